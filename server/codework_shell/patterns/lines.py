@@ -160,7 +160,7 @@ def _fill(finder: re.Pattern[Any], text: _Text, template: Sequence[_Text | int])
     tick()
     parts = finder.split(text)
     stride, width = finder.groups + 1, len(template) + 1
-    count = len(parts) // stride
+    count = (len(parts) - 1) // stride
     require(sum(count * 8 + (len(text) if isinstance(part, int) else count * len(part)) for part in template))
     result = [text[:0]] * (count * width + 1)
     result[::width] = parts[::stride]
