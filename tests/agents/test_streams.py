@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codework_protocol.runs import AgentSpec
-from codework_server.agents import spool
-from codework_server.agents.adapters.claude_code import ClaudeCode
-from codework_server.agents.adapters.gemini import Gemini
+from codework_server.agents.cli import spool
+from codework_server.agents.cli.adapters.claude_code import ClaudeCode
+from codework_server.agents.cli.adapters.gemini import Gemini
 from codework_server.agents.failures import diagnose
-from codework_server.agents.progress import AttemptState
-from codework_server.agents.redaction import Redactor
 from codework_server.agents.signals import SignalWatch
+from codework_server.runs.progress import AttemptState
+from codework_server.runs.redaction import Redactor
 from codework_server.sandboxes.interface import Output
 
 CUTS = st.lists(st.integers(0, 400), max_size=12)

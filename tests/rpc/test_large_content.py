@@ -7,7 +7,7 @@ import pytest
 from codework_protocol.errors import InvalidParams
 from codework_protocol.sandboxes import ExecResult
 from codework_server.rpc import envelope
-from codework_server.sandboxes import content
+from codework_server.sandboxes.service import content
 from codework_server.slices import SLICE
 
 from . import wires

@@ -1,1 +1,1 @@
-"""Agents, and the runs in which they turn a prompt into work in a sandbox."""
+"""Agents, which turn a prompt into work in a sandbox: their interface, the built-in one, and CLIs."""

@@ -12,12 +12,12 @@ from codework_protocol.errors import AgentUnavailable, Forbidden, InvalidParams
 from codework_protocol.runs import AgentSpec
 
 from ..config import Policy
-from ..sandboxes.admission import check_env
-from .adapters import Adapter
-from .attempt import Agent
+from ..sandboxes.service.admission import check_env
+from ..tools.toolbox import Toolbox
 from .builtin.agent import BuiltinAgent
-from .cli_agent import CliAgent
-from .tools.toolbox import Toolbox
+from .cli.adapters import Adapter
+from .cli.agent import CliAgent
+from .interface import Agent
 
 ENTRY_POINT_GROUP = "codework.agents"
 BUILTIN = "builtin"

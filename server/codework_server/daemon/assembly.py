@@ -12,22 +12,22 @@ from pathlib import Path
 
 from codework_protocol.errors import CodeworkError
 
-from ..agents.facilities import Facilities
-from ..agents.service import Agents
 from ..config import Config
 from ..rpc.dispatch import Dispatcher
 from ..rpc.handlers import HANDLERS
 from ..rpc.services import Services
-from ..sandboxes import upkeep
-from ..sandboxes.catalog import Catalog
-from ..sandboxes.execs import Execs
-from ..sandboxes.files import Files
-from ..sandboxes.registry import Registry
-from ..sandboxes.sessions import Sessions
-from ..sandboxes.snapshots import Snapshots
+from ..runs.facilities import Facilities
+from ..runs.service import Agents
+from ..sandboxes.service import upkeep
+from ..sandboxes.service.catalog import Catalog
+from ..sandboxes.service.execs import Execs
+from ..sandboxes.service.files import Files
+from ..sandboxes.service.registry import Registry
+from ..sandboxes.service.sessions import Sessions
+from ..sandboxes.service.snapshots import Snapshots
 from ..store.database import Database
 from ..store.events import RunEvents
-from ..store.owners import Owners
+from ..store.holders import Owners
 from ..store.schema import MIGRATIONS
 from ..tasks import Tasks
 from .garbage import keep_collecting

@@ -19,7 +19,7 @@ from codework_protocol.discovery import (
     running_daemon,
 )
 
-from ..store.owners import try_lock
+from ..store.holders import try_lock
 
 
 class StartFailed(Exception):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..agents.service import Agents
 from ..config import Config
-from ..sandboxes.execs import Execs
-from ..sandboxes.files import Files
-from ..sandboxes.registry import Registry
-from ..sandboxes.sessions import Sessions
-from ..sandboxes.snapshots import Snapshots
+from ..runs.service import Agents
+from ..sandboxes.service.execs import Execs
+from ..sandboxes.service.files import Files
+from ..sandboxes.service.registry import Registry
+from ..sandboxes.service.sessions import Sessions
+from ..sandboxes.service.snapshots import Snapshots
 from ..store.events import RunEvents
 
 

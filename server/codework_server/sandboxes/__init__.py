@@ -1,1 +1,1 @@
-"""Sandboxes: their interface, their drivers, and the registry of the live ones."""
+"""Sandboxes: their interface, their drivers, and the service that keeps the live ones."""

@@ -4,7 +4,7 @@ import importlib
 
 import pytest
 
-from codework_server.agents.adapters.base import Adapter
+from codework_server.agents.cli.adapters.base import Adapter
 from codework_server.cli.project import AGENTS
 from tests.rigs.repositories import git
 
@@ -14,7 +14,7 @@ from .choices import host_side
 
 @pytest.mark.parametrize("name", [name for name in AGENTS if name != "builtin"])
 def test_init_installs_what_the_adapter_runs(name):
-    module = importlib.import_module(f"codework_server.agents.adapters.{name.replace('-', '_')}")
+    module = importlib.import_module(f"codework_server.agents.cli.adapters.{name.replace('-', '_')}")
     [adapter] = [each for each in Adapter.__subclasses__() if each.__module__ == module.__name__]
     assert AGENTS[name] == (adapter.package, adapter.keys)
 

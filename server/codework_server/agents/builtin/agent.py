@@ -14,13 +14,13 @@ from codework_protocol.runs import AgentSpec
 from codework_protocol.tools import ToolResult
 
 from ...config import Policy
-from ..adapters import notice, tool_call, used
-from ..attempt import Agent, Attempt
+from ...tools.context import ToolContext
+from ...tools.tool import Tool
+from ...tools.toolbox import Toolbox
+from ..cli.adapters import notice, tool_call, used
 from ..conversations import Message, ToolCall
 from ..failures import RunFailure
-from ..tools.context import ToolContext
-from ..tools.tool import Tool
-from ..tools.toolbox import Toolbox
+from ..interface import Agent, Attempt
 from ..usage import tokens
 from . import compaction
 from .choice import VARIABLES, choose

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 
-from ..workspace import Workspace
+from ...sandboxes.service.handle import Workspace
 
 _LONGEST_FILE = 64 * 1024
 

@@ -4,7 +4,7 @@ from codework_protocol import methods
 from codework_protocol import sandboxes as wire
 
 from ...paging import by_age, paginate
-from ...sandboxes import upkeep
+from ...sandboxes.service import upkeep
 from ..call import Call, handles
 
 

@@ -14,7 +14,7 @@ from ...git.command import join_names, name_some, split_names
 from ...git.worktrees import Worktree
 from ..archives import spool
 from ..driver import Origin
-from ..files import explained
+from ..service.files import explained
 from .places import Site
 from .planning import source_repository
 from .sandbox import RealSandbox

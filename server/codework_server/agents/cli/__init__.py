@@ -1,0 +1,1 @@
+"""Agents that are programs in a sandbox: unattended in a run, or on a terminal."""

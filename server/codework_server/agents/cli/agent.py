@@ -1,0 +1,189 @@
+"""Runs a CLI agent as a process that does not need the daemon, and follows its spooled output."""
+
+from __future__ import annotations
+
+import asyncio
+import zlib
+from collections.abc import Iterable
+from contextlib import aclosing
+
+from ...sandboxes.interface import Exit, Output, StreamName
+from ...sandboxes.service.files import explained
+from ..conversations import Native
+from ..failures import RunFailure, diagnose
+from ..interface import Agent, Attempt
+from . import setup as launch
+from .adapters import Adapter
+from .spool import SpoolReader, in_batches
+
+_NOT_RUNNABLE = (126, 127)
+_MOST_TRANSCRIPT_BYTES = 32 * 1024 * 1024
+"""Once compressed."""
+
+
+class CliAgent(Agent):
+    durable = True
+
+    def __init__(self, adapter: Adapter) -> None:
+        self.adapter = adapter
+        self.remembers = adapter.export_script is not None
+        self.counts_tokens = adapter.json_lines
+        self._kind = adapter.spec.kind
+
+    async def secrets(self) -> Iterable[str]:
+        return await asyncio.to_thread(launch.login_secrets, self.adapter)
+
+    async def check(self, driver: str, capabilities: frozenset[str]) -> list[str]:
+        launch.require_processes(f"The {self._kind} agent", driver, capabilities)
+        return []
+
+    async def work(self, attempt: Attempt) -> None:
+        if not attempt.state.launched:
+            with attempt.unhurried():
+                await self._start(attempt)
+        try:
+            self._judge(attempt, await self._follow(attempt))
+        except RunFailure as failure:
+            if failure.error.kind == "authentication" and self.adapter.keys:
+                failure.error.message += (
+                    f"\nGive {self.adapter.program} a valid {' or '.join(self.adapter.keys)} with `env` "
+                    "or in .codework/.env, or carry in the host's login with `login`."
+                )
+            raise
+
+    async def _start(self, attempt: Attempt) -> None:
+        state, workspace = attempt.state, attempt.workspace
+        processes, folder = launch.processes_of(workspace), launch.private_folder(state.key)
+        native = attempt.conversation.header.natives.get(self._kind) if state.continuing else None
+        transcript = await self._bring_in(attempt, native, folder) if native else None
+        resume = native.id if native else None
+        command = await launch.prepare(self.adapter, workspace, folder, resume=resume, transcript=transcript)
+        prompt = await self._deliverable(attempt, folder)
+        await processes.start(state.key, command.argv, command.env, prompt.encode())
+        state.launched = True
+        if native:
+            state.reading.total = native.total
+        await attempt.record()
+
+    async def _deliverable(self, attempt: Attempt, folder: str) -> str:
+        longest = self.adapter.longest_prompt
+        if longest is None or len(attempt.prompt) <= longest:
+            return attempt.prompt
+        path = await _put(attempt, folder, "prompt.md", attempt.prompt.encode())
+        await attempt.remark(f"{self.adapter.program} takes at most {longest} characters, so it got a file.")
+        return f"Your task is too long for one message. Read all of it in {path}, and carry it out."
+
+    async def _bring_in(self, attempt: Attempt, native: Native, folder: str) -> str | None:
+        """Copies in a conversation from another session or sandbox, and returns its path."""
+        workspace = attempt.workspace
+        if (native.session_id, native.sandbox_key) == (attempt.conversation.session_id, workspace.entry.key):
+            return None
+        if not native.transcript:
+            raise RunFailure(
+                "agent_failed",
+                f"The conversation of {self._kind} was not saved, so it can go on only in the session and "
+                "the sandbox where it began.",
+            )
+        transcript = await asyncio.to_thread(zlib.decompress, native.transcript)
+        path = await _put(attempt, folder, "conversation.jsonl", transcript)
+        if script := self.adapter.import_script:
+            outcome = await workspace.exec(
+                script, env={**self.adapter.spec.env, "ID": native.id, "FILE": path}
+            )
+            if outcome.exit_code:
+                said = outcome.stderr[-2000:].decode(errors="replace")
+                raise RunFailure("agent_failed", f"{self._kind} could not take the conversation: {said}")
+        return path
+
+    async def _follow(self, attempt: Attempt) -> Exit | None:
+        """None if it was no use to wait for the exit."""
+        state, reader = attempt.state, SpoolReader(self.adapter, attempt.state)
+        processes = launch.processes_of(attempt.workspace)
+        pieces = processes.follow(state.key, state.stdout_offset, state.stderr_offset)
+        async with aclosing(in_batches(pieces)) as batches:
+            async for batch in batches:
+                events = [
+                    event for piece in batch if isinstance(piece, Output) for event in reader.feed(piece)
+                ]
+                if isinstance(ending := batch[-1], Exit):
+                    state.exit_code = None if ending.lost else ending.code
+                    await attempt.record(*events, *reader.end())
+                    return ending
+                await attempt.record(*events)
+                if state.reading.hopeless:
+                    break
+        return None
+
+    def _judge(self, attempt: Attempt, ending: Exit | None) -> None:
+        adapter, reading, noise = self.adapter, attempt.state.reading, attempt.state.stderr_tail.strip()
+        program = adapter.program
+        if ending is not None and ending.out_of_memory:
+            raise RunFailure(
+                "out_of_memory", f"{program} ran out of memory. Raise the sandbox's `memoryBytes`."
+            )
+        if error := reading.error:
+            # Some give the HTTP status only on stderr.
+            kind = error.kind if error.kind != "agent_failed" else diagnose(noise[-200:]).kind
+            raise RunFailure(kind, f"{program}: {error.message}", reading.retry_at)
+        if ending is None or ending.lost:
+            raise RunFailure(
+                "agent_failed",
+                f"{program} vanished with no exit status: its sandbox was stopped, or the disk was full.",
+            )
+        if ending.code in _NOT_RUNNABLE and not (adapter.json_lines and attempt.state.acted):
+            cure = (
+                f" Install it, or add it to the image: `npm install -g {adapter.package}`."
+                if adapter.package
+                else ""
+            )
+            raise RunFailure(
+                "agent_not_installed", f"{program} is not installed in the sandbox.{cure}\n{noise}".strip()
+            )
+        if ending.code:
+            message = f"{program} exited with {ending.code}.\n{noise}".strip()
+            raise RunFailure(diagnose(noise[-1000:]).kind, message)
+        if adapter.json_lines and not (reading.finished or attempt.state.acted):
+            raise RunFailure(diagnose(noise).kind, f"{program} exited without an answer.\n{noise}".strip())
+
+    async def finish(self, attempt: Attempt) -> None:
+        state, workspace = attempt.state, attempt.workspace
+        processes, folder = launch.processes_of(workspace), launch.private_folder(state.key)
+        if state.exit_code is None:
+            await processes.kill(state.key)
+        if self.remembers and (conversation_id := state.reading.conversation_id):
+            await self._save(attempt, conversation_id, folder)
+        await processes.forget(state.key)
+        if self.adapter.json_lines:
+            await launch.remove_private_folder(workspace, folder)
+
+    async def _save(self, attempt: Attempt, conversation_id: str, folder: str) -> None:
+        """Keeps the agent's transcript with the session, which outlives the sandbox."""
+        conversation, key = attempt.conversation, attempt.workspace.entry.key
+        transcript = await self._export(attempt, conversation_id, folder)
+        if not transcript and not attempt.state.acted:
+            return  # It failed before there was a conversation to resume.
+        total = attempt.state.reading.total
+        conversation.header.natives[self._kind] = Native(
+            conversation_id, conversation.session_id, key, transcript, total
+        )
+        await conversation.save_header(key)
+
+    async def _export(self, attempt: Attempt, conversation_id: str, folder: str) -> bytes:
+        compressor, packed = zlib.compressobj(1), bytearray()
+
+        async def collect(stream: StreamName, data: bytes) -> None:
+            if stream == "stdout" and len(packed) <= _MOST_TRANSCRIPT_BYTES:
+                packed.extend(await asyncio.to_thread(compressor.compress, data))
+
+        await launch.make_private_folder(attempt.workspace, folder)
+        env = {**self.adapter.spec.env, "ID": conversation_id, "FILE": f"{folder}/export"}
+        outcome = await attempt.workspace.exec(self.adapter.export_script or "", env=env, on_output=collect)
+        whole = outcome.stdout and not outcome.exit_code and len(packed) <= _MOST_TRANSCRIPT_BYTES
+        return bytes(packed) + compressor.flush() if whole else b""
+
+
+async def _put(attempt: Attempt, folder: str, name: str, content: bytes) -> str:
+    await launch.make_private_folder(attempt.workspace, folder)
+    with explained(path := f"{folder}/{name}"):
+        await attempt.workspace.files.write(path, content, 0o600)
+    return path

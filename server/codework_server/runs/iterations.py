@@ -1,0 +1,186 @@
+"""The run loop: give the prompt to the agent until it says that it is done.
+
+Each step leaves `Progress` saying what comes next, so the loop can be entered again after a crash.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import secrets
+import time
+
+from codework_protocol.errors import StorageFailed
+from codework_protocol.events import Event
+from codework_protocol.runs import Iteration, OutputSpec, RunError
+
+from .. import prompts
+from ..agents.cli.adapters import notice
+from ..agents.conversations import Conversation
+from ..agents.failures import RunFailure
+from ..agents.interface import Agent, Attempt, check_budget
+from ..agents.signals import SignalWatch
+from ..sandboxes.service.handle import Workspace
+from . import structured_output as output
+from .facilities import Facilities
+from .journal import Journal
+from .progress import AttemptState, Request
+
+FIRST_RATE_LIMIT_WAIT = 15
+LONGEST_RATE_LIMIT_WAIT = 600
+"""When the server does not say how long, the wait doubles between these two."""
+
+MOVED = (
+    "The sandbox in which this conversation began is gone or elsewhere, and this is a new one. The files "
+    "from earlier in the conversation are not here, unless they were committed to this branch or copied in."
+)
+_GO_ON = "You were interrupted by a rate limit. Go on with the task from where you stopped."
+
+
+class Iterations:
+    def __init__(
+        self,
+        facilities: Facilities,
+        journal: Journal,
+        request: Request,
+        agent: Agent,
+        workspace: Workspace,
+        conversation: Conversation,
+    ) -> None:
+        self._facilities, self._journal, self._agent = facilities, journal, agent
+        self._workspace, self._conversation = workspace, conversation
+        self._template, self._params = request.template, request.params
+        self._info, self._progress = journal.info, journal.progress
+
+    async def run(self) -> None:
+        while self._progress.attempt is not None or not self._is_last():
+            if self._progress.attempt is None:
+                await self._begin()
+            while await self._needs_another(await self._attempt()):
+                pass
+            await self._end()
+
+    async def stop(self) -> None:
+        """Ends the iteration that a failure or a cancel cut short."""
+        if (state := self._progress.attempt) is not None:
+            attempt = self._new_attempt(state)
+            try:
+                await self._agent.finish(attempt)
+            finally:
+                # What cannot be stored now goes with the next batch, and the commits still count.
+                with contextlib.suppress(StorageFailed):
+                    await attempt.end()
+                await self._end()
+
+    def _is_last(self) -> bool:
+        return bool(self._info.completion_signal) or len(self._info.iterations) >= self._params.max_iterations
+
+    async def _begin(self) -> None:
+        check_budget(self._params, self._info.usage)
+        self._info.iterations.append(Iteration(number=len(self._info.iterations) + 1))
+        await self._plan(Event(type="iteration.started"), self._progress.continuing)
+
+    async def _plan(self, why: Event, continuing: bool, followup: str | None = None, wait: float = 0) -> None:
+        signals = self._params.completion_signal
+        self._progress.attempt = AttemptState(
+            key=secrets.token_hex(8),
+            watch=SignalWatch([signals] if isinstance(signals, str) else signals),
+            after_seq=self._progress.last_seq,
+            continuing=continuing,
+            followup=followup,
+            not_before=time.time() + wait,
+        )
+        await self._journal.record(why)
+
+    def _new_attempt(self, state: AttemptState) -> Attempt:
+        return Attempt(state, self._params, self._journal, self._workspace, self._conversation)
+
+    async def _attempt(self) -> AttemptState:
+        state = self._progress.attempt
+        assert state is not None
+        attempt = self._new_attempt(state)
+        if not state.ended:
+            if not state.launched:
+                await asyncio.sleep(state.not_before - time.time())
+                attempt.prompt = await self._prompt(state)
+                state.watch.expect_echo_of(attempt.prompt)
+            try:
+                await attempt.supervise(self._agent)
+            except RunFailure as failure:
+                state.error, state.reading.retry_at = failure.error, failure.retry_at
+            await attempt.end()
+        await self._agent.finish(attempt)
+        return state
+
+    async def _prompt(self, state: AttemptState) -> str:
+        if state.followup is not None and state.continuing:
+            return state.followup
+        prompt = self._params.prompt or ""
+        if self._template is not None:
+            prompt = await prompts.render(self._template, self._arguments(), self._workspace)
+        spec = self._params.output
+        ask = output.request(spec) if spec and f"<{spec.tag}>" not in prompt else None
+        moved = f"[{MOVED}]" if self._progress.moved and len(self._info.iterations) == 1 else None
+        return "\n\n".join(filter(None, [moved, prompt, state.followup or ask]))
+
+    def _arguments(self) -> dict[str, str]:
+        target = self._progress.target_branch
+        branches = zip(prompts.BUILT_IN_KEYS, (self._info.branch or target, target), strict=True)
+        return prompts.as_text(self._params.prompt_args) | {key: name for key, name in branches if name}
+
+    async def _needs_another(self, state: AttemptState) -> bool:
+        """Plans the iteration's next attempt, if it needs one, or raises why the run has failed."""
+        if state.error is not None:
+            await self._wait_out(state, state.error)
+            return True
+        if self._params.output is None or not self._is_last():
+            return False
+        return not await self._take_output(state, self._params.output)
+
+    async def _wait_out(self, state: AttemptState, error: RunError) -> None:
+        progress = self._progress
+        left = self._params.rate_limit_wait_seconds - progress.waited
+        wait = min(FIRST_RATE_LIMIT_WAIT * 2 ** min(progress.rate_limits, 10), LONGEST_RATE_LIMIT_WAIT, left)
+        if state.reading.retry_at is not None:
+            wait = max(state.reading.retry_at - time.time(), 1)
+        if error.kind != "rate_limit" or not 0 < wait <= left:
+            cure = "\nTo wait and go on, raise `rateLimitWaitSeconds`." * (error.kind == "rate_limit")
+            raise RunFailure(error.kind, error.message + cure)
+        progress.waited += wait
+        progress.rate_limits += 1
+        why = notice(f"The model is rate limited. Waiting {wait:.0f} s, then going on.")
+        if state.acted and self._agent.remembers:
+            await self._plan(why, True, _GO_ON, wait)
+        else:
+            await self._plan(why, state.continuing, state.followup, wait)
+
+    async def _take_output(self, state: AttemptState, spec: OutputSpec) -> bool:
+        most = self._workspace.entry.limits.output_bytes
+        said, _ = await self._facilities.table.said(self._info.run_id, state.after_seq, most)
+        try:
+            self._info.output = await asyncio.to_thread(output.extract, spec, said)
+        except output.InvalidOutput as fault:
+            if self._progress.output_retries >= spec.max_retries:
+                raise RunFailure("invalid_output", str(fault)) from None
+            check_budget(self._params, self._info.usage)
+            self._progress.output_retries += 1
+            followup = f"Your last answer could not be used. {fault}\n{output.request(spec)}"
+            await self._plan(notice(f"{fault} Asking again."), self._agent.remembers, followup)
+            return False
+        return True
+
+    async def _end(self) -> None:
+        progress, iteration = self._progress, self._info.iterations[-1]
+        repository = self._workspace.entry.sandbox.repository
+        if repository is not None and progress.first_commit is not None:
+            tip = await repository.sync()
+            commits = await repository.commits(progress.last_commit, tip)
+            # Not the sum of the iterations': a later one may have amended an earlier one's commit.
+            same = progress.first_commit == progress.last_commit
+            self._info.commits = commits if same else await repository.commits(progress.first_commit, tip)
+            iteration.commits, progress.last_commit = commits, tip
+        iteration.exit_code = progress.attempt.exit_code if progress.attempt else None
+        progress.attempt = None
+        await self._journal.record(
+            Event(type="iteration.ended", iteration=iteration.number, exit_code=iteration.exit_code)
+        )

@@ -1,0 +1,227 @@
+"""The daemon's runs: starting, watching and stopping them, and taking over those of ended processes."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import logging
+
+from msgspec.structs import replace
+
+from codework_protocol.errors import CodeworkError, Overloaded, SnapshotNotFound, StorageFailed
+from codework_protocol.events import Event
+from codework_protocol.runs import ListRuns, RunError, RunInfo, RunPage, StartRun
+from codework_protocol.snapshots import Diff
+
+from ..agents.conversations import decode_stored
+from ..agents.failures import RunFailure
+from ..agents.interface import Agent, Attempt
+from ..sandboxes.service.entry import Entry
+from ..tasks import Tasks
+from . import artifacts
+from .facilities import Facilities
+from .journal import Journal
+from .lifecycle import Run, changes_since
+from .preparing import prepare_run
+from .progress import Progress, Request
+
+POLL_SECONDS = 0.25
+"""How soon processes that share a home see each other's runs end, and each other's cancels."""
+WIND_UP_SECONDS = 30
+"""How long a close or a shutdown waits for a stopped run to save its work."""
+STDOUT_CHARACTERS = 4 * 1024 * 1024
+
+_OVERLAP = "Another run is working in this sandbox, so this run's patch and undo cover its changes too."
+
+log = logging.getLogger(__name__)
+
+
+class Runs:
+    def __init__(self, facilities: Facilities) -> None:
+        self._facilities, self._owners, self._embedded = facilities, facilities.owners, facilities.embedded
+        self._table = facilities.table
+        self.live: dict[str, Run] = {}
+        self._tasks = Tasks()
+        self._watcher: asyncio.Task[None] | None = None
+        self._adopting = asyncio.Lock()
+        self._stopping = False
+        facilities.registry.on_closing.append(self._sandbox_closing)
+
+    async def start(self, params: StartRun) -> RunInfo:
+        if self._stopping:
+            raise Overloaded("The daemon is shutting down. Retry when it is back.")
+        if params.session_id or params.resume:
+            await self._end_interrupted()
+        run = await prepare_run(self._facilities, params)
+        run.broadcast(Event(type="run.started"))
+        self._warn_of_overlap(run)
+        self._launch(run)
+        return run.info
+
+    def _warn_of_overlap(self, run: Run) -> None:
+        key = run.progress.sandbox_key
+        others = [each for each in self._in_sandbox(key) if each.progress.stage == "working"]
+        if others and run.progress.repository_root is None:
+            for each in (run, *others):
+                if _OVERLAP not in each.info.notices:
+                    each.journal.add(each.journal.remark(_OVERLAP))
+
+    def _in_sandbox(self, key: str | None) -> list[Run]:
+        return [run for run in self.live.values() if run.progress.sandbox_key == key]
+
+    def _launch(self, run: Run) -> None:
+        self.live[run.info.run_id] = run
+        self._tasks.start(run.carry_out()).add_done_callback(lambda _: self.live.pop(run.info.run_id))
+        if self._watcher is None or self._watcher.done():
+            self._watcher = self._tasks.start(self._watch_for_cancels())
+
+    async def _watch_for_cancels(self) -> None:
+        while self.live:
+            with contextlib.suppress(StorageFailed):  # The runs themselves report it.
+                for run_id in await self._table.asked_to_cancel():
+                    if run := self.live.get(run_id):
+                        run.stop("cancelled")
+            await asyncio.sleep(POLL_SECONDS)
+
+    # Watching
+
+    async def get(self, run_id: str) -> RunInfo:
+        info = await self.describe(run_id)
+        most = min(STDOUT_CHARACTERS, self._facilities.config.limits.output_bytes)
+        stdout, truncated = await self._table.said(run_id, 0, most)
+        return replace(info, stdout=stdout, truncated=truncated)
+
+    async def describe(self, run_id: str) -> RunInfo:
+        """Without `stdout`. A run whose process has ended is taken over first."""
+        if run_id not in self.live:
+            row = await self._table.get(run_id)
+            if row.info.status != "running" or self._owners.alive(row.owner):
+                return row.info
+            await self._adopt(run_id, row.owner)
+        return self.live[run_id].info if run_id in self.live else (await self._table.get(run_id)).info
+
+    async def wait(self, run_id: str, seconds: float | None) -> RunInfo:
+        await self.describe(run_id)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while run_id not in self.live and (await self.describe(run_id)).status == "running":
+                    await asyncio.sleep(POLL_SECONDS)
+                if run := self.live.get(run_id):
+                    await run.ended.wait()
+        return await self.get(run_id)
+
+    async def page(self, params: ListRuns) -> RunPage:
+        await self._end_interrupted()
+        return await self._table.page(params)
+
+    async def diff(self, run_id: str) -> Diff:
+        info = await self.describe(run_id)
+        if info.files_changed is not None:
+            return await asyncio.to_thread(artifacts.load_patch, self._facilities.home, run_id)
+        if info.snapshot_id is None or info.sandbox_id is None:
+            raise SnapshotNotFound(f"The run {run_id} took no snapshot, so it has no patch.")
+        async with self._facilities.registry.use(info.sandbox_id) as entry:
+            return await changes_since(self._facilities, entry, info.snapshot_id)
+
+    # Stopping
+
+    async def cancel(self, run_id: str) -> RunInfo:
+        if run := self.live.get(run_id):
+            run.stop("cancelled")
+        else:
+            await self._table.ask_to_cancel(run_id)
+        return await self.wait(run_id, None)
+
+    async def _sandbox_closing(self, entry: Entry) -> None:
+        runs = self._in_sandbox(entry.key)
+        for run in runs:
+            if run.progress.stage == "working":
+                run.journal.add(run.journal.remark("The sandbox was closed while the agent worked."))
+                run.stop("cancelled")
+        await _wait_for([run.left_sandbox for run in runs])
+
+    async def shut_down(self) -> None:
+        """A run whose agent goes on without the daemon is left for the next one. The rest end now."""
+        self._stopping = True
+        ending = [run for run in self.live.values() if not self._outlives_process(run)]
+        for run in ending:
+            run.stop("failed", _interrupted(run.info))
+        await _wait_for([run.ended for run in ending])
+        await self._tasks.cancel()
+
+    def _outlives_process(self, run: Run) -> bool:
+        entry = run.entry
+        stays = not self._embedded or entry is None or entry.adopted or entry.sandbox.persistent
+        return run.progress.durable and stays
+
+    # Upkeep
+
+    async def recover(self) -> None:
+        for run_id, owner in await self._orphans():
+            await self._adopt(run_id, owner, patient=False)
+
+    async def _end_interrupted(self) -> None:
+        """So that no list shows as running, and no session is held by, a run that died with its process."""
+        for run_id, owner in await self._orphans():
+            with contextlib.suppress(StorageFailed):
+                if not decode_stored((await self._table.get(run_id)).progress, Progress, "run").durable:
+                    await self._adopt(run_id, owner)
+
+    async def _orphans(self) -> list[tuple[str, str]]:
+        return [
+            (run, owner)
+            for run, owner in await self._table.running_elsewhere()
+            if not self._owners.alive(owner)
+        ]
+
+    async def _adopt(self, run_id: str, owner: str, patient: bool = True) -> None:
+        # Shielded: a run that is taken over must also be launched.
+        await asyncio.shield(self._tasks.start(self._take_over(run_id, owner), awaited=True))
+        if patient and (run := self.live.get(run_id)) and not run.progress.durable:
+            await _wait_for([run.ended])
+
+    async def _take_over(self, run_id: str, owner: str) -> None:
+        async with self._adopting:
+            if self._stopping or not await self._table.take_over(run_id, owner):
+                return
+            row = await self._table.get(run_id)
+            request, progress, error = Request(StartRun()), Progress(), _interrupted(row.info)
+            agent: Agent | None = None
+            try:
+                progress = decode_stored(row.progress, Progress, "run")
+                request = await asyncio.to_thread(artifacts.load_request, self._facilities.home, run_id)
+                agent = self._facilities.agents.agent(request.params.agent) if progress.durable else None
+            except CodeworkError as failure:
+                if progress.stage != "preparing":  # Else it was cut short before its request was saved.
+                    error = RunError(kind=failure.kind, message=failure.message)
+            journal = Journal(row.info, progress, self._table, self._facilities.events)
+            run = Run(self._facilities, journal, request, agent or _Gone())
+            if agent is None:
+                run.stop("failed", error)
+            self._launch(run)
+
+
+class _Gone(Agent):
+    """Stands for an agent that ended with its daemon."""
+
+    async def check(self, driver: str, capabilities: frozenset[str]) -> list[str]:
+        return []
+
+    async def work(self, attempt: Attempt) -> None:
+        raise RunFailure("interrupted", "The agent ended with its daemon.")
+
+
+def _interrupted(info: RunInfo) -> RunError:
+    return RunError(
+        kind="interrupted",
+        message=f"The daemon ended while the agent worked. Continue the session {info.session_id} to go on.",
+    )
+
+
+async def _wait_for(events: list[asyncio.Event]) -> None:
+    try:
+        async with asyncio.timeout(WIND_UP_SECONDS):
+            for event in events:
+                await event.wait()
+    except TimeoutError:
+        log.warning("a stopped run did not wind up within %s s", WIND_UP_SECONDS)

@@ -1,0 +1,97 @@
+"""The daemon's bookkeeping for one live sandbox."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+
+from codework_protocol.events import Event
+from codework_protocol.sandboxes import Closed, CreateSandbox, SandboxInfo
+from codework_protocol.server import ServerLimits
+
+from ...store.events import RecentEvents
+from ...store.sandboxes import SandboxTable, Saved, Snapshot
+from ..driver import Driver, Origin, Record, Spec
+from ..interface import Sandbox, Status
+
+
+class Entry:
+    sandbox: Sandbox
+    """There once the phase has left `creating`."""
+
+    def __init__(
+        self,
+        sandbox_id: str,
+        key: str,
+        params: CreateSandbox,
+        driver: Driver,
+        limits: ServerLimits,
+        events: RecentEvents,
+        table: SandboxTable,
+    ) -> None:
+        self.id, self.key, self.params, self.driver, self.limits = sandbox_id, key, params, driver, limits
+        self.events = events
+        self._table = table
+        self.phase = "creating"
+        """`creating`, `running` or `closing`."""
+        self.created_at = self.last_used_at = self.saved_at = time.time()
+        self.record: Record | None = None
+        self.snapshots: list[Snapshot] = []
+        self.notices: tuple[str, ...] = ()
+        """Those of the create."""
+        self.uses = 0
+        self.execs: dict[str, asyncio.Future[None]] = {}
+        """What cancels each running exec."""
+        self.created: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        """Done when the create has ended, well or badly."""
+        self.closing: asyncio.Task[Closed] | None = None
+        self.adopted = False
+        self.has_sessions = False
+        self.edit_turn = asyncio.Lock()
+        """Makes a read, change and write of a file, or of the list of snapshots, one step."""
+
+    def spec(self, origin: Origin | None = None) -> Spec:
+        return Spec(self.id, self.key, self.params, self.limits, self._save_record, self.emit, origin)
+
+    def emit(self, event: Event) -> None:
+        event.sandbox_id = self.id
+        self.events.add(event)
+        if self.phase == "creating" and event.type == "notice" and event.text:
+            self.notices += (event.text,)
+
+    def info(self) -> SandboxInfo:
+        sandbox: Sandbox | type[Sandbox] = getattr(self, "sandbox", Sandbox)
+        status = sandbox.status() if isinstance(sandbox, Sandbox) else Status()
+        return SandboxInfo(
+            sandbox_id=self.id,
+            driver=self.params.driver,
+            state=status.state if self.phase == "running" else self.phase,
+            branch=sandbox.branch or self.params.branch,
+            worktree_path=sandbox.worktree_path,
+            workdir=sandbox.workdir,
+            labels=self.params.labels,
+            capabilities=sorted(self.driver.capabilities),
+            created_at=self.created_at,
+            last_used_at=self.last_used_at,
+            idle_timeout_seconds=self.params.idle_timeout_seconds,
+            size_bytes=status.size_bytes,
+            ports=dict(status.ports),
+            reason=status.reason,
+            notices=list(self.notices),
+            last_seq=self.events.last_seq,
+        )
+
+    def saved(self) -> Saved:
+        if self.record is None:
+            return Saved(self.key, self.info())
+        return Saved(self.key, self.info(), self.params, self.record, self.snapshots)
+
+    async def save(self) -> None:
+        """Does nothing for a sandbox that ends with the process."""
+        if self.record is not None:
+            self.saved_at = time.time()
+            await self._table.update(self.phase, self.saved())
+
+    async def _save_record(self, record: Record) -> None:
+        self.record = record
+        await self.save()

@@ -1,0 +1,180 @@
+"""The `fs.*` calls, the same on every driver: encodings, edits, paging and errors."""
+
+from __future__ import annotations
+
+import asyncio
+import errno
+import io
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import TYPE_CHECKING
+
+from codework_protocol import files as wire
+from codework_protocol.errors import EditFailed, FileError, FileNotFound, InvalidParams, LimitExceeded
+from codework_protocol.files import path_from_wire, path_to_wire
+
+from ...paging import paginate
+from .content import from_wire, to_base64
+from .entry import Entry
+from .registry import Registry
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+
+@contextmanager
+def explained(path: str) -> Iterator[None]:
+    """Turns the failure of a path into an error of the protocol."""
+    try:
+        yield
+    except OSError as error:
+        message = f"{path_to_wire(path)}: {error.strerror or error}"
+        if error.errno == errno.ENOENT:
+            raise FileNotFound(message) from None
+        raise FileError(message, errno=errno.errorcode.get(error.errno or 0)) from None
+
+
+class Files:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+
+    @asynccontextmanager
+    async def _at(self, sandbox_id: str, path: str) -> AsyncIterator[tuple[Entry, str]]:
+        async with self._registry.use(sandbox_id) as entry:
+            with explained(path):
+                yield entry, checked_path(path)
+
+    async def write(self, params: wire.WriteFile) -> wire.Written:
+        data = await from_wire(params.content, params.encoding, "content")
+        async with self._at(params.sandbox_id, params.path) as (entry, path):
+            await entry.sandbox.files.write(path, data, params.mode, params.append)
+        return wire.Written(size=len(data))
+
+    async def read(self, params: wire.ReadFile) -> wire.FileContent:
+        async with self._at(params.sandbox_id, params.path) as (entry, path):
+            data, size = await _read(entry, path, params.offset, params.length)
+        if params.encoding != "base64":
+            try:
+                return wire.FileContent(content=data.decode(), encoding="utf-8", size=size)
+            except UnicodeDecodeError as error:
+                if params.encoding is not None:
+                    raise FileError(
+                        f"{params.path} is not UTF-8 at byte {params.offset + error.start}. "
+                        'Read it with encoding "base64".',
+                        errno="EILSEQ",
+                    ) from None
+        return wire.FileContent(content=await to_base64(data), encoding="base64", size=size)
+
+    async def edit(self, params: wire.EditFile) -> wire.Edited:
+        old, new = params.old_text.encode(), params.new_text.encode()
+        async with self._at(params.sandbox_id, params.path) as (entry, path), entry.edit_turn:
+            data, _ = await _read(entry, path, 0, None)
+            count = count_occurrences(data, old, params.path, params.replace_all)
+            if len(data) + count * (len(new) - len(old)) > 2 * entry.limits.request_bytes:
+                raise _too_large("The edited file", entry, "Edit it with a command.")
+            await entry.sandbox.files.write(path, data.replace(old, new))
+        return wire.Edited(replacements=count)
+
+    async def stat(self, params: wire.StatFile) -> wire.Entry:
+        async with self._at(params.sandbox_id, params.path) as (entry, path):
+            found = await entry.sandbox.files.stat(path, params.follow)
+        found.path = path
+        return _to_wire(found)
+
+    async def page(self, params: wire.ListFiles) -> wire.EntryPage:
+        async with self._at(params.sandbox_id, params.path) as (entry, path):
+            found = await entry.sandbox.files.entries(path, params.recursive)
+        entries, cursor = paginate(map(_to_wire, found), lambda each: each.path, params)
+        return wire.EntryPage(entries=entries, next_cursor=cursor)
+
+    async def mkdir(self, params: wire.PathRef) -> None:
+        async with self._at(params.sandbox_id, params.path) as (entry, path):
+            await entry.sandbox.files.mkdir(path)
+
+    async def remove(self, params: wire.RemovePath) -> None:
+        if params.path.rstrip("/").rpartition("/")[2] in ("", ".", ".."):
+            raise InvalidParams(f"Refusing to remove {params.path!r}. Name what is in it instead.")
+        async with self._at(params.sandbox_id, params.path) as (entry, path):
+            await entry.sandbox.files.remove(path, params.recursive)
+
+    async def move(self, params: wire.MovePath) -> None:
+        async with self._at(params.sandbox_id, params.path) as (entry, path):
+            with explained(f"{params.path} -> {params.to}"):
+                await entry.sandbox.files.move(path, checked_path(params.to), params.overwrite)
+
+    async def unpack(self, params: wire.ImportArchive) -> wire.Imported:
+        from .. import archives  # Here, because tarfile is slow to load and few calls need it.
+
+        data = await from_wire(params.archive, "base64", "archive")
+        async with self._at(params.sandbox_id, params.path) as (entry, path):
+            with await asyncio.to_thread(archives.check, data, entry.limits) as archive:
+                return await entry.sandbox.files.unpack(path, archive)
+
+    async def pack(self, params: wire.ExportArchive) -> wire.Exported:
+        members = None if params.paths is None else [_member(each) for each in params.paths]
+        async with self._at(params.sandbox_id, params.path) as (entry, path):
+            sink = _BoundedSink(entry)
+            await entry.sandbox.files.pack(path, members, sink)
+        return wire.Exported(archive=await to_base64(sink.getvalue()))
+
+
+class _BoundedSink(io.BytesIO):
+    def __init__(self, entry: Entry) -> None:
+        super().__init__()
+        self._entry = entry
+
+    def write(self, data: ReadableBuffer, /) -> int:
+        if self.tell() + len(memoryview(data)) > self._entry.limits.request_bytes:
+            raise _too_large(
+                "The archive", self._entry, "Export it in parts with `paths`, as `codework cp` does."
+            )
+        return super().write(data)
+
+
+def checked_path(path: str) -> str:
+    if not path or "\0" in path:
+        raise InvalidParams("A path cannot be empty or hold NUL.")
+    return path_from_wire(path)
+
+
+def _member(path: str) -> str:
+    if path.startswith("/") or ".." in path.split("/"):
+        raise InvalidParams(f"{path!r} in `paths` is not inside the folder.")
+    return checked_path(path)
+
+
+def _to_wire(entry: wire.Entry) -> wire.Entry:
+    entry.path = path_to_wire(entry.path)
+    entry.target = entry.target and path_to_wire(entry.target)
+    return entry
+
+
+async def _read(entry: Entry, path: str, offset: int, length: int | None) -> tuple[bytes, int]:
+    most = entry.limits.request_bytes
+    data, size = await entry.sandbox.files.read(
+        path, offset, most + 1 if length is None else min(length, most + 1)
+    )
+    if len(data) > most:
+        raise _too_large(path_to_wire(path), entry, "Read it in parts with `offset` and `length`.")
+    return data, size
+
+
+def count_occurrences(data: bytes, old: bytes, path: str, replace_all: bool) -> int:
+    first = data.find(old)
+    if first < 0:
+        crlf = b"\r\n" in data and old.replace(b"\n", b"\r\n") in data
+        hint = "The file's lines end in CRLF, and the text's in LF." if crlf else "It must match exactly."
+        raise EditFailed(f"The text to replace is not in {path}. {hint}")
+    if not replace_all and data.find(old, first + 1) >= 0:
+        raise EditFailed(
+            f"The text to replace occurs {max(2, data.count(old))} times in {path}. "
+            "Add surrounding text to make it unique, or ask to replace all."
+        )
+    return data.count(old)
+
+
+def _too_large(what: str, entry: Entry, cure: str) -> LimitExceeded:
+    most = entry.limits.request_bytes
+    return LimitExceeded(
+        f"{what} is larger than the limit `requestBytes`, {most}. {cure}", limit="requestBytes"
+    )

@@ -1,0 +1,80 @@
+"""Closes the sandboxes that nobody has used for their idle timeout."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+
+import msgspec
+
+from codework_protocol.errors import CodeworkError
+
+from ...tasks import Tasks
+from .entry import Entry
+
+log = logging.getLogger(__name__)
+
+
+class IdleExpiry:
+    def __init__(
+        self, close: Callable[[str, str], Awaitable[object]], tasks: Tasks, retry_seconds: float
+    ) -> None:
+        """`close` is given the sandbox's id and the reason."""
+        self._close, self._tasks, self._retry_seconds = close, tasks, retry_seconds
+        self._timers: dict[Entry, asyncio.TimerHandle] = {}
+
+    def watch(self, entry: Entry, at_least: float = 0) -> None:
+        timeout = entry.params.idle_timeout_seconds
+        if timeout is None or entry.events.ended:
+            return
+        left = timeout if entry.uses else max(entry.last_used_at + timeout - time.time(), at_least)
+        if left <= 0:
+            self._tasks.start(self._expire(entry.id, timeout))
+            left = self._retry_seconds
+        self._timers[entry] = asyncio.get_running_loop().call_later(left, self.watch, entry)
+
+    def forget(self, entry: Entry) -> None:
+        if timer := self._timers.pop(entry, None):
+            timer.cancel()
+
+    async def close_later(self, entry: Entry) -> None:
+        """For one that nobody else will close, and that cannot be closed now."""
+        entry.params = msgspec.structs.replace(entry.params, idle_timeout_seconds=self._retry_seconds)
+        self.forget(entry)
+        self.watch(entry, self._retry_seconds)
+        await entry.save()
+
+    async def _expire(self, sandbox_id: str, timeout: float) -> None:
+        try:
+            await self._close(sandbox_id, f"it was idle for {timeout:g} s")
+        except CodeworkError as error:
+            log.warning("the idle sandbox %s could not be closed yet: %s", sandbox_id, error)
+
+
+class Use:
+    """For `async with`: an entry, which is not idle for as long as the block lasts."""
+
+    __slots__ = ("_entry", "_finding")
+
+    def __init__(self, finding: Awaitable[Entry]) -> None:
+        self._finding = finding
+
+    async def __aenter__(self) -> Entry:
+        entry = self._entry = await self._finding
+        entry.uses += 1
+        entry.last_used_at = time.time()
+        return entry
+
+    async def __aexit__(self, *_: object) -> None:
+        entry = self._entry
+        entry.uses -= 1
+        entry.last_used_at = now = time.time()
+        timeout = entry.params.idle_timeout_seconds
+        # The stored deadline may lag the true one by a hundredth of the timeout.
+        if timeout and entry.phase == "running" and now - entry.saved_at > timeout / 100:
+            try:
+                await entry.save()
+            except CodeworkError as error:
+                log.warning("the idle deadline of %s was not stored: %s", entry.id, error)

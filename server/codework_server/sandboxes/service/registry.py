@@ -1,0 +1,334 @@
+"""The live sandboxes, by id: creating, using and closing them."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import secrets
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+
+import msgspec
+
+from codework_protocol.errors import (
+    CodeworkError,
+    LimitExceeded,
+    Overloaded,
+    SandboxBusy,
+    SandboxExists,
+    SandboxNotFound,
+)
+from codework_protocol.events import Event
+from codework_protocol.sandboxes import Closed, CreateSandbox, SandboxInfo
+
+from ...config import Config
+from ...store.database import Database
+from ...store.events import RecentEvents
+from ...store.holders import Owners
+from ...store.sandboxes import Row, SandboxTable, Saved
+from ...tasks import Tasks
+from ..driver import Origin
+from .admission import check_create, narrow_limits
+from .catalog import Catalog
+from .entry import Entry
+from .holding import Ownership
+from .idle import IdleExpiry, Use
+
+DRAIN_SECONDS = 5
+"""How long a close waits for the calls that it has cancelled."""
+ADOPTION_GRACE_SECONDS = 2
+"""An adopted sandbox is not idle before its runs have had time to take it up again."""
+CLOSED_KEPT = 1000
+CLOSED_EVENT_BYTES = 64 * 1024
+
+log = logging.getLogger(__name__)
+
+
+class Registry:
+    def __init__(
+        self, config: Config, catalog: Catalog, database: Database, owners: Owners, embedded: bool
+    ) -> None:
+        self.catalog = catalog
+        self.table = SandboxTable(database, owners.me)
+        self.ownership = Ownership(config, catalog, self.table, owners)
+        self.entries: dict[str, Entry] = {}
+        self.events = RecentEvents(config.retention.event_bytes)
+        """The daemon's own stream."""
+        self.on_closing: list[Callable[[Entry], Awaitable[None]]] = []
+        """Awaited in order before a sandbox closes, while whoever holds it can still use it."""
+        self.on_closed: list[Callable[[Entry], Awaitable[None]]] = []
+        self._config, self._embedded = config, embedded
+        self._closed: OrderedDict[str, tuple[RecentEvents, Closed]] = OrderedDict()
+        self._recovering: dict[str, asyncio.Task[None]] = {}
+        self._tasks = Tasks()
+        self.idle = IdleExpiry(self.close, self._tasks, config.server.sweep_seconds)
+        self._stopping = False
+
+    # Creating
+
+    async def create(
+        self,
+        params: CreateSandbox,
+        origin: Origin | None = None,
+        fill: Callable[[Entry], Awaitable[None]] | None = None,
+    ) -> Entry:
+        """`fill` finishes the new sandbox before anybody else can use it."""
+        entry = self._admit(params)
+        try:
+            if not await self.ownership.claim(entry):
+                raise _exists(entry.id)
+            try:
+                await self._build(entry, origin, fill)
+            except BaseException:
+                await asyncio.shield(self._tasks.start(self._undo(entry)))
+                raise
+        except BaseException:
+            del self.entries[entry.id]
+            self._retire(entry, Closed())
+            raise
+        finally:
+            entry.created.set_result(None)
+        self._announce(entry, Event(type="sandbox.created"))
+        self.idle.watch(entry)
+        return entry
+
+    def _admit(self, params: CreateSandbox) -> Entry:
+        if self._stopping:
+            raise Overloaded("The daemon is shutting down. Retry when it is back.")
+        driver = self.catalog.allowed(params.driver)
+        check_create(params, driver.capabilities)
+        limits = narrow_limits(self._config.limits, params.limits)
+        key = secrets.token_hex(8)
+        sandbox_id = params.sandbox_id or f"sb-{key[:12]}"
+        if sandbox_id in self.entries or sandbox_id in self._recovering:
+            raise _exists(sandbox_id)
+        if len(self.entries) >= limits.sandboxes:
+            raise LimitExceeded(
+                f"The daemon holds its limit of {limits.sandboxes} sandboxes. "
+                "Close one and retry, or raise `limits.sandboxes` in config.toml.",
+                limit="sandboxes",
+            )
+        if params.idle_timeout_seconds is None and (idle := self._config.server.idle_timeout_seconds):
+            params = msgspec.structs.replace(params, idle_timeout_seconds=idle)
+        events = RecentEvents(self._config.retention.event_bytes)
+        entry = self.entries[sandbox_id] = Entry(sandbox_id, key, params, driver, limits, events, self.table)
+        return entry
+
+    async def _build(
+        self, entry: Entry, origin: Origin | None, fill: Callable[[Entry], Awaitable[None]] | None
+    ) -> None:
+        entry.sandbox = await entry.driver.create(entry.spec(origin))
+        if fill is not None:
+            await fill(entry)
+        entry.phase, entry.last_used_at = "running", time.time()
+        await entry.save()
+
+    async def _undo(self, entry: Entry) -> None:
+        try:
+            if hasattr(entry, "sandbox"):
+                await entry.sandbox.undo()
+            await self.table.delete(entry.id)
+        except CodeworkError as error:
+            log.warning("the create of %s is left for the next sweep to undo: %s", entry.id, error)
+            await self.table.disown(entry.id)
+
+    # Finding
+
+    async def get(self, sandbox_id: str) -> Entry:
+        """A sandbox that is ready for use. One whose process has ended is adopted first."""
+        entry = await self._settled(sandbox_id)
+        if entry is None:
+            raise self._not_found(sandbox_id, await self.table.get(sandbox_id))
+        if entry.phase == "closing":
+            raise SandboxNotFound(f"The sandbox {sandbox_id!r} is closing.")
+        return entry
+
+    def use(self, sandbox_id: str) -> Use:
+        return Use(self.get(sandbox_id))
+
+    async def describe(self, sandbox_id: str) -> SandboxInfo:
+        return (self.entries.get(sandbox_id) or await self.get(sandbox_id)).info()
+
+    async def matching(self, labels: Mapping[str, str]) -> list[SandboxInfo]:
+        """With those that wait to be adopted, and without those that other live processes own."""
+        waiting = [row.saved.info for row in await self.ownership.orphans() if row.saved.record is not None]
+        found = {info.sandbox_id: info for info in waiting if labels.items() <= info.labels.items()}
+        for info in found.values():
+            info.state, info.reason = "stopped", "No process holds it; the next use adopts it."
+        for entry in self.entries.values():
+            if labels.items() <= entry.params.labels.items():
+                found[entry.id] = entry.info()
+        return list(found.values())
+
+    async def feed(self, sandbox_id: str, wait: float) -> RecentEvents:
+        """A sandbox's events, from the start of its create until a while after its close."""
+        deadline = time.monotonic() + wait
+        while sandbox_id not in self.entries:
+            if sandbox_id in self._closed:
+                return self._closed[sandbox_id][0]
+            if time.monotonic() >= deadline or await self.table.get(sandbox_id):
+                return (await self.get(sandbox_id)).events
+            await asyncio.sleep(0.02)
+        return self.entries[sandbox_id].events
+
+    async def _settled(self, sandbox_id: str) -> Entry | None:
+        if sandbox_id not in self.entries:
+            await self.recover(sandbox_id)
+        while (entry := self.entries.get(sandbox_id)) and not entry.created.done():
+            await asyncio.shield(entry.created)
+        return entry
+
+    def _not_found(self, sandbox_id: str, row: Row | None) -> SandboxNotFound:
+        if row is not None and row.saved.closed is not None:
+            places = filter(None, [row.saved.closed.preserved_worktree_path, *row.saved.closed.saved_refs])
+            return SandboxNotFound(
+                f"The sandbox {sandbox_id!r} was closed, and its work was kept at {', '.join(places)}."
+            )
+        if row is not None:
+            return SandboxNotFound(
+                f"The {row.saved.info.driver} sandbox {sandbox_id!r} ended with its process, and its files "
+                "with it. For files that outlive the daemon, use the sqldb driver with `options.persist`.",
+                ended=True,
+            )
+        if self._embedded:
+            return SandboxNotFound(
+                f"There is no sandbox {sandbox_id!r}. No daemon is running, so each sandbox ends with the "
+                "command that made it; start `codework serve` to share them."
+            )
+        return SandboxNotFound(f"There is no sandbox {sandbox_id!r}. `sandbox.list` shows the live ones.")
+
+    # Adopting
+
+    async def recover(self, sandbox_id: str) -> None:
+        """Takes over from a process that has ended: adopts its sandbox, or finishes undoing it."""
+        if sandbox_id not in self._recovering:
+            task = self._recovering[sandbox_id] = self._tasks.start(self._recover(sandbox_id), awaited=True)
+            task.add_done_callback(lambda _: self._recovering.pop(sandbox_id))
+        await asyncio.shield(self._recovering[sandbox_id])
+
+    async def _recover(self, sandbox_id: str) -> None:
+        async with self.ownership.taken_over(sandbox_id) as entry:
+            if entry is not None:
+                await (self._adopt(entry) if entry.phase == "running" else self._discard(entry))
+
+    async def _adopt(self, entry: Entry) -> None:
+        entry.sandbox = await entry.driver.adopt(entry.spec(), entry.record or {})
+        await entry.save()
+        self.entries[entry.id] = entry
+        self.changed(entry)
+        self.idle.watch(entry, ADOPTION_GRACE_SECONDS)
+
+    async def _discard(self, entry: Entry) -> None:
+        spec = replace(entry.spec(), half_made=entry.phase == "creating")
+        closed = await entry.driver.discard(spec, entry.record or {})
+        await self._forget(entry, closed, f"its interrupted {entry.phase} was cleaned up")
+
+    # Closing
+
+    async def close(self, sandbox_id: str, why: str | None = None) -> Closed:
+        """The close goes on if its caller is cancelled. A repeat gets the same answer."""
+        try:
+            entry = await self._settled(sandbox_id)
+        except SandboxBusy:
+            raise
+        except CodeworkError:
+            # What cannot be adopted may still be discarded, and else says why.
+            async with self.ownership.taken_over(sandbox_id) as orphan:
+                if orphan is not None:
+                    await self._discard(orphan)
+            entry = None
+        if entry is None:
+            if sandbox_id in self._closed:
+                return self._closed[sandbox_id][1]
+            row = await self.table.get(sandbox_id)
+            return (row and row.saved.closed) or Closed()
+        if entry.closing is None:
+            entry.phase = "closing"
+            entry.closing = self._tasks.start(self._close(entry, why), awaited=True)
+        return await asyncio.shield(entry.closing)
+
+    async def _close(self, entry: Entry, why: str | None) -> Closed:
+        try:
+            await entry.save()
+            for hook in self.on_closing:
+                await hook(entry)
+            await _drain(entry)
+            closed = await entry.sandbox.close()
+        except BaseException:
+            entry.phase, entry.closing = "running", None
+            await entry.save()
+            raise
+        await self._forget(entry, closed, why)
+        return closed
+
+    async def _forget(self, entry: Entry, closed: Closed, why: str | None) -> None:
+        try:
+            if closed.preserved_worktree_path or closed.saved_refs:
+                entry.last_used_at = time.time()
+                await self.table.update("ended", Saved(entry.key, entry.info(), closed=closed))
+            else:
+                await self.table.delete(entry.id)
+            for hook in self.on_closed:
+                await hook(entry)
+        except CodeworkError as error:
+            log.warning("the record of the closed sandbox %s remains: %s", entry.id, error)
+            await self.table.disown(entry.id)
+        if closed.preserved_worktree_path:
+            log.info("uncommitted work of %s is kept at %s", entry.id, closed.preserved_worktree_path)
+        self.entries.pop(entry.id, None)
+        self._announce(entry, Event(type="sandbox.closed", text=why))
+        self._retire(entry, closed)
+
+    def _retire(self, entry: Entry, closed: Closed) -> None:
+        self.idle.forget(entry)
+        entry.events.end()
+        entry.events.shrink(CLOSED_EVENT_BYTES)
+        self._closed.pop(entry.id, None)
+        self._closed[entry.id] = (entry.events, closed)
+        if len(self._closed) > CLOSED_KEPT:
+            self._closed.popitem(last=False)
+
+    async def shut_down(self) -> None:
+        """Leaves durable sandboxes to the next process. An embedded daemon first closes its own."""
+        self._stopping = True
+        await self._tasks.finish()
+        for failure in await asyncio.gather(*map(self._let_go, [*self.entries]), return_exceptions=True):
+            if failure is not None:
+                log.error("a sandbox could not be shut down: %s", failure)
+        self.events.end()
+
+    async def _let_go(self, sandbox_id: str) -> None:
+        entry = await self.get(sandbox_id)
+        sandbox = entry.sandbox
+        if self._embedded and not (entry.adopted or sandbox.persistent):
+            await self.close(entry.id, "its process ended")
+            return
+        self.idle.forget(entry)
+        await _drain(entry)
+        await (sandbox.release() if sandbox.durable else sandbox.close())
+        await entry.save()
+
+    # Events
+
+    def changed(self, entry: Entry) -> None:
+        info = entry.info()
+        self._announce(entry, Event(type="sandbox.changed", status=info.state, text=info.reason))
+
+    def _announce(self, entry: Entry, event: Event) -> None:
+        entry.emit(event)
+        self.events.add(event)
+
+
+async def _drain(entry: Entry) -> None:
+    for cancel in entry.execs.values():
+        if not cancel.done():
+            cancel.set_result(None)
+    deadline = time.monotonic() + DRAIN_SECONDS
+    while entry.uses and time.monotonic() < deadline:
+        await asyncio.sleep(0.005)
+
+
+def _exists(sandbox_id: str) -> SandboxExists:
+    return SandboxExists(f"A sandbox with the id {sandbox_id!r} exists. Attach to it, or choose another id.")

@@ -1,0 +1,194 @@
+"""Each sandbox's list of snapshots, and forks. The driver keeps the files."""
+
+from __future__ import annotations
+
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+
+from msgspec.structs import asdict
+
+from codework_protocol.errors import InvalidParams, SnapshotExists, SnapshotNotFound, Unsupported
+from codework_protocol.files import path_from_wire
+from codework_protocol.sandboxes import CreateSandbox
+from codework_protocol.snapshots import (
+    Diff,
+    DiffSandbox,
+    Forked,
+    ForkSandbox,
+    ListSnapshots,
+    SnapshotInfo,
+    SnapshotPage,
+)
+
+from ...config import Retention
+from ...paging import by_age, paginate
+from ...store.sandboxes import Snapshot
+from .. import interface
+from ..driver import BRANCH, Origin
+from .entry import Entry
+from .files import explained
+from .registry import Registry
+from .sessions import Sessions
+
+
+class Snapshots:
+    """The methods that take an entry are for whoever holds it through `Registry.use`."""
+
+    def __init__(self, registry: Registry, sessions: Sessions, retention: Retention) -> None:
+        self._registry, self._sessions, self._retention = registry, sessions, retention
+
+    async def take(
+        self, entry: Entry, snapshot_id: str | None = None, label: str | None = None, automatic: bool = False
+    ) -> SnapshotInfo:
+        async with entry.edit_turn:
+            info = await self._take(entry, snapshot_id, label, automatic)
+            await self._thin_out(entry)
+        return info
+
+    async def _take(
+        self,
+        entry: Entry,
+        snapshot_id: str | None,
+        label: str | None,
+        automatic: bool,
+        restoring: str | None = None,
+    ) -> SnapshotInfo:
+        key = secrets.token_hex(6)
+        if any(each.info.snapshot_id == snapshot_id for each in entry.snapshots):
+            raise SnapshotExists(
+                f"The sandbox {entry.id!r} has a snapshot {snapshot_id!r}. Choose another id."
+            )
+        await _keeper(entry).take(key, restoring)
+        info = SnapshotInfo(
+            snapshot_id=snapshot_id or f"sn-{key}",
+            sandbox_id=entry.id,
+            created_at=time.time(),
+            label=label,
+            automatic=automatic,
+        )
+        entry.snapshots.append(Snapshot(info, key))
+        await entry.save()
+        return info
+
+    async def _thin_out(self, entry: Entry) -> None:
+        automatic = [each for each in entry.snapshots if each.info.automatic]
+        for snapshot in automatic[: -max(1, self._retention.automatic_snapshots)]:
+            await _drop(entry, snapshot)
+
+    async def restore(
+        self, entry: Entry, snapshot_id: str, between: Callable[[], Awaitable[None]] | None = None
+    ) -> SnapshotInfo:
+        """Returns the snapshot of what was replaced. `between` is done once that has been taken."""
+        async with entry.edit_turn:
+            snapshot = _find(entry, snapshot_id)
+            replaced = await self._take(entry, None, f"before restoring {snapshot_id}", True, snapshot.key)
+            if between is not None:
+                await between()
+            await _keeper(entry).restore(snapshot.key)
+            await self._thin_out(entry)
+        return replaced
+
+    async def delete(self, entry: Entry, snapshot_id: str) -> None:
+        async with entry.edit_turn:
+            await _drop(entry, _find(entry, snapshot_id))
+
+    def page(self, entry: Entry, params: ListSnapshots) -> SnapshotPage:
+        infos = (each.info for each in entry.snapshots)
+        page, cursor = paginate(infos, lambda info: by_age(info.created_at, info.snapshot_id), params)
+        return SnapshotPage(snapshots=page, next_cursor=cursor)
+
+    async def diff(self, entry: Entry, params: DiffSandbox) -> Diff:
+        since: str | None
+        if params.snapshot_id is not None:
+            since = _find(entry, params.snapshot_id).key
+        elif params.to_snapshot_id is not None:
+            raise InvalidParams("`toSnapshotId` needs `snapshotId`.")
+        else:
+            since = _default_base(entry)
+        until = None if params.to_snapshot_id is None else _find(entry, params.to_snapshot_id).key
+        with explained(params.path or "."):
+            return await _keeper(entry).diff(since, until, params.path and path_from_wire(params.path))
+
+    async def fork(self, source: Entry, params: ForkSandbox) -> Forked:
+        if params.session_id is not None:
+            await self._sessions.get(params.session_id, source.id)
+        create = self._fork_params(source, params)
+        keeper, passing = _keeper(source), params.snapshot_id is None
+        key = secrets.token_hex(6) if params.snapshot_id is None else _find(source, params.snapshot_id).key
+        if passing:
+            await keeper.take(key)
+        try:
+            fork = await self._create_fork(source, key, create, params.keep_installed)
+        finally:
+            if passing:
+                await keeper.delete(key)
+        session = await self._sessions.copy(params.session_id, fork.id) if params.session_id else None
+        return Forked(**asdict(fork.info()), session_id=session.session_id if session else None)
+
+    def _fork_params(self, source: Entry, params: ForkSandbox) -> CreateSandbox:
+        original = source.params
+        driver = params.driver or original.driver
+        on_branch = BRANCH in self._registry.catalog.allowed(driver).capabilities
+        inherited = original.options if driver == original.driver else {}
+        return CreateSandbox(
+            driver=driver,
+            sandbox_id=params.new_sandbox_id,
+            options=inherited if params.options is None else params.options,
+            env={**original.env, **params.env},
+            labels=original.labels if params.labels is None else params.labels,
+            limits=params.limits or original.limits,
+            idle_timeout_seconds=params.idle_timeout_seconds or original.idle_timeout_seconds,
+            branch=params.branch,
+            cwd=params.cwd or (original.cwd if on_branch else None),
+            hooks=params.hooks,
+            timeouts=params.timeouts or (original.timeouts if on_branch else None),
+        )
+
+    async def _create_fork(
+        self, source: Entry, key: str, create: CreateSandbox, keep_installed: bool
+    ) -> Entry:
+        origin = Origin(source.sandbox, key, keep_installed)
+        if self._registry.catalog.allowed(create.driver).forks(source.sandbox):
+            return await self._registry.create(create, origin)
+        if keep_installed and source.sandbox.processes is not None:
+            raise Unsupported(f"`keepInstalled` cannot go from {source.params.driver} to {create.driver}.")
+
+        async def fill(fork: Entry) -> None:
+            from ..archives import spool
+
+            with spool() as archive, explained("the fork"):
+                await _keeper(source).pack(key, archive)
+                archive.seek(0)
+                await fork.sandbox.files.unpack(".", archive)
+            if fork.sandbox.snapshots is not None:
+                await self.take(fork, label=f"forked from {source.id}", automatic=True)
+
+        return await self._registry.create(create, origin, fill)
+
+
+def _keeper(entry: Entry) -> interface.Snapshots:
+    if entry.sandbox.snapshots is None:
+        raise Unsupported(f"The {entry.params.driver} driver takes no snapshots.")
+    return entry.sandbox.snapshots
+
+
+def _default_base(entry: Entry) -> str | None:
+    """Never just the last run's snapshot: a patch from there would silently lack the runs before it."""
+    chosen = [each for each in entry.snapshots if not each.info.automatic] or entry.snapshots[:1]
+    return chosen[-1].key if chosen else None
+
+
+def _find(entry: Entry, snapshot_id: str) -> Snapshot:
+    for snapshot in entry.snapshots:
+        if snapshot.info.snapshot_id == snapshot_id:
+            return snapshot
+    raise SnapshotNotFound(
+        f"The sandbox {entry.id!r} has no snapshot {snapshot_id!r}; `snapshot.list` shows them."
+    )
+
+
+async def _drop(entry: Entry, snapshot: Snapshot) -> None:
+    entry.snapshots.remove(snapshot)
+    await entry.save()
+    await _keeper(entry).delete(snapshot.key)
