@@ -5,8 +5,12 @@ import pytest
 
 from codework_protocol.errors import DriverUnavailable, InvalidParams
 from codework_server.config import Policy
-from codework_server.sandboxes.engine.endpoints import docker_endpoints
-from codework_server.sandboxes.engine.options import ContainerOptions, checked_mounts, port_bindings
+from codework_server.sandboxes.real.runtimes.engine.endpoints import docker_endpoints
+from codework_server.sandboxes.real.runtimes.engine.options import (
+    ContainerOptions,
+    checked_mounts,
+    port_bindings,
+)
 
 
 def test_ports_are_published_on_loopback_unless_told_otherwise():

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codework_server.sandboxes.interface import ExecRequest
-from codework_server.sandboxes.real.commands import Commands, Context
-from codework_server.sandboxes.real.host import HostTransport
-from codework_server.sandboxes.real.shell import Frame
-from codework_server.sandboxes.real.shells import Shells
+from codework_server.sandboxes.real.shell.commands import Commands, Context
+from codework_server.sandboxes.real.shell.held import Frame
+from codework_server.sandboxes.real.shell.host import HostTransport
+from codework_server.sandboxes.real.shell.shells import Shells
 
 
 @pytest.fixture

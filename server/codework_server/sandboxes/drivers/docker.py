@@ -1,8 +1,8 @@
 """The `docker` driver: a worktree in one long-lived container."""
 
-from ..engine.connection import Kind
-from ..engine.driver import EngineDriver
-from ..engine.endpoints import docker_endpoints
+from ..real.runtimes.engine.connection import Kind
+from ..real.runtimes.engine.endpoints import docker_endpoints
+from ..real.runtimes.engine.provider import EngineDriver
 
 
 class DockerDriver(EngineDriver):

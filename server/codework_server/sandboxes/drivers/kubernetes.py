@@ -11,13 +11,13 @@ from codework_protocol.sandboxes import Reclaimed
 
 from ...config import Config
 from ..driver import BRANCH, ISOLATED, PROCESSES, SNAPSHOTS, Spec
-from ..kubernetes.cluster import Cluster
-from ..kubernetes.manifests import PodOptions, pod_manifest, pod_name
-from ..kubernetes.place import PodPlace, Settled
-from ..kubernetes.pod import Address, Pod
 from ..real.hooks import HookPlan
-from ..real.places import Place, Saved, Site
-from ..remote.driver import TransferringDriver
+from ..real.runtimes.interface import Place, Saved, Site
+from ..real.runtimes.kubernetes.cluster import Cluster
+from ..real.runtimes.kubernetes.manifests import PodOptions, pod_manifest, pod_name
+from ..real.runtimes.kubernetes.pod import Address, Pod
+from ..real.runtimes.kubernetes.runtime import PodPlace, Settled
+from ..real.workspaces.driver import TransferringDriver
 
 
 class KubernetesDriver(TransferringDriver):

@@ -11,9 +11,9 @@ from ...git.command import OWN_IDENTITY
 from ..driver import BRANCH, PROCESSES, SNAPSHOTS, WORKTREE, Spec
 from ..real.driver import HostedDriver
 from ..real.hooks import HookPlan
-from ..real.host import HostTransport
-from ..real.places import Place, Saved, Site
-from ..real.shells import Shells
+from ..real.runtimes.interface import Place, Saved, Site
+from ..real.shell.host import HostTransport
+from ..real.shell.shells import Shells
 
 INHERITED = (
     *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR", "XDG_CONFIG_HOME"),

@@ -1,8 +1,8 @@
 """The `podman` driver: a worktree in one long-lived container, through Podman's Docker-compatible API."""
 
-from ..engine.connection import Kind
-from ..engine.driver import EngineDriver
-from ..engine.endpoints import podman_endpoints
+from ..real.runtimes.engine.connection import Kind
+from ..real.runtimes.engine.endpoints import podman_endpoints
+from ..real.runtimes.engine.provider import EngineDriver
 
 
 class PodmanDriver(EngineDriver):

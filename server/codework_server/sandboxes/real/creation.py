@@ -17,14 +17,14 @@ from ...git.worktrees import Worktree
 from ...tasks import all_of
 from ..driver import Origin
 from ..interface import ExecOutcome, ExecRequest
-from .claiming import claim_worktree
-from .commands import Commands, Context
 from .forks import carry_files, carry_ignored, fork_point
+from .history.snapshots import BASE
 from .hooks import HookPlan
-from .hosted import HostedSandbox
 from .orphans import save
 from .sandbox import RealSandbox
-from .snapshots import BASE
+from .shell.commands import Commands, Context
+from .workspaces.claiming import claim_worktree
+from .workspaces.mounted import HostedSandbox
 
 
 class Creation:

@@ -22,12 +22,12 @@ from ..interface import Sandbox
 from .creation import Creation
 from .environment import repository_env
 from .hooks import HookPlan
-from .hosted import HostedSandbox
 from .orphans import find_orphans
-from .places import BaseOptions, Place, Saved, Site
 from .planning import allowed_repository, plan
-from .pruning import prune_worktrees
+from .runtimes.interface import BaseOptions, Place, Saved, Site
 from .sandbox import Notices
+from .workspaces.mounted import HostedSandbox
+from .workspaces.pruning import prune_worktrees
 
 log = logging.getLogger(__name__)
 

@@ -15,10 +15,10 @@ from ...git.worktrees import Worktree
 from ..archives import spool
 from ..driver import Origin
 from ..service.files import explained
-from .places import Site
 from .planning import source_repository
+from .runtimes.interface import Site
 from .sandbox import RealSandbox
-from .scripts import decode
+from .shell.scripts import decode
 
 
 async def fork_point(site: Site, worktree: Worktree) -> str | None:

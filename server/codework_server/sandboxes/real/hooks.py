@@ -16,9 +16,9 @@ from ...git.command import REDIRECTING
 from ...tasks import all_of
 from ..driver import Spec
 from ..interface import ExecOutcome, ExecRequest, StreamName
-from .commands import Commands, Context
-from .host import HostTransport
-from .shells import Shells
+from .shell.commands import Commands, Context
+from .shell.host import HostTransport
+from .shell.shells import Shells
 
 SHOWN_CHARACTERS = 8000
 RunHook = Callable[[Hook, ExecRequest], Awaitable[ExecOutcome]]

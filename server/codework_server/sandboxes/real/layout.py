@@ -15,7 +15,7 @@ from codework_protocol.errors import ImageUnavailable
 
 from ...git.private import config_text
 from ...git.repository import HostRepository
-from .places import Site
+from .runtimes.interface import Site
 
 WORKDIR = "/workspace"
 OWN = "/codework"

@@ -16,7 +16,7 @@ from codework_protocol.server import ServerLimits
 
 from ...git.disk import read_record, write_record
 from ..driver import Record, Spec
-from .places import Site
+from .runtimes.interface import Site
 
 NAME = "record.json"
 YOUNG_SECONDS = 120

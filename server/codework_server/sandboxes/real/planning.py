@@ -13,7 +13,7 @@ from ...config import Policy
 from ...git import copies
 from ...git.repository import HostRepository, NotARepository, check_branch_name
 from ..driver import Spec
-from .places import Saved
+from .runtimes.interface import Saved
 from .sandbox import RealSandbox
 
 

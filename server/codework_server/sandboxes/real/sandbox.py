@@ -8,12 +8,12 @@ from codework_protocol.errors import GitFailed, TimedOut
 
 from ..driver import Spec
 from ..interface import ExecOutcome, ExecRequest, Sandbox
-from .branches import HostBranch
-from .checkout import Checkout
-from .commands import Commands, Context
-from .files import ShellFiles
-from .processes import SpooledProcesses
-from .snapshots import GitSnapshots
+from .history.branches import HostBranch
+from .history.checkout import Checkout
+from .history.snapshots import GitSnapshots
+from .shell.commands import Commands, Context
+from .shell.files import ShellFiles
+from .shell.processes import SpooledProcesses
 
 
 class Notices:

@@ -1,0 +1,1 @@
+"""Git inside a sandbox: its branch, its snapshots, and the work that closing must not lose."""

@@ -1,0 +1,207 @@
+"""Snapshots as commits under `refs/codework/`, which disturb neither the index nor the branch.
+
+One is shaped like a stash. Its tree is the files; its parents, where there are such, are HEAD and a commit
+of the index. Its subject ends with the ref that was checked out.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import errno
+import posixpath
+import re
+import secrets
+from typing import IO
+
+from codework_protocol.errors import SnapshotNotFound
+from codework_protocol.files import path_to_wire
+from codework_protocol.snapshots import ChangedFile, Diff
+
+from ....git.command import split_names
+from ....git.salvage import VERBATIM
+from ..shell.commands import Context
+from ..shell.scripts import decode, quote, words
+from .branches import HostBranch
+from .checkout import Checkout, object_id
+from .trees import Trees
+
+BASE = "base"
+"""The key of the sandbox as it was created."""
+STATUSES = {"A": "added", "D": "deleted"}
+
+
+def snapshot_refs(key: str) -> str:
+    """The prefix of the refs of the sandbox with this key."""
+    return f"refs/codework/snapshots/{key}/"
+
+
+class GitSnapshots:
+    """With a `branch` the refs are in the host repository; else in the checkout's own git folder."""
+
+    def __init__(self, context: Context, checkout: Checkout, key: str, branch: HostBranch | None) -> None:
+        self._context = context
+        self._checkout = checkout
+        self._prefix = snapshot_refs(key)
+        self._branch = branch
+        self._trees = Trees(checkout, f"{context.state_folder}/snapshot-index")
+        self._turn = asyncio.Lock()
+        self._has_store = branch is not None
+
+    async def take(self, key: str, restoring: str | None = None) -> None:
+        async with self._turn:
+            tree = await self._write_files()
+            if restoring is not None:
+                tree = await self._trees.add_endangered(tree, await self.find(restoring))
+            staged = await self._checkout.commit_index() if self._branch else None
+            script = f"""head=$(git rev-parse -q --verify HEAD)
+                git commit-tree --no-gpg-sign ${{head:+-p "$head" {f"-p {staged}" if staged else ""}}} \\
+                    -m "Snapshot of $(git symbolic-ref -q HEAD || echo HEAD)" {tree}"""
+            commit = object_id(decode(await self._checkout.run(script)))
+            if self._branch:
+                await self._branch.to_host([commit])
+            await self.name(key, commit)
+
+    async def name(self, key: str, commit: str) -> None:
+        if self._branch:
+            await self._branch.host.update_refs(f"update {self._prefix}{key} {commit}", why="snapshot")
+        else:
+            await self._checkout.run(f"git update-ref {self._prefix}{key} {commit}")
+
+    async def find(self, key: str) -> str:
+        """The snapshot's commit, which git inside then has."""
+        holder = self._branch.host if self._branch else self._checkout
+        await self._open_store()
+        commit = await holder.resolve(self._prefix + key)
+        if commit is None:
+            what = "as it was created" if key == BASE else f"at the ref {self._prefix}{key}"
+            raise SnapshotNotFound(f"There is no record of the sandbox {what}. Take a new snapshot.")
+        if self._branch:
+            await self._branch.to_sandbox(commit)
+        return commit
+
+    async def restore(self, key: str) -> None:
+        commit = await self.find(key)
+        await self.restore_commit(commit)
+        if self._branch and self._branch.branch:
+            await self._return_to_branch(self._branch, commit)
+
+    async def _return_to_branch(self, branch: HostBranch, snapshot: str) -> None:
+        """If git has left the branch since the snapshot, and the branch is where it was."""
+        head_ref, tip, taken = await self._checkout.read(
+            "git symbolic-ref -q HEAD || true",
+            f"git rev-parse -q --verify {quote(branch.ref)} || true",
+            f"git rev-list -1 --format='%P %s' {snapshot} | tail -n 1",
+        )
+        parent, *_, taken_on = taken.split(" ")
+        if head_ref.strip() != branch.ref and (parent, taken_on.strip()) == (tip.strip(), branch.ref):
+            await branch.come_back(detached=not head_ref)
+
+    async def restore_commit(self, commit: str) -> None:
+        async with self._turn:
+            await self._trees.read(commit)
+            await self._checkout.run(
+                f"""staged=$(git rev-parse -q --verify {commit}^2) || exit 0
+                git read-tree --reset -i "$staged\""""
+            )
+
+    async def delete(self, key: str) -> None:
+        if self._branch:
+            await self._branch.host.update_refs(f"delete {self._prefix}{key}")
+        else:
+            await self._checkout.run(f"git update-ref -d {self._prefix}{key}")
+
+    async def diff(self, since: str | None, until: str | None, folder: str | None) -> Diff:
+        old = await self.find(since or BASE)
+        if until is None:
+            async with self._turn:
+                new = await self._write_files()
+        else:
+            new = await self.find(until)
+        within = self._within(folder) if folder else ""
+        scope = [f"--relative={within}/"] if within else []
+        compare = f"diff-tree -r --no-renames --no-ext-diff --no-textconv {words(scope)} {old} {new}"
+        as_patch = f"{compare} -p --binary --full-index --src-prefix=a/ --dst-prefix=b/"
+        names = split_names(decode(await self._checkout.run(f"git {compare} -z --name-status")))
+        patch = await self._checkout.run(f"git -c core.quotePath=true {as_patch}")
+        if not _is_text(patch):
+            patch = _as_text(patch, await self._checkout.run(_all_binary(as_patch), files=False))
+        changes = zip(names[::2], names[1::2], strict=True)
+        files = [
+            ChangedFile(path=path_to_wire(path), status=STATUSES.get(kind, "modified"))
+            for kind, path in changes
+        ]
+        return Diff(patch=patch.decode(), files=files)
+
+    async def pack(self, key: str, sink: IO[bytes]) -> None:
+        # Not git archive, which leaves out and rewrites files as their attributes say.
+        commit, out = await self.find(key), f"{self._context.state_folder}/export-{secrets.token_hex(6)}"
+        await self._checkout.run(
+            f"""out={quote(out)}; trap 'rm -rf "$out" "$out.index"' EXIT
+            export GIT_INDEX_FILE=$out.index
+            mkdir -p "$out/"{quote(self._within("."))} && git read-tree {commit} &&
+            git checkout-index -a --prefix="$out/" && tar -C "$out/"{quote(self._within("."))} -cf - .""",
+            sink=sink,
+        )
+
+    async def known_paths(self) -> set[str]:
+        await self._open_store()
+        listing = ("for-each-ref", "--format=%(objectname):", self._prefix)
+        top = self._within(".")
+        paths: set[str] = set()
+        if self._branch:
+            git = self._branch.host.git
+            for tree in set((await git.run(*listing)).split()):
+                paths.update(split_names(await git.ask("ls-tree", "-rz", "--name-only", tree + top) or ""))
+            return paths
+        script = f'for tree in $(git {words(listing)}); do git ls-tree -rz --name-only "$tree"; done'
+        return set(split_names(decode(await self._checkout.run(script))))
+
+    def _within(self, folder: str) -> str:
+        """A folder of the sandbox, relative to the top of the checkout."""
+        relative = posixpath.relpath(self._context.resolve(folder), self._checkout.root)
+        if relative.partition("/")[0] == "..":
+            raise OSError(errno.EINVAL, f"snapshots hold only what is in {self._checkout.root}", folder)
+        return "" if relative == "." else relative
+
+    async def _open_store(self) -> None:
+        """Files that are in no repository get a git folder of their own, on first need."""
+        if not self._has_store:
+            await self._checkout.run(
+                f"""[[ -e $git_folder/info/attributes ]] && exit
+                command git init -q --bare --template= "$git_folder" && mkdir -p "$git_folder/info" &&
+                printf %s {quote(VERBATIM)} >"$git_folder/info/attributes\""""
+            )
+            self._has_store = True
+
+    async def _write_files(self) -> str:
+        await self._open_store()
+        tree = await self._trees.write()
+        if self._branch is None:
+            # Nobody else uses this git folder's index, and with it the next snapshot reads only what changed.
+            await self._checkout.run(
+                f'cp -p {quote(self._trees.index)} "$git_folder/new" && mv "$git_folder"/{{new,index}}'
+            )
+        return tree
+
+
+def _is_text(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _all_binary(command: str) -> str:
+    """Runs the git command in an empty repository, whose attributes call every file binary."""
+    return f"""objects=$(git rev-parse --git-path objects) hashing=$(git rev-parse --show-object-format)
+        git_folder=$cw_folder/binary; trap 'rm -rf "$git_folder"' EXIT
+        command git init -q --bare --template= --object-format="$hashing" "$git_folder" && cd "$git_folder" &&
+        mkdir info && echo '* -diff' >info/attributes &&
+        GIT_OBJECT_DIRECTORY=$objects git -c core.quotePath=true {command}"""
+
+
+def _as_text(patch: bytes, binary: bytes) -> bytes:
+    """Takes from the binary patch the files whose part of the other is not UTF-8."""
+    parts = (re.split(rb"(?m)^(?=diff --git )", each) for each in (patch, binary))
+    return b"".join(plain if _is_text(plain) else encoded for plain, encoded in zip(*parts, strict=True))

@@ -1,0 +1,1 @@
+"""Commands, files and processes inside a sandbox, by way of bash shells that are held open there."""

@@ -1,0 +1,191 @@
+"""Programs that outlive the daemon, with their output spooled inside the sandbox; and terminals."""
+
+from __future__ import annotations
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+
+from codework_protocol.errors import DriverUnavailable, SandboxFailed
+
+from ...interface import Exit, OnOutput, Output, StreamName, Terminal
+from .commands import Context
+from .held import Job, ShellLost
+from .scripts import quote, words
+
+RECONNECT_SECONDS = (0.2, 1, 2, 4, 8, 15)
+UNREACHABLE_SECONDS = 2
+
+# The detached process claims the spool itself, so a crash of the daemon leaves it either started or not.
+# The substitution returns once that process has let go of its stdout.
+START = """
+[[ -e $cw_spool/pid ]] && exit
+mkdir -p "$cw_spool" && cat >"$cw_spool/stdin" && : >>"$cw_spool/stdout" >>"$cw_spool/stderr" || exit
+: "$(
+    set -m
+    (
+        trap : TERM HUP INT QUIT
+        cw_tag "$cw_own_tag" && set -m
+        set -C
+        echo $BASHPID >"$cw_spool/pid" || exit
+        exec </dev/null >/dev/null 2>&1
+        cw_count_oom
+        cw_before=$cw_oom
+        (eval "$cw_program") <"$cw_spool/stdin" >>"$cw_spool/stdout" 2>>"$cw_spool/stderr"
+        cw_status=$?
+        cw_count_oom
+        echo "$cw_status $((cw_oom > cw_before))" >"$cw_spool/exit"
+    ) &
+)"
+[[ -e $cw_spool/pid ]]
+"""
+
+IS_RUNNING = """
+cw_is_running() {
+    local cw_pid cw_stat
+    [[ ! -s $cw_spool/exit ]] && read -r cw_pid <"$cw_spool/pid" && kill -0 "$cw_pid" || return
+    [[ -r /proc/self/limits ]] || return 0
+    read -r cw_stat <"/proc/$cw_pid/stat" && [[ $cw_stat != *') Z '* ]] && cw_has_tag "$cw_pid" "$cw_own_tag"
+} 2>/dev/null
+"""
+
+# Reading a FIFO that nobody writes to is a sleep that starts no process.
+FOLLOW = """
+[[ -e $cw_spool/pid ]] || exit 0
+[[ -p $cw_folder/idle ]] || mkfifo "$cw_folder/idle" || exit
+while cw_is_running; do read -r -t 0.05 <>"$cw_folder/idle"; done &
+cw_watcher=$!
+tail -c "+$1" -f -s 0.05 --pid=$cw_watcher "$cw_spool/stdout" 2>/dev/null &
+cw_first=$!
+tail -c "+$2" -f -s 0.05 --pid=$cw_watcher "$cw_spool/stderr" >&2 2>/dev/null &
+cw_second=$!
+wait $cw_watcher
+wait $cw_first && wait $cw_second && ! cw_is_running
+"""
+
+KILL = """
+if cw_is_running; then
+    echo '137 0' >"$cw_spool/killed"
+    kill -KILL -- "-$(<"$cw_spool/pid")" 2>/dev/null
+fi
+cw_kill "$cw_own_tag"
+"""
+
+
+class SpooledProcesses:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._shells = context.shells
+        self.isolated = context.shells.transport.isolated
+
+    async def start(self, key: str, argv: Sequence[str], env: Mapping[str, str], stdin: bytes) -> None:
+        program = "cw_restore_locale; " + self._context.program(words(argv), env)
+        await self._shells.require(
+            f"start {argv[0]}", f"{self._about(key)}cw_program={quote(program)}{START}", stdin
+        )
+
+    async def follow(self, key: str, stdout_offset: int, stderr_offset: int) -> AsyncIterator[Output | Exit]:
+        pieces: asyncio.Queue[Output | None] = asyncio.Queue(4)
+        reader = asyncio.create_task(
+            self._read(key, {"stdout": stdout_offset, "stderr": stderr_offset}, pieces)
+        )
+        try:
+            while piece := await pieces.get():
+                yield piece
+            yield await reader
+        finally:
+            reader.cancel()
+            await asyncio.wait([reader])
+
+    async def kill(self, key: str) -> None:
+        await self._shells.call(self._about(key) + KILL)
+
+    async def forget(self, key: str) -> None:
+        await self._shells.call(self._about(key) + 'rm -rf "$cw_spool"')
+
+    async def open_terminal(
+        self, argv: Sequence[str], env: Mapping[str, str], rows: int, columns: int
+    ) -> Terminal:
+        name = secrets.token_hex(8)
+        path, tag = self._context.state_path("terminal", name), self._shells.tag(name)
+        program = self._context.program(words(argv), {"TERM": "xterm-256color", **env})
+        script = (
+            f'rm -f "$0"; {{ ulimit -S -x {tag}; stty rows {rows} cols {columns}; }} 2>/dev/null; {program}'
+        )
+        write = f"""umask 077; printf 'export HOME=%q; %s' "$HOME" {quote(script)} >{quote(path)}"""
+        await self._shells.require("open a terminal", write)
+        terminal = await self._shells.transport.open_terminal(["bash", path], rows, columns)
+        return TaggedTerminal(terminal, self._context, tag)
+
+    def _about(self, key: str) -> str:
+        spool = self._context.state_path("spool", key)
+        return f"cw_spool={quote(spool)} cw_own_tag={self._shells.tag(key)}{IS_RUNNING}"
+
+    async def _read(
+        self, key: str, offsets: dict[StreamName, int], pieces: asyncio.Queue[Output | None]
+    ) -> Exit:
+        async def deliver(stream: StreamName, data: bytes) -> None:
+            offsets[stream] += len(data)
+            await pieces.put(Output(stream, data))
+
+        try:
+            ending = await self._read_to_end(key, offsets, deliver)
+        except Exception:
+            await pieces.put(None)
+            raise
+        await pieces.put(None)
+        return ending
+
+    async def _read_to_end(self, key: str, offsets: dict[StreamName, int], deliver: OnOutput) -> Exit:
+        """A lost connection does not end the process, so it is followed again from where that left off."""
+        failures = 0
+        while True:
+            before, began = dict(offsets), time.monotonic()
+            script = f"{self._about(key)}set -- {offsets['stdout'] + 1} {offsets['stderr'] + 1}{FOLLOW}"
+            try:
+                if (await self._shells.run(Job(script=script, on_output=deliver))).code == 0:
+                    return await self._exit(key)
+            except DriverUnavailable:
+                # Out of reach is not ended. A run's idle timeout bounds the wait.
+                await asyncio.sleep(UNREACHABLE_SECONDS)
+                continue
+            except (ShellLost, SandboxFailed) as error:
+                if isinstance(error, SandboxFailed) and error.details.get("gone"):
+                    return Exit(137, lost=True)
+            failures = 0 if offsets != before or time.monotonic() - began > 30 else failures + 1
+            if failures == len(RECONNECT_SECONDS):
+                return Exit(137, lost=True)
+            await asyncio.sleep(RECONNECT_SECONDS[failures])
+
+    async def _exit(self, key: str) -> Exit:
+        reply = await self._shells.call(self._about(key) + 'cat "$cw_spool/exit" "$cw_spool/killed"')
+        match reply.stdout.split()[:2]:
+            case [code, short_of_memory] if code.isdigit():
+                return Exit(int(code), self.isolated and code == b"137" and short_of_memory == b"1")
+        return Exit(137, lost=True)
+
+
+class TaggedTerminal:
+    """A transport's terminal, whose `close` also kills all that was started from it."""
+
+    def __init__(self, terminal: Terminal, context: Context, tag: str) -> None:
+        self._terminal = terminal
+        self._shells = context.shells
+        self._tag = tag
+
+    async def read(self) -> bytes:
+        return await self._terminal.read()
+
+    async def write(self, data: bytes) -> None:
+        await self._terminal.write(data)
+
+    async def resize(self, rows: int, columns: int) -> None:
+        await self._terminal.resize(rows, columns)
+
+    async def close(self) -> int:
+        try:
+            await self._shells.call(f"cw_kill {self._tag}")
+        except (SandboxFailed, DriverUnavailable):
+            pass  # Its processes ended with the sandbox.
+        return await self._terminal.close()
