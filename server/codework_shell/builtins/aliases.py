@@ -4,7 +4,7 @@ import re
 
 from codework_shell.builtins.arguments import parse_options
 from codework_shell.builtins.registry import UsageError, builtin, write
-from codework_shell.interp.state import State
+from codework_shell.process.state import State
 from codework_shell.runtime import tick
 from codework_shell.syntax.quoting import single_quote
 

@@ -11,10 +11,11 @@ from codework_shell.expand.pattern import matches
 from codework_shell.expand.pattern_syntax import escape
 from codework_shell.expand.splitting import separators
 from codework_shell.expand.variables import ASSOCIATIVE, INDEXED
-from codework_shell.interp.functions import call_function
-from codework_shell.interp.options import SET_OPTIONS, SHOPT_OPTIONS
-from codework_shell.interp.programs import SHELLS
-from codework_shell.interp.state import State
+from codework_shell.process.environment import Environment
+from codework_shell.process.functions import call_function
+from codework_shell.process.lookup import SHELLS
+from codework_shell.process.options import SET_OPTIONS, SHOPT_OPTIONS
+from codework_shell.process.state import State
 from codework_shell.runtime import tick
 from codework_shell.syntax.parser import KEYWORDS
 from codework_shell.syntax.words import is_name
@@ -72,7 +73,7 @@ def _names(sh: State, action: str, start: str) -> list[str]:
         "arrayvar": [name for name, flags in variables.flags.items() if flags & (INDEXED | ASSOCIATIVE)],
         "builtin": list(NAMES),
         "command": [*KEYWORDS, *NAMES, *SHELLS, *sh.functions, *programs],
-        "export": list(filter(is_name, sh.environment())),
+        "export": list(filter(is_name, Environment(sh))),
         "function": list(sh.functions),
         "keyword": list(KEYWORDS),
         "setopt": SET_OPTIONS,

@@ -10,6 +10,7 @@ from codework_shell.builtins.arguments import parse_options
 from codework_shell.builtins.registry import BuiltinError, builtin, write
 from codework_shell.expand import access, compound
 from codework_shell.expand.arrays import Associative, Indexed
+from codework_shell.expand.compound import ArrayArgument
 from codework_shell.expand.errors import AssignmentError, ShellError
 from codework_shell.expand.transforms import declaration, format_array
 from codework_shell.expand.variables import (
@@ -28,10 +29,9 @@ from codework_shell.expand.variables import (
     Reference,
     flag_letters,
 )
-from codework_shell.interp.assignments import ArrayArgument
-from codework_shell.interp.functions import SAVED_OPTIONS
-from codework_shell.interp.state import State
-from codework_shell.interp.tracing import trace
+from codework_shell.process.functions import SAVED_OPTIONS
+from codework_shell.process.state import State
+from codework_shell.process.tracing import trace
 from codework_shell.runtime import tick
 from codework_shell.syntax.assignments import parse_array_elements
 from codework_shell.syntax.parser import inner_parser

@@ -13,7 +13,7 @@ from codework_shell.expand import access
 from codework_shell.expand.sizes import join
 from codework_shell.expand.tilde import abbreviate_home
 from codework_shell.fs.paths import PATH_MAX
-from codework_shell.interp.state import State
+from codework_shell.process.state import State
 from codework_shell.runtime import tick
 from codework_shell.streams import os_error
 from codework_shell.syntax.quoting import printable_name

@@ -2,7 +2,7 @@
 
 from codework_shell.builtins.registry import builtin, write
 from codework_shell.expand.sizes import join
-from codework_shell.interp.state import State
+from codework_shell.process.state import State
 from codework_shell.runtime import tick
 from codework_shell.syntax.escapes import ECHO, decode_escapes
 from codework_shell.syntax.slices import strip_end

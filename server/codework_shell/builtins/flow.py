@@ -7,9 +7,9 @@ from codework_shell.builtins.registry import BuiltinError, UsageError, builtin, 
 from codework_shell.expand import access, arithmetic
 from codework_shell.expand.errors import ArithmeticFailure, TopLevelError
 from codework_shell.expand.sizes import join
-from codework_shell.interp import processes, programs, scripts, shells, startup, traps
-from codework_shell.interp.control import Exit, LeaveLoop, Return
-from codework_shell.interp.state import State
+from codework_shell.process import lifetime, lookup, scripts, startup, traps
+from codework_shell.process.control import Exit, LeaveLoop, Return
+from codework_shell.process.state import State
 from codework_shell.runtime import tick
 
 
@@ -37,10 +37,10 @@ def source(sh: State, args: list[str]) -> int:
         raise UsageError("filename argument required")
     path = operands[0]
     if "sourcepath" in sh.options:
-        path = next(programs.search_path(sh.files, path, access.read_text(sh, "PATH"), False), path)
+        path = next(lookup.search_path(sh.files, path, access.read_text(sh, "PATH"), False), path)
     try:
         with sh.files.open(path) as stream:
-            text = shells.read_script(stream)
+            text = scripts.read_script(stream)
     except IsADirectoryError:
         raise BuiltinError(f"{path}: is a directory") from None
     except OSError as error:
@@ -83,8 +83,8 @@ def replace_shell(sh: State, args: list[str]) -> int:
         sh.keeps_redirections = True
         return 0
     name = operands[0]
-    if "/" not in name and not any(programs.search_path(sh.files, name, access.read_text(sh, "PATH"))):
-        programs.explain_missing(name)
+    if "/" not in name and not any(lookup.search_path(sh.files, name, access.read_text(sh, "PATH"))):
+        lookup.explain_missing(name)
         sh.warn(f"exec: {name}: not found")
         if "execfail" in sh.options:
             return 127
@@ -92,7 +92,9 @@ def replace_shell(sh: State, args: list[str]) -> int:
     sh.traps.clear()
     sh.last_command = sh.command
     raise Exit(
-        programs.run_program(sh, name, operands[1:], dict if "c" in options else None, options.get("a"))
+        sh.family.interpreter.run_program(
+            sh, name, operands[1:], dict if "c" in options else None, options.get("a")
+        )
     )
 
 
@@ -118,7 +120,7 @@ def _status(sh: State, name: str, args: list[str], default: int) -> int:
 def exit_shell(sh: State, args: list[str]) -> int:
     status = _status(sh, "exit", args, sh.trapped.status if sh.trapped else sh.status)
     # The trap runs here, where the locals and the redirections of the caller still hold.
-    raise Exit(processes.run_exit_trap(sh, status) if sh.traps else status)
+    raise Exit(lifetime.run_exit_trap(sh, status) if sh.traps else status)
 
 
 @builtin("return", "[n]", "End a function or a sourced file.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from codework_shell.builtins.arguments import parse_integer, parse_options
 from codework_shell.builtins.registry import BuiltinError, UsageError, builtin
 from codework_shell.expand import access
-from codework_shell.interp.state import State
+from codework_shell.process.state import State
 from codework_shell.syntax.words import is_name
 
 

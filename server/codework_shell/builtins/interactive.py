@@ -2,7 +2,7 @@
 
 from codework_shell.builtins.arguments import parse_integer, parse_options
 from codework_shell.builtins.registry import BuiltinError, builtin
-from codework_shell.interp.state import State
+from codework_shell.process.state import State
 from codework_shell.runtime import notice
 
 

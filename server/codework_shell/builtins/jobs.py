@@ -5,10 +5,10 @@ from __future__ import annotations
 from codework_shell.builtins.arguments import parse_integer, parse_options
 from codework_shell.builtins.registry import BuiltinError, builtin, write
 from codework_shell.expand import access
-from codework_shell.interp.jobs import Job, forget_job, wait_for_any
-from codework_shell.interp.state import State
-from codework_shell.interp.traps import NUMBERS
+from codework_shell.process.jobs import forget_job, wait_for_any
+from codework_shell.process.state import Job, State
 from codework_shell.runtime import tick
+from codework_shell.signals import NUMBERS
 from codework_shell.syntax.printer import format_command
 from codework_shell.syntax.words import is_name
 

@@ -22,8 +22,8 @@ from codework_shell.commands import registry as commands
 from codework_shell.expand import access
 from codework_shell.expand.arrays import in_hash_order
 from codework_shell.expand.pattern import matches
-from codework_shell.interp import programs, simple, startup
-from codework_shell.interp.state import State
+from codework_shell.process import lookup, startup
+from codework_shell.process.state import State
 from codework_shell.runtime import tick
 from codework_shell.syntax.parser import KEYWORDS
 from codework_shell.syntax.printer import format_function
@@ -42,13 +42,13 @@ def _is_builtin(sh: State, name: str) -> bool:
 
 
 def _files(sh: State, name: str, every: bool) -> Iterator[_Meaning]:
-    hashed = programs.hashed_programs(sh).get(name)
+    hashed = lookup.hashed_programs(sh).get(name)
     if hashed and not every:
         yield _Meaning("file", hashed[0], f"is hashed ({hashed[0]})")
     search = access.read_text(sh, "PATH") or ""
-    for path in programs.search_path(sh.files, name, search):
+    for path in lookup.search_path(sh.files, name, search):
         yield _Meaning("file", path, f"is {path}")
-    for path in programs.search_path(sh.files, name, search, False) if not every and "/" not in name else ():
+    for path in lookup.search_path(sh.files, name, search, False) if not every and "/" not in name else ():
         yield _Meaning("file", path, f"is {path}")
 
 
@@ -97,9 +97,9 @@ def command(sh: State, args: list[str]) -> int:
     if "v" not in options and "V" not in options:
         name = words[0]
         if "p" in options and "/" not in name and not _is_builtin(sh, name):
-            name = next(programs.search_path(sh.files, name, startup.DEFAULT_PATH), f"/usr/bin/{name}")
+            name = next(lookup.search_path(sh.files, name, startup.DEFAULT_PATH), f"/usr/bin/{name}")
         with sh.deeper("command"):
-            return simple.dispatch(sh, name, words[1:], use_functions=False)
+            return sh.family.interpreter.dispatch(sh, name, words[1:], use_functions=False)
     status = 1
     for name in words:
         if meaning := next(_meanings(sh, name), None):
@@ -125,7 +125,7 @@ def run_named_builtin(sh: State, args: list[str]) -> int:
 @builtin("hash", "[-lr] [-p pathname] [-dt] [name ...]", "Remember, list or forget where programs are.")
 def hash_programs(sh: State, args: list[str]) -> int:
     options, names = parse_options(args, "dlp:rt")
-    hashed, status = programs.hashed_programs(sh), 0
+    hashed, status = lookup.hashed_programs(sh), 0
     if "r" in options:
         hashed.clear()
     elif not names:
@@ -133,7 +133,7 @@ def hash_programs(sh: State, args: list[str]) -> int:
     for name in names:
         tick()
         path = options.get("p") or next(
-            programs.search_path(sh.files, name, access.read_text(sh, "PATH")), None
+            lookup.search_path(sh.files, name, access.read_text(sh, "PATH")), None
         )
         if "t" in options and name in hashed:
             write(sh, f"{name}\t" * (len(names) > 1) + hashed[name][0] + "\n")
@@ -189,7 +189,7 @@ def show_help(sh: State, args: list[str]) -> int:
 
 
 def _overview() -> str:
-    groups = {"Builtins": sorted(NAMES), "Shells": list(programs.SHELLS), **commands.names_by_group()}
+    groups = {"Builtins": sorted(NAMES), "Shells": list(lookup.SHELLS), **commands.names_by_group()}
     lines = [f"The virtual shell emulates GNU bash {startup.VERSION}. `help NAME` describes a command."]
     for title, names in groups.items():
         wrapped = textwrap.wrap(" ".join(names), 78, break_on_hyphens=False)

@@ -12,8 +12,8 @@ from codework_shell.expand import access, compound
 from codework_shell.expand.arrays import Indexed
 from codework_shell.expand.sizes import read_record
 from codework_shell.expand.variables import INDEXED
-from codework_shell.interp import scripts
-from codework_shell.interp.state import State
+from codework_shell.process import scripts
+from codework_shell.process.state import State
 from codework_shell.runtime import tick
 from codework_shell.streams import Stream
 from codework_shell.syntax.quoting import single_quote

@@ -7,7 +7,6 @@ import re
 import time
 from typing import NamedTuple
 
-from codework_shell.builtins import floats
 from codework_shell.builtins.arguments import parse_options
 from codework_shell.builtins.registry import BuiltinError, UsageError, builtin, write
 from codework_shell.errors import LimitExceeded
@@ -15,7 +14,9 @@ from codework_shell.expand import access
 from codework_shell.expand.arithmetic import wrap
 from codework_shell.expand.operators import plain_integer
 from codework_shell.expand.sizes import LARGE, check_length
-from codework_shell.interp.state import State
+from codework_shell.formats import floats
+from codework_shell.process.environment import Environment
+from codework_shell.process.state import State
 from codework_shell.runtime import tick
 from codework_shell.streams import CHUNK
 from codework_shell.syntax.escapes import PRINTF_ARGUMENT, PRINTF_FORMAT, decode_escapes, join_bytes
@@ -193,7 +194,7 @@ class _Printer:
         seconds = self._integer() if self._rest else -1
         if seconds in (-1, -2):
             seconds = int(time.time() - (time.monotonic() - self._sh.started) * (seconds == -2))
-        zone = dates.find_zone(self._sh.environment().get("TZ"))
+        zone = dates.find_zone(Environment(self._sh).get("TZ"))
         text = dates.strftime(form, seconds * dates.NANOS if abs(seconds) < 1 << 55 else 0, zone)
         # Bash formats into a buffer of this size, and prints nothing if it overflows.
         return text if len(text) < 128 else ""

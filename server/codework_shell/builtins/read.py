@@ -15,7 +15,7 @@ from codework_shell.builtins.registry import BuiltinError, builtin
 from codework_shell.expand import access, compound
 from codework_shell.expand.sizes import check_length, read_record
 from codework_shell.expand.splitting import DEFAULT_IFS, separators
-from codework_shell.interp.state import State
+from codework_shell.process.state import State
 from codework_shell.runtime import current, tick
 from codework_shell.streams import Stream
 from codework_shell.syntax.slices import find_all, strip_end

@@ -5,7 +5,7 @@ from __future__ import annotations
 from codework_shell.builtins.arguments import parse_integer
 from codework_shell.builtins.registry import BuiltinError
 from codework_shell.expand import compound
-from codework_shell.interp.state import State
+from codework_shell.process.state import State
 from codework_shell.streams import Stream
 from codework_shell.syntax.words import is_name
 from codework_shell.text import encode

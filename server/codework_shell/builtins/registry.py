@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from codework_shell.builtins import MODULES
 from codework_shell.errors import SIGPIPE, Signalled
 from codework_shell.expand.errors import AssignmentError
+from codework_shell.process.state import State
 from codework_shell.runtime import notice
 from codework_shell.text import encode
 
-if TYPE_CHECKING:
-    from codework_shell.interp.state import State
-
-Function = Callable[["State", list[str]], int]
+Function = Callable[[State, list[str]], int]
 F = TypeVar("F", bound=Function)
 
 # fmt: off
@@ -24,8 +22,6 @@ SPECIAL = frozenset({
     "source", "times", "trap", "unset",
 })
 # fmt: on
-PROGRAMS = frozenset({"echo", "printf", "test", "[", "true", "false", "pwd", "kill"})
-"""The builtins that are programs as well."""
 NAMES = {name: module for module, names in MODULES.items() for name in names.split()}
 
 

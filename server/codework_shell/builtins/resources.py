@@ -6,8 +6,7 @@ import re
 
 from codework_shell.builtins.arguments import parse_options
 from codework_shell.builtins.registry import BuiltinError, builtin, write
-from codework_shell.interp.redirects import MAX_DESCRIPTORS
-from codework_shell.interp.state import State
+from codework_shell.process.state import MAX_DESCRIPTORS, State
 from codework_shell.runtime import notice
 
 _CLAUSE = re.compile(r"([ugoa]*)(.?)([rwx]*)(.?)", re.S)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from codework_shell.builtins.arguments import parse_options
 from codework_shell.builtins.registry import BuiltinError, UsageError, builtin, write
-from codework_shell.interp.options import LETTERS, SET_OPTIONS, SHOPT_OPTIONS
-from codework_shell.interp.state import State
+from codework_shell.process.options import LETTERS, SET_OPTIONS, SHOPT_OPTIONS
+from codework_shell.process.state import State
 from codework_shell.runtime import tick
 
 

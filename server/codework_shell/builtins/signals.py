@@ -8,16 +8,10 @@ from codework_shell.builtins.arguments import parse_integer, parse_options
 from codework_shell.builtins.jobs import find_job
 from codework_shell.builtins.registry import BuiltinError, UsageError, builtin, write
 from codework_shell.errors import SIGTERM
-from codework_shell.interp.state import State
-from codework_shell.interp.traps import (
-    NUMBERS,
-    SIGNALS,
-    catch_signal,
-    run_pending,
-    send_signal,
-    signal_number,
-)
+from codework_shell.process.state import State
+from codework_shell.process.traps import catch_signal, run_pending, send_signal
 from codework_shell.runtime import current, notice, tick
+from codework_shell.signals import NUMBERS, SIGNALS, signal_number
 from codework_shell.syntax.quoting import single_quote
 
 _EVENTS = ("DEBUG", "ERR", "RETURN")

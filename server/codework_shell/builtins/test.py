@@ -5,8 +5,8 @@ from __future__ import annotations
 from codework_shell.builtins.arguments import parse_integer
 from codework_shell.builtins.registry import BuiltinError, builtin
 from codework_shell.errors import LimitExceeded
-from codework_shell.interp.predicates import INTEGER_TESTS, binary_test, unary_test
-from codework_shell.interp.state import State
+from codework_shell.process.predicates import INTEGER_TESTS, binary_test, unary_test
+from codework_shell.process.state import State
 from codework_shell.runtime import tick
 from codework_shell.syntax.conditions import BINARY_OPERATORS, UNARY_OPERATORS
 from codework_shell.syntax.scanner import MAX_NESTING

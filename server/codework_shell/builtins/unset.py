@@ -7,7 +7,7 @@ from codework_shell.builtins.registry import BuiltinError, builtin
 from codework_shell.expand import access
 from codework_shell.expand.arrays import Associative, Indexed
 from codework_shell.expand.variables import ASSOCIATIVE, INDEXED, READONLY, REFERENCE
-from codework_shell.interp.state import State
+from codework_shell.process.state import State
 from codework_shell.runtime import tick
 
 

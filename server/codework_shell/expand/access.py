@@ -6,10 +6,10 @@ import functools
 import re
 from typing import NamedTuple
 
-from codework_shell.expand import arithmetic, words
+from codework_shell.expand.arithmetic_syntax import wrap
 from codework_shell.expand.arrays import Array, Associative, Indexed
 from codework_shell.expand.errors import ArithmeticFailure, AssignmentError, TopLevelError
-from codework_shell.expand.scope import Scope
+from codework_shell.expand.scope import Arithmetic, Scope, Text
 from codework_shell.expand.sizes import check_length
 from codework_shell.expand.variables import (
     ASSOCIATIVE,
@@ -49,12 +49,21 @@ class Subscript:
     def __init__(self, word: Word) -> None:
         self.word, self.text = word, word.text
         self.is_every = word.text in ("@", "*")
-        self.key = words.lazily(lambda: words.compile_text(word))
-        # Arithmetic keeps single quotes, which make it an error.
-        quoted = "'" in word.text and any(isinstance(part, Quoted) for part in word.parts)
-        self._arithmetic = arithmetic.Expression(Word([Quoted(word.text)], word.text) if quoted else word)
+        # Each reading is compiled at its first use: only the array's kind says which is wanted.
+        self.key: Text = self._first_key
+        self._arithmetic: Arithmetic | None = None
+
+    def _first_key(self, sh: Scope) -> str:
+        self.key = sh.word_compiler.text(self.word)
+        return self.key(sh)
 
     def index(self, sh: Scope) -> int:
+        if self._arithmetic is None:
+            word = self.word
+            # Arithmetic keeps single quotes, which make it an error.
+            if "'" in word.text and any(isinstance(part, Quoted) for part in word.parts):
+                word = Word([Quoted(word.text)], word.text)
+            self._arithmetic = sh.word_compiler.arithmetic(word)
         try:
             return self._arithmetic.evaluate(sh)
         except ArithmeticFailure as error:
@@ -275,7 +284,7 @@ def _converted(sh: Scope, flags: int, start: str | None, value: str) -> str:
     """A value as the attributes make it, after appending it to `start`."""
     if flags & INTEGER:
         try:
-            return str(arithmetic.wrap(arithmetic.evaluate(sh, start or "") + arithmetic.evaluate(sh, value)))
+            return str(wrap(sh.evaluate(start or "") + sh.evaluate(value)))
         except ArithmeticFailure as error:
             raise TopLevelError(str(error)) from None
     if start:

@@ -6,7 +6,7 @@ import functools
 import re
 from collections.abc import Callable
 
-from codework_shell.expand import access, words
+from codework_shell.expand import access
 from codework_shell.expand.arithmetic_code import HOLE, compile_to_python
 from codework_shell.expand.arithmetic_syntax import (
     Chain,
@@ -58,21 +58,21 @@ class Expression:
 
     __slots__ = ("_fixed", "_holes", "_runs", "evaluate")
 
-    def __init__(self, word: Word) -> None:
+    def __init__(self, word: Word, compile_part: Callable[[Part, bool], Text]) -> None:
         self._fixed = [""]
         self._holes: list[Text] = []
         self._runs = 0
-        self._add(word.parts)
+        self._add(word.parts, compile_part)
         self.evaluate: Callable[[Scope], int] = self._evaluate_cold
 
-    def _add(self, parts: list[Part]) -> None:
+    def _add(self, parts: list[Part], compile_part: Callable[[Part, bool], Text]) -> None:
         for part in parts:
             if isinstance(part, Literal | Quoted):
                 self._fixed[-1] += part.text
             elif isinstance(part, DoubleQuoted):
-                self._add(part.parts)
+                self._add(part.parts, compile_part)
             else:
-                self._holes.append(words.compile_part(part, quoted=True))
+                self._holes.append(compile_part(part, True))
                 self._fixed.append("")
 
     def expand(self, sh: Scope) -> str:

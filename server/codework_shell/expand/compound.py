@@ -9,6 +9,7 @@ from codework_shell.expand import access, arithmetic, fields, words
 from codework_shell.expand.arrays import Associative, Indexed
 from codework_shell.expand.braces import has_braces
 from codework_shell.expand.errors import AssignmentError
+from codework_shell.expand.lazy import lazily
 from codework_shell.expand.scope import Scope
 from codework_shell.expand.sizes import LARGE, check_count
 from codework_shell.expand.variables import ASSOCIATIVE, EXPORT, INDEXED, REFERENCE, Dynamic
@@ -26,6 +27,12 @@ Items = list[list[str] | Keyed]
 """The expanded elements. Values without keys come in runs."""
 Elements = Callable[[Scope, bool], Items]
 """Expands the elements, for an associative array or not."""
+
+
+class ArrayArgument(str):
+    """`name=(...)` as an argument. The builtin expands the elements once it knows the kind of array."""
+
+    elements: Elements
 
 
 def compile_elements(elements: list[ArrayElement]) -> Elements:
@@ -50,10 +57,10 @@ def _compile_element(element: ArrayElement) -> Callable[[Scope, bool], list[str]
     if element.key is None:
         split = fields.compile_fields([word])
         return lambda sh, associative: [words.compile_text(word)(sh)] if associative else split(sh)
-    key, value = words.compile_text(element.key), words.lazily(lambda: words.compile_assigned(word))
+    key, value = words.compile_text(element.key), lazily(lambda: words.compile_assigned(word))
     # An associative array gets neither tilde nor brace expansion.
-    untouched = words.lazily(lambda: words.compile_parts(word.parts))
-    braced = words.lazily(lambda: fields.compile_fields([fields.reparsed(element.text)]))
+    untouched = lazily(lambda: words.compile_parts(word.parts))
+    braced = lazily(lambda: fields.compile_fields([fields.reparsed(element.text)]))
 
     def expand(sh: Scope, associative: bool) -> list[str] | Keyed:
         if not associative and has_braces(word):

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 
-from codework_shell.expand import access, words
+from codework_shell.expand import access
+from codework_shell.expand.lazy import lazily
 from codework_shell.expand.pattern import Pattern, compile_pattern
 from codework_shell.expand.pattern_syntax import escape
-from codework_shell.expand.scope import Scope, Text
+from codework_shell.expand.scope import Scope, Text, WordCompiler
 from codework_shell.expand.sizes import check_length
 from codework_shell.runtime import tick
 from codework_shell.syntax.nodes import Parameter, Word
@@ -16,15 +17,15 @@ from codework_shell.syntax.quoting import mark_characters
 from codework_shell.syntax.slices import SLICE, by_slices, find, find_all, find_last
 
 Edit = Callable[[Scope, str], str]
+Matcher = Callable[[Scope], Pattern]
 
 _STAR_AND_TEXT = re.compile(r"(\*?)([^\\*?\[(]+)(\*?)")
 _REPLACEMENT_SPECIAL = re.compile(r"\\([\\&])|&")
 
 
-def compile_matcher(word: Word, extglob: bool = False, folds: bool = True) -> Callable[[Scope], Pattern]:
-    """The pattern that a word stands for. `folds` says whether `nocasematch` applies to it."""
+def compile_matcher(source: str | Text, extglob: bool = False, folds: bool = True) -> Matcher:
+    """`folds` says whether `nocasematch` applies to the pattern."""
     tick()
-    source = words.compile_escaped(word, escape)
     options: frozenset[str] | None = None
     pattern: Pattern
 
@@ -43,13 +44,14 @@ def compile_matcher(word: Word, extglob: bool = False, folds: bool = True) -> Ca
     return matcher
 
 
-def compile_edit(node: Parameter) -> Edit:
+def compile_edit(node: Parameter, inner: WordCompiler) -> Edit:
     assert node.operand
+    source = inner.escaped(node.operand, escape)
     if node.operator[0] in "#%":
-        return _trim_at_text(node.operator, node.operand) or _trim(node.operator, node.operand)
+        return _trim_at_text(node.operator, source) or _trim(node.operator, source)
     if node.operator[0] == "/":
-        return _replace(node.operator, node.operand, node.second or Word([], ""))
-    return _change_case(node.operator, node.operand)
+        return _replace(node.operator, source, node.second or Word([], ""), inner)
+    return _change_case(node.operator, node.operand, source)
 
 
 def _subject(sh: Scope, text: str, pattern: Pattern) -> str:
@@ -59,9 +61,8 @@ def _subject(sh: Scope, text: str, pattern: Pattern) -> str:
     return access.to_single_bytes(text)
 
 
-def _trim_at_text(operator: str, word: Word) -> Edit | None:
+def _trim_at_text(operator: str, source: str | Text) -> Edit | None:
     """The usual patterns, such as `##*/` and `%.py`, need only a method of `str`."""
-    source = words.compile_escaped(word, escape) if words.constant_text(word.parts) else None
     found = _STAR_AND_TEXT.fullmatch(source) if isinstance(source, str) else None
     if not found:
         return None
@@ -82,8 +83,8 @@ def _trim_at_text(operator: str, word: Word) -> Edit | None:
     return None
 
 
-def _trim(operator: str, word: Word) -> Edit:
-    matcher, longest = compile_matcher(word, folds=False), len(operator) == 2
+def _trim(operator: str, source: str | Text) -> Edit:
+    matcher, longest = compile_matcher(source, folds=False), len(operator) == 2
 
     def trim(sh: Scope, text: str) -> str:
         pattern = matcher(sh)
@@ -99,11 +100,11 @@ def _escape_replacement(text: str) -> str:
     return mark_characters(text, "\\&")
 
 
-def _replace(operator: str, search: Word, replacement: Word) -> Edit:
+def _replace(operator: str, search: str | Text, replacement: Word, inner: WordCompiler) -> Edit:
     matcher = compile_matcher(search)
-    escaped = words.compile_escaped(replacement, _escape_replacement)
+    escaped = inner.escaped(replacement, _escape_replacement)
     template: Text = (lambda sh: escaped) if isinstance(escaped, str) else escaped
-    plain = words.lazily(lambda: words.compile_text(replacement))
+    plain = lazily(lambda: inner.text(replacement))
 
     def replace(sh: Scope, text: str) -> str:
         pattern = matcher(sh)
@@ -177,9 +178,9 @@ def _swap_case(text: str) -> str:
     return "ß".join(part.swapcase() for part in text.split("ß"))
 
 
-def _change_case(operator: str, word: Word) -> Edit:
+def _change_case(operator: str, word: Word, source: str | Text) -> Edit:
     change = {"^": access.to_upper, ",": str.lower, "~": _swap_case}[operator[0]]
-    matcher = compile_matcher(word, folds=False)
+    matcher = compile_matcher(source, folds=False)
 
     def edit(sh: Scope, text: str) -> str:
         head, tail = (text, "") if len(operator) == 2 else (text[:1], text[1:])

@@ -7,12 +7,14 @@ import re
 from codework_shell.expand import access, parameters, words
 from codework_shell.expand.braces import expand_braces, has_braces
 from codework_shell.expand.errors import ShellError
+from codework_shell.expand.lazy import lazily
 from codework_shell.expand.pathnames import expand_pathnames
 from codework_shell.expand.pattern_syntax import escape
-from codework_shell.expand.scope import Fields, Scope, Text
+from codework_shell.expand.scope import Fields, Operand, Piece, Scope, Text
 from codework_shell.expand.sizes import LARGE, check_count, join, without_empty
 from codework_shell.expand.splitting import DEFAULT_IFS, Separators, separators
 from codework_shell.expand.tilde import Tilde, mark_tildes
+from codework_shell.expand.values import Expansion, as_text
 from codework_shell.runtime import tick
 from codework_shell.syntax import nodes
 from codework_shell.syntax.nodes import DoubleQuoted, Literal, Parameter, Quoted, Word
@@ -76,9 +78,9 @@ def _unbraced(word: Word) -> Compiled:
         only = parts[0]
         if isinstance(only, DoubleQuoted) and len(only.parts) == 1 and words.may_be_many(only):
             if isinstance(only.parts[0], Parameter):
-                return _quoted_list(parameters.compile_value(only.parts[0], True))
+                return _quoted_list(parameters.compile_value(only.parts[0], True, words.COMPILER))
         elif isinstance(only, Parameter):
-            return _bare(parameters.compile_value(only, False))
+            return _bare(parameters.compile_value(only, False, words.COMPILER))
         elif isinstance(only, nodes.ArithmeticExpansion | nodes.CommandSubstitution | nodes.Backquoted):
             return _bare(words.compile_part(only, False))
     if all(_is_inert(part, part is parts[-1]) for part in parts):
@@ -87,7 +89,7 @@ def _unbraced(word: Word) -> Compiled:
     emit = words.compile_pieces(parts)
 
     def expand(sh: Scope) -> list[str]:
-        pieces: list[words.Piece] = []
+        pieces: list[Piece] = []
         emit(sh, pieces)
         return _finish(sh, pieces)
 
@@ -109,23 +111,23 @@ def _is_inert(part: nodes.Part | Tilde, last: bool) -> bool:
     return isinstance(part, Quoted | Tilde | nodes.ProcessSubstitution)
 
 
-def _quoted_list(expansion: parameters.Expansion) -> Fields:
+def _quoted_list(expansion: Expansion) -> Fields:
     """`"$@"` and its kin."""
 
     def expand(sh: Scope) -> list[str]:
         value = expansion(sh)
-        if isinstance(value, words.Operand):
-            pieces: list[words.Piece] = []
+        if isinstance(value, Operand):
+            pieces: list[Piece] = []
             value.emit(sh, pieces)
             return _finish(sh, pieces) or [""]
         if isinstance(value, str | access.Starred):
-            return [words.as_text(sh, value)]
+            return [as_text(sh, value)]
         return value.copy() if value is sh.given_args else value
 
     return expand
 
 
-def _bare(expansion: parameters.Expansion) -> Fields:
+def _bare(expansion: Expansion) -> Fields:
     """A word that is one unquoted expansion, which seldom needs splitting or globbing."""
     special = _NOT_ONE_FIELD.search
 
@@ -136,7 +138,7 @@ def _bare(expansion: parameters.Expansion) -> Fields:
                 return [value] if value else []
             if not _WILDCARD.search(value):
                 return list(filter(None, value.replace("\n", " ").replace("\t", " ").split(" ")))
-        pieces: list[words.Piece] = []
+        pieces: list[Piece] = []
         words.emit_unquoted(sh, pieces, value)
         return _finish(sh, pieces)
 
@@ -146,7 +148,7 @@ def _bare(expansion: parameters.Expansion) -> Fields:
 def _braced(word: Word) -> Fields:
     plain = not _NEEDS_PARSING.search(word.text) and not _MIXED_CASE.search(word.text)
     kept: Fields | None = None
-    unexpanded = words.lazily(lambda: combine([_unbraced(word)]))
+    unexpanded = lazily(lambda: combine([_unbraced(word)]))
 
     def expand(sh: Scope) -> list[str]:
         nonlocal kept
@@ -188,7 +190,7 @@ def reparsed(text: str) -> Word:
         raise ShellError(f"bad substitution: {error.message}") from None
 
 
-def _finish(sh: Scope, pieces: list[words.Piece]) -> list[str]:
+def _finish(sh: Scope, pieces: list[Piece]) -> list[str]:
     if len(pieces) < 8 and sh.vars.values.get("IFS") == DEFAULT_IFS:
         # As in `$folder/$name`: there is seldom anything to split or to glob.
         whole = "".join([text[:SLICE] for text, _ in pieces])
@@ -208,7 +210,7 @@ def _finish(sh: Scope, pieces: list[words.Piece]) -> list[str]:
     return builder.fields
 
 
-def _is_wild(piece: words.Piece) -> bool:
+def _is_wild(piece: Piece) -> bool:
     return piece[1] != words.QUOTED and search(_WILDCARD, piece[0] + " ") is not None
 
 
@@ -218,7 +220,7 @@ class _FieldBuilder:
     def __init__(self, sh: Scope) -> None:
         self._sh = sh
         self.fields: list[str] = []
-        self.pieces: list[words.Piece] = []
+        self.pieces: list[Piece] = []
         self._after_blank = False
         """Whether blanks alone ended the last field, so that one other separator may still join them."""
 

@@ -1,18 +1,21 @@
-"""Parameter expansion: fetching a value, and choosing the operator that is applied to it."""
+"""Parameter expansion: fetching a value, and choosing the operator that is applied to it.
+
+`inner` compiles the words inside the braces.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import TypeAlias
 
 from msgspec.structs import replace
 
-from codework_shell.expand import access, arithmetic, editing, transforms, words
+from codework_shell.expand import access, editing, transforms
 from codework_shell.expand.arrays import Associative, Indexed
 from codework_shell.expand.errors import ArithmeticFailure, FatalError, ShellError
-from codework_shell.expand.scope import Scope, Text
-from codework_shell.expand.sizes import LARGE, check_length, join
+from codework_shell.expand.scope import Operand, Scope, Text, WordCompiler
+from codework_shell.expand.sizes import LARGE, join
+from codework_shell.expand.values import Expansion, Fetch, as_text, each, first_separator, label, unbound
 from codework_shell.expand.variables import Reference
 from codework_shell.runtime import tick
 from codework_shell.syntax.escapes import join_bytes
@@ -20,45 +23,44 @@ from codework_shell.syntax.nodes import Parameter, Word
 from codework_shell.syntax.words import is_name
 from codework_shell.text import encode
 
-Fetch = Callable[[Scope], str | list[str] | None]
-Expansion: TypeAlias = "Callable[[Scope], str | list[str] | words.Operand]"
-
 _SPECIAL = re.compile(r"[0-9]+|[@*#?$!-]")
 _DEFAULTS = frozenset({"-", "=", "?", "+", ":-", ":=", ":?", ":+"})
 
 
-def compile_text(node: Parameter, quoted: bool) -> Text:
+def compile_text(node: Parameter, quoted: bool, inner: WordCompiler) -> Text:
     if not (node.prefix or node.subscript or node.name in "@*"):
         if not node.operator:
             return _scalar(node)
         if node.operator[0] in "#%^,~":
-            scalar, edit = _scalar(node), editing.compile_edit(node)
+            scalar, edit = _scalar(node), editing.compile_edit(node, inner)
             return lambda sh: edit(sh, scalar(sh))
-    expansion = compile_value(node, quoted)
-    return lambda sh: words.as_text(sh, expansion(sh))
+    expansion = compile_value(node, quoted, inner)
+    return lambda sh: as_text(sh, expansion(sh))
 
 
-def compile_value(node: Parameter, quoted: bool) -> Expansion:
+def compile_value(node: Parameter, quoted: bool, inner: WordCompiler) -> Expansion:
     operator = node.operator
     if node.prefix == "#":
         return _length(node)
     if node.prefix == "!":
         if operator in ("*", "@*"):
             return _names(node.name, operator == "*")
-        return _keys(node, quoted) if _is_whole_array(node) and not operator else _indirect(node, quoted)
+        return (
+            _keys(node, quoted) if _is_whole_array(node) and not operator else _indirect(node, quoted, inner)
+        )
     if operator in _DEFAULTS:
-        return _default(node, quoted)
+        return _default(node, quoted, inner)
     if operator == ":":
-        return _slice(node)
+        return _slice(node, inner)
     if operator[:1] == "@":
         return transforms.compile_transform(node, _fetch(node))
     if not operator:
         return _checked(node) if node.subscript or node.name in "@*" else _scalar(node)
-    return _edited(node)
+    return _edited(node, inner)
 
 
-def _edited(node: Parameter) -> Expansion:
-    fetch, edit = _fetch(node), editing.compile_edit(node)
+def _edited(node: Parameter, inner: WordCompiler) -> Expansion:
+    fetch, edit = _fetch(node), editing.compile_edit(node, inner)
 
     def expand(sh: Scope) -> str | list[str]:
         value = fetch(sh)
@@ -69,30 +71,8 @@ def _edited(node: Parameter) -> Expansion:
     return expand
 
 
-def each(value: str | list[str], change: Callable[[str], str]) -> str | list[str]:
-    if isinstance(value, str):
-        return change(value)
-    changed, length = type(value)(), 0
-    for text in value:
-        tick()
-        changed.append(change(text))
-        length += len(changed[-1])
-        check_length(length // 8)
-    return changed
-
-
 def _is_whole_array(node: Parameter) -> bool:
     return node.subscript is not None and node.subscript.text in ("@", "*")
-
-
-def _label(node: Parameter) -> str:
-    return f"{node.name}[{node.subscript.text}]" if node.subscript else node.name
-
-
-def unbound(sh: Scope, node: Parameter) -> str:
-    if "nounset" in sh.options:
-        raise FatalError(f"{'' if node.text or is_name(node.name) else '$'}{_label(node)}: unbound variable")
-    return ""
 
 
 def _position(name: str) -> int:
@@ -143,20 +123,20 @@ def _scalar(node: Parameter) -> Text:
         value = sh.vars.values.get(name)
         if type(value) is str and len(value) <= LARGE:
             return value
-        return str(value) if type(value) is int else words.as_text(sh, checked(sh))
+        return str(value) if type(value) is int else as_text(sh, checked(sh))
 
     def argument(sh: Scope) -> str:
         place = sh.shifted + index
         if place < len(sh.given_args) and len(value := sh.given_args[place]) <= LARGE:
             return value
-        return words.as_text(sh, checked(sh))
+        return as_text(sh, checked(sh))
 
     if is_name(name):
         return variable
     if name.isdigit() and name.strip("0"):
         index = _position(name)
         return argument
-    return lambda sh: words.as_text(sh, checked(sh))
+    return lambda sh: as_text(sh, checked(sh))
 
 
 def _variable(sh: Scope, name: str) -> str | Indexed | Associative | None:
@@ -189,7 +169,7 @@ def _names(start: str, joined: bool) -> Expansion:
     def expand(sh: Scope) -> str | list[str]:
         values = sh.vars.values
         names = [name for name in sh.vars.names() if name.startswith(start) and values[name] is not None]
-        return join(words.first_separator(sh), names) if joined else names
+        return join(first_separator(sh), names) if joined else names
 
     return expand
 
@@ -200,29 +180,29 @@ def _keys(node: Parameter, quoted: bool) -> Expansion:
     def expand(sh: Scope) -> str | list[str]:
         value = _variable(sh, node.name)
         keys = [] if value is None else ["0"] if isinstance(value, str) else value.keys()
-        return join(words.first_separator(sh) or ("" if quoted else " "), keys) if joined else keys
+        return join(first_separator(sh) or ("" if quoted else " "), keys) if joined else keys
 
     return expand
 
 
-def _indirect(node: Parameter, quoted: bool) -> Expansion:
+def _indirect(node: Parameter, quoted: bool, inner: WordCompiler) -> Expansion:
     fetch = _fetch(node)
     compiled: dict[str, Expansion] = {}
 
-    def expand(sh: Scope) -> str | list[str] | words.Operand:
+    def expand(sh: Scope) -> str | list[str] | Operand:
         stored = sh.vars.values.get(node.name)
         if isinstance(stored, Reference) and not node.subscript and not node.operator:
             return stored.target
         value = fetch(sh)
         if value is None or value == []:
             if is_name(node.name) and node.name not in sh.vars.values:
-                raise ShellError(f"{_label(node)}: invalid indirect expansion")
+                raise ShellError(f"{label(node)}: invalid indirect expansion")
             # An impossible position stands for a parameter that is unset.
             value = "9" * 18
         text = value if isinstance(value, str) else " ".join(value)
         expansion = compiled.get(text)
         if expansion is None:
-            expansion = compile_value(_redirected(node, text), quoted)
+            expansion = compile_value(_redirected(node, text), quoted, inner)
             if len(compiled) < 16 and len(text) < 100:
                 compiled[text] = expansion
         with sh.deeper("indirect expansions"):
@@ -240,16 +220,16 @@ def _redirected(node: Parameter, text: str) -> Parameter:
     return replace(node, prefix="", name=target.name, subscript=target.subscript.word)
 
 
-def _default(node: Parameter, quoted: bool) -> Expansion:
+def _default(node: Parameter, quoted: bool, inner: WordCompiler) -> Expansion:
     """`-`, `=`, `?` and `+`, each with or without a colon."""
     assert node.operand
-    fetch, operand = _fetch(node), words.Operand(node.operand, quoted)
+    fetch, operand = _fetch(node), inner.operand(node.operand, quoted)
     kind, null_counts = node.operator[-1], node.operator[0] == ":"
 
-    def expand(sh: Scope) -> str | list[str] | words.Operand:
+    def expand(sh: Scope) -> str | list[str] | Operand:
         value = fetch(sh)
         if isinstance(value, list):
-            joined = quoted and isinstance(value, access.Starred) and not words.first_separator(sh)
+            joined = quoted and isinstance(value, access.Starred) and not first_separator(sh)
             missing = not value or (null_counts and (not any(value) if joined else value == [""]))
         else:
             missing = value is None or (null_counts and not value)
@@ -262,7 +242,7 @@ def _default(node: Parameter, quoted: bool) -> Expansion:
         if kind == "=":
             return _assign_default(sh, node, operand.text(sh))
         problem = "parameter null or not set" if null_counts else "parameter not set"
-        raise FatalError(f"{_label(node)}: {operand.text(sh) or problem}")
+        raise FatalError(f"{label(node)}: {operand.text(sh) or problem}")
 
     return expand
 
@@ -274,11 +254,11 @@ def _assign_default(sh: Scope, node: Parameter, text: str) -> str:
     return text if node.subscript else access.read_text(sh, node.name) or ""
 
 
-def _slice(node: Parameter) -> Expansion:
+def _slice(node: Parameter, inner: WordCompiler) -> Expansion:
     assert node.operand
     fetch = _fetch(node)
-    offset = arithmetic.Expression(node.operand)
-    length = arithmetic.Expression(node.second) if node.second else None
+    offset = inner.arithmetic(node.operand)
+    length = inner.arithmetic(node.second) if node.second else None
     whole_array = _is_whole_array(node)
     kind = access.Starred if "*" in (node.name, node.subscript and node.subscript.text) else list
 
@@ -290,7 +270,7 @@ def _slice(node: Parameter) -> Expansion:
         try:
             start, count = offset.evaluate(sh), length.evaluate(sh) if length else None
         except ArithmeticFailure as error:
-            raise ArithmeticFailure(f"{_label(node)}: {error}") from None
+            raise ArithmeticFailure(f"{label(node)}: {error}") from None
         if isinstance(value, str):
             return _substring(sh, value, start, count, node.second)
         # Positions count from 1 in the arguments, where `$0` comes first, and in an associative array.

@@ -7,8 +7,8 @@ import posixpath
 import re
 import time
 
-from codework_shell.expand import access, words
-from codework_shell.expand.scope import Scope, Text
+from codework_shell.expand import access
+from codework_shell.expand.scope import Scope, Text, WordCompiler
 from codework_shell.expand.sizes import LARGE
 from codework_shell.expand.tilde import abbreviate_home
 from codework_shell.stat import HOSTNAME, USER
@@ -43,11 +43,11 @@ _TIMES = {"d": "%a %b %d", "t": "%H:%M:%S", "T": "%I:%M:%S", "@": "%I:%M %p", "A
 def expand_prompt(sh: Scope, prompt: str) -> str:
     text = substitute(_ESCAPE, lambda found: _decode(sh, found[1]), prompt[:LARGE])
     with sh.deeper("prompts"):
-        return (_compile_cached if len(text) < 200 else _compile)(text)(sh)
+        return (_compile_cached if len(text) < 200 else _compile)(sh.word_compiler, text)(sh)
 
 
-def _compile(text: str) -> Text:
-    return words.compile_text(inner_parser(text).document())
+def _compile(compiler: WordCompiler, text: str) -> Text:
+    return compiler.text(inner_parser(text).document())
 
 
 _compile_cached = functools.lru_cache(32)(_compile)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import ClassVar, NamedTuple, Protocol
 
 from codework_shell.expand.variables import Variables
 from codework_shell.fs import Files
@@ -25,6 +26,8 @@ class Scope(ABC):
     """The options of `set -o` and `shopt` that are on."""
     files: Files
     status: int
+    word_compiler: ClassVar[WordCompiler]
+    """For words that turn up as a script runs, such as the subscript in a nameref's target."""
 
     @property
     def args(self) -> list[str]:
@@ -45,6 +48,10 @@ class Scope(ABC):
     @abstractmethod
     def compile_substitution(self, node: Substitution) -> Text:
         """What runs the commands of a substitution, in this scope or any other."""
+
+    @abstractmethod
+    def evaluate(self, text: str) -> int:
+        """The value of arithmetic, for an assignment to an integer variable."""
 
     @abstractmethod
     def warn(self, message: str) -> None:
@@ -76,3 +83,28 @@ class Nesting:
 
 Text = Callable[[Scope], str]
 Fields = Callable[[Scope], list[str]]
+Piece = tuple[str, int]
+"""Text and its kind, which says how it was quoted. `words` lists the kinds."""
+Emit = Callable[[Scope, list[Piece]], None]
+
+
+class Operand:
+    """The word of `${name:-word}`, which is expanded in the way of the word around it."""
+
+    __slots__ = ("emit", "text")
+
+    def __init__(self, text: Text, emit: Emit) -> None:
+        self.text, self.emit = text, emit
+
+
+class Arithmetic(Protocol):
+    evaluate: Callable[[Scope], int]
+
+
+class WordCompiler(NamedTuple):
+    """The recursive step of expansion. Words hold parameters and arithmetic, which hold words again."""
+
+    text: Callable[[nodes.Word], Text]
+    escaped: Callable[[nodes.Word, Callable[[str], str]], str | Text]
+    operand: Callable[[nodes.Word, bool], Operand]
+    arithmetic: Callable[[nodes.Word], Arithmetic]

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from codework_shell.expand import access, parameters
+from codework_shell.expand import access
 from codework_shell.expand.arrays import Array, Associative, Indexed
 from codework_shell.expand.errors import FatalError
 from codework_shell.expand.prompt import expand_prompt
 from codework_shell.expand.scope import Scope
 from codework_shell.expand.sizes import check_length, join
+from codework_shell.expand.values import Expansion, Fetch, each, unbound
 from codework_shell.expand.variables import flag_letters
 from codework_shell.runtime import tick
 from codework_shell.syntax.escapes import decode_ansi_c
@@ -28,13 +29,13 @@ _OF_TEXT: dict[str, Callable[[Scope, str], str]] = {
 }
 
 
-def compile_transform(node: Parameter, fetch: parameters.Fetch) -> parameters.Expansion:
+def compile_transform(node: Parameter, fetch: Fetch) -> Expansion:
     letter = node.operator[1]
 
     def expand(sh: Scope) -> str | list[str]:
         value = fetch(sh)
         if value is None:
-            parameters.unbound(sh, node)
+            unbound(sh, node)
         if letter in "aA":
             target = access.resolve(sh, node.name)
             return (_attributes if letter == "a" else _assignment)(sh, target.name if target else "", value)
@@ -47,19 +48,19 @@ def compile_transform(node: Parameter, fetch: parameters.Fetch) -> parameters.Ex
             if letter == "k":
                 return type(value)(text for pair in zip(array.keys(), value, strict=True) for text in pair)
             return _pairs(array, "{} {}")
-        return parameters.each(value, lambda text: _OF_TEXT[letter](sh, text))
+        return each(value, lambda text: _OF_TEXT[letter](sh, text))
 
     return expand
 
 
 def _attributes(sh: Scope, name: str, value: str | list[str] | None) -> str | list[str]:
     letters = flag_letters(sh.vars.flags.get(name, 0))
-    return letters if value is None or (letters and not value) else parameters.each(value, lambda _: letters)
+    return letters if value is None or (letters and not value) else each(value, lambda _: letters)
 
 
 def _assignment(sh: Scope, name: str, value: str | list[str] | None) -> str | list[str]:
     if name in ("@", "*") and isinstance(value, list):
-        return type(value)(["set", "--", *parameters.each(value, reusable_quote)] if value else [])
+        return type(value)(["set", "--", *each(value, reusable_quote)] if value else [])
     if name not in sh.vars.values:
         return ""
     if isinstance(value, list) and not isinstance(access.whole(sh, name), str):

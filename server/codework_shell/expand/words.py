@@ -3,50 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import ParamSpec, TypeVar
 
-from codework_shell.expand import access, arithmetic, parameters
+from codework_shell.expand import access, arithmetic, editing, parameters, pattern_syntax
 from codework_shell.expand.errors import ShellError
-from codework_shell.expand.scope import Scope, Substitution, Text
+from codework_shell.expand.lazy import lazily
+from codework_shell.expand.scope import Emit, Operand, Piece, Scope, Substitution, Text, WordCompiler
 from codework_shell.expand.sizes import LARGE, check_count, check_length, join
 from codework_shell.expand.tilde import Tilde, expand_tilde, mark_tildes
+from codework_shell.expand.values import Expansion, as_text, first_separator
 from codework_shell.runtime import tick
 from codework_shell.syntax import nodes
 from codework_shell.syntax.nodes import DoubleQuoted, Literal, Parameter, Part, Quoted, Word
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 QUOTED, LITERAL, EXPANDED, BREAK = range(4)
 """The kinds of piece: inert; open to globbing; open to splitting too; the gap between words of `$@`."""
 
-Piece = tuple[str, int]
-Emit = Callable[[Scope, list[Piece]], None]
 Parts = Sequence[Part | Tilde]
 
 
-class Operand:
-    """The word of `${name:-word}`, which is expanded in the way of the word around it."""
-
-    __slots__ = ("emit", "text")
-
-    def __init__(self, word: Word, quoted: bool) -> None:
-        parts = [DoubleQuoted(word.parts)] if quoted else mark_tildes(word.parts, True)
-        # Compiling both forms of every nested operand at once would take exponential time.
-        self.text = lazily(lambda: compile_parts(parts))
-        self.emit = lazily(lambda: compile_pieces(parts, EXPANDED))
+def compile_operand(word: Word, quoted: bool) -> Operand:
+    parts = [DoubleQuoted(word.parts)] if quoted else mark_tildes(word.parts, True)
+    # Compiling both forms of every nested operand at once would take exponential time.
+    return Operand(lazily(lambda: compile_parts(parts)), lazily(lambda: compile_pieces(parts, EXPANDED)))
 
 
-def lazily(make: Callable[[], Callable[P, T]]) -> Callable[P, T]:
-    """A function that is made when it is first called."""
-    made: Callable[P, T] | None = None
+def compile_arithmetic(word: Word) -> arithmetic.Expression:
+    return arithmetic.Expression(word, compile_part)
 
-    def call(*args: P.args, **kwargs: P.kwargs) -> T:
-        nonlocal made
-        made = made or make()
-        return made(*args, **kwargs)
 
-    return call
+def compile_matcher(word: Word, extglob: bool = False) -> editing.Matcher:
+    """The pattern that a word stands for, in `case` or `[[ ]]`."""
+    return editing.compile_matcher(compile_escaped(word, pattern_syntax.escape), extglob)
 
 
 def constant_text(parts: Parts) -> str | None:
@@ -127,9 +114,9 @@ def _add_steps(steps: list[str | Text], parts: Parts, quoted: bool) -> None:
 def compile_part(part: Part | Tilde, quoted: bool) -> Text:
     match part:
         case Parameter():
-            return parameters.compile_text(part, quoted)
+            return parameters.compile_text(part, quoted, COMPILER)
         case nodes.ArithmeticExpansion(word):
-            expression = arithmetic.Expression(word)
+            expression = compile_arithmetic(word)
             return lambda sh: str(expression.evaluate(sh))
         case nodes.CommandSubstitution() | nodes.Backquoted() | nodes.ProcessSubstitution():
             return _substitution(part)
@@ -155,19 +142,6 @@ def _substitution(node: Substitution) -> Text:
     return substitute
 
 
-def first_separator(sh: Scope) -> str:
-    separators = access.read_text(sh, "IFS")
-    return " " if separators is None else separators[:1]
-
-
-def as_text(sh: Scope, value: str | list[str] | Operand) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, Operand):
-        return value.text(sh)
-    return join(first_separator(sh) if isinstance(value, access.Starred) else " ", value)
-
-
 # Pieces
 
 
@@ -190,7 +164,7 @@ def _emitter(part: Part | Tilde, literal_kind: int) -> Emit:
         piece = part.text, literal_kind if isinstance(part, Literal) else QUOTED
         return lambda sh, out: out.append(piece)
     if isinstance(part, Parameter):
-        value = parameters.compile_value(part, False)
+        value = parameters.compile_value(part, False, COMPILER)
         return lambda sh, out: emit_unquoted(sh, out, value(sh))
     if isinstance(part, DoubleQuoted) and may_be_many(part):
         return _quoted_lists(part)
@@ -251,11 +225,11 @@ def _quoted_lists(quotes: DoubleQuoted) -> Emit:
     return emit
 
 
-def _quoted_step(part: Part) -> parameters.Expansion:
+def _quoted_step(part: Part) -> Expansion:
     if isinstance(part, Parameter):
-        return parameters.compile_value(part, True)
+        return parameters.compile_value(part, True, COMPILER)
     if isinstance(part, DoubleQuoted) and may_be_many(part):
-        operand = Operand(Word(part.parts, ""), True)
+        operand = compile_operand(Word(part.parts, ""), True)
         return lambda sh: operand
     return compile_part(part, True)
 
@@ -274,3 +248,6 @@ def compile_escaped(word: Word, escape: Callable[[str], str]) -> str | Text:
         return "".join([escape(text) if kind == QUOTED else text for text, kind in pieces])
 
     return expand
+
+
+COMPILER = WordCompiler(compile_text, compile_escaped, compile_operand, compile_arithmetic)

@@ -7,12 +7,14 @@ from collections.abc import Callable
 from codework_shell.expand import access, compound, fields, words
 from codework_shell.expand.arithmetic import Expression
 from codework_shell.expand.braces import has_braces
+from codework_shell.expand.compound import ArrayArgument
 from codework_shell.expand.errors import AssignmentError
+from codework_shell.expand.lazy import lazily
 from codework_shell.expand.scope import Text
 from codework_shell.expand.variables import EXPORT, READONLY
-from codework_shell.interp import traps
-from codework_shell.interp.state import Run, State
-from codework_shell.interp.tracing import trace
+from codework_shell.process import traps
+from codework_shell.process.state import Run, State
+from codework_shell.process.tracing import trace
 from codework_shell.syntax import nodes
 from codework_shell.syntax.printer import format_assignment
 from codework_shell.syntax.quoting import quote_if_needed
@@ -20,12 +22,6 @@ from codework_shell.syntax.words import is_name
 
 Assign = Callable[[State], None]
 _Locals = list[tuple[str, Text | None]]
-
-
-class ArrayArgument(str):
-    """`name=(...)` as an argument. The builtin expands the elements once it knows the kind of array."""
-
-    elements: compound.Elements
 
 
 def traced_argument(sh: State, word: str) -> str:
@@ -110,7 +106,7 @@ def compile_argument(word: nodes.Word) -> fields.Compiled:
         argument.elements = compound.compile_elements(node.value)
         return argument
     if has_braces(node.value):
-        return words.lazily(lambda: fields.compile_fields([fields.reparsed(word.text)]))
+        return lazily(lambda: fields.compile_fields([fields.reparsed(word.text)]))
     expand, head = words.compile_assigned(node.value), _head(node)
     return (lambda sh: head + expand(sh),)
 
@@ -127,7 +123,7 @@ def compile_plain_assignment(command: nodes.Simple, general: Run) -> Run | None:
         return None
     runs_commands = "`" in word.text or "$(" in word.text.replace("$((", "")
     if len(word.parts) == 1 and isinstance(word.parts[0], nodes.ArithmeticExpansion) and not runs_commands:
-        return _number_assignment(command, name, Expression(word.parts[0].expression), general)
+        return _number_assignment(command, name, words.compile_arithmetic(word.parts[0].expression), general)
     expand = words.compile_assigned(word)
 
     def run(sh: State) -> int:

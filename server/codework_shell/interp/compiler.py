@@ -1,25 +1,21 @@
-"""Compiles a command of any kind, and holds the kinds that only choose what runs next."""
+"""Compiles a command of any kind, and holds the small kinds: lists, `if`, `case` and definitions."""
 
 from __future__ import annotations
 
+import re
+
+from codework_shell.builtins.registry import SPECIAL
 from codework_shell.expand import words
-from codework_shell.expand.editing import compile_matcher
-from codework_shell.interp import (
-    conditions,
-    functions,
-    jobs,
-    loops,
-    pipelines,
-    processes,
-    redirects,
-    simple,
-    traps,
-)
-from codework_shell.interp.state import Run, State
-from codework_shell.interp.tracing import trace
+from codework_shell.expand.variables import READONLY
+from codework_shell.interp import conditions, loops, pipelines, redirects, simple, subshells
+from codework_shell.process import traps
+from codework_shell.process.state import Function, Run, State
+from codework_shell.process.tracing import trace
 from codework_shell.runtime import tick
 from codework_shell.syntax import nodes
 from codework_shell.syntax.printer import format_head, format_test
+
+_BAD_NAME = re.compile(r"""[$'"\\`]""")
 
 
 def compile_command(node: nodes.Command) -> Run:
@@ -32,24 +28,24 @@ def compile_command(node: nodes.Command) -> Run:
         case nodes.Sequence(commands):
             return _sequence(commands)
         case nodes.Pipeline():
-            return pipelines.compile_pipeline(node)
+            return pipelines.compile_pipeline(node, compile_command)
         case nodes.AndOr():
             return _and_or(node)
         case nodes.Group(body):
             return compile_command(body)
         case nodes.Subshell():
-            return _subshell(node)
+            return subshells.compile_subshell(node, compile_command)
         case nodes.Redirected(command, targets):
             run = redirects.compile_redirected(node, targets, compile_command(command))
             return _closing_substitutions(run, "".join([redirect.target.text for redirect in targets]))
         case nodes.If():
             return _if(node)
         case nodes.While():
-            return loops.compile_while(node)
+            return loops.compile_while(node, compile_command)
         case nodes.For():
-            return _closing_substitutions(loops.compile_for(node), format_head(node))
+            return _closing_substitutions(loops.compile_for(node, compile_command), format_head(node))
         case nodes.ArithmeticFor():
-            return loops.compile_arithmetic_for(node)
+            return loops.compile_arithmetic_for(node, compile_command)
         case nodes.Case():
             return _closing_substitutions(_case(node), node.subject.text)
         case nodes.Arithmetic():
@@ -57,34 +53,11 @@ def compile_command(node: nodes.Command) -> Run:
         case nodes.Conditional():
             return _closing_substitutions(conditions.compile_conditional(node), format_test(node.test))
         case nodes.FunctionDefinition():
-            return functions.compile_definition(node)
+            return _definition(node)
         case nodes.Background():
-            return jobs.compile_background(node)
+            return subshells.compile_background(node, compile_command)
         case nodes.Coprocess():
-            return jobs.compile_coprocess(node)
-
-
-def compile_process(node: nodes.Command) -> Run:
-    """A command that is all that a subshell runs: a stage of a pipeline, or a background job."""
-    if isinstance(node, nodes.Subshell):
-        node = nodes.Group(node.body)
-    elif isinstance(node, nodes.Redirected) and isinstance(node.command, nodes.Subshell):
-        node = nodes.Redirected(node.command.body, node.redirects, node.line)
-    body = compile_command(node)
-    name = node.words[:1] if isinstance(node, nodes.Simple) else None
-
-    def simple_command(sh: State) -> int:
-        # Its failure is the parent's to trap.
-        if "ERR" in sh.traps and not (name and name[0].text in sh.functions):
-            del sh.traps["ERR"]
-        sh.last_command = node
-        return body(sh)
-
-    def compound_command(sh: State) -> int:
-        sh.loops = 0
-        return body(sh)
-
-    return compound_command if name is None else simple_command
+            return subshells.compile_coprocess(node, compile_command)
 
 
 def _closing_substitutions(body: Run, text: str) -> Run:
@@ -145,19 +118,6 @@ def _and_or(node: nodes.AndOr) -> Run:
     return run
 
 
-def _subshell(node: nodes.Subshell) -> Run:
-    body = compile_command(node.body)
-
-    def run(sh: State) -> int:
-        child = sh.fork()
-        child.loops, child.jobs = 0, {}
-        status = processes.run_process(child, body)
-        sh.command = node
-        return traps.finish(sh, status)
-
-    return run
-
-
 def _if(node: nodes.If) -> Run:
     branches = [(compile_command(condition), compile_command(body)) for condition, body in node.branches]
     otherwise = compile_command(node.otherwise) if node.otherwise else None
@@ -183,7 +143,11 @@ def _if(node: nodes.If) -> Run:
 def _case(node: nodes.Case) -> Run:
     expand = words.compile_text(node.subject)
     clauses = [
-        ([compile_matcher(word) for word in clause.patterns], compile_command(clause.body), clause.terminator)
+        (
+            [words.compile_matcher(word) for word in clause.patterns],
+            compile_command(clause.body),
+            clause.terminator,
+        )
         for clause in node.clauses
     ]
 
@@ -210,3 +174,25 @@ def _case(node: nodes.Case) -> Run:
         return status
 
     return run
+
+
+def _definition(node: nodes.FunctionDefinition) -> Run:
+    name, body = node.name.text, compile_command(node.body)
+
+    def define(sh: State) -> int:
+        sh.command = node
+        old = sh.functions.get(name)
+        flags = old.flags if old else 0
+        if name in SPECIAL and "posix" in sh.options:
+            sh.warn(f"`{name}': is a special builtin")
+            sh.exit(2)
+        if _BAD_NAME.search(name) or flags & READONLY:
+            sh.warn(f"{name}: readonly function" if old else f"`{name}': not a valid identifier")
+            sh.status = 1
+        else:
+            file = sh.call[1] if sh.call else "environment" if sh.invocation == "c" else "main"
+            sh.functions[name] = Function(name, body, node, file, flags)
+            sh.status = 0
+        return sh.status
+
+    return define

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 from codework_shell.expand import arithmetic, words
 from codework_shell.expand.arrays import Indexed
-from codework_shell.expand.editing import compile_matcher
 from codework_shell.expand.errors import ArithmeticFailure
+from codework_shell.expand.lazy import lazily
 from codework_shell.expand.pattern import compile_pattern
 from codework_shell.expand.pattern_syntax import escape
 from codework_shell.expand.scope import Text
 from codework_shell.expand.variables import INDEXED
-from codework_shell.interp import predicates, traps
-from codework_shell.interp.state import Located, Run, State
-from codework_shell.interp.tracing import trace
+from codework_shell.process import predicates, traps
+from codework_shell.process.state import Located, Run, State
+from codework_shell.process.tracing import trace
 from codework_shell.runtime import tick
 from codework_shell.syntax import nodes
 from codework_shell.syntax.quoting import mark_characters
@@ -39,7 +39,7 @@ class _BadRegex(Exception):
 
 
 def compile_arithmetic(node: nodes.Arithmetic) -> Run:
-    expression = arithmetic.Expression(node.expression)
+    expression = words.compile_arithmetic(node.expression)
 
     def run(sh: State) -> int:
         sh.command = node
@@ -67,7 +67,7 @@ def evaluate_watched(
 
 def compile_conditional(node: nodes.Conditional) -> Run:
     check = _compile(node.test, traced=False)
-    traced = words.lazily(lambda: _compile(node.test, traced=True))
+    traced = lazily(lambda: _compile(node.test, traced=True))
 
     def run(sh: State) -> int:
         sh.command = node
@@ -116,7 +116,7 @@ def _joined(checks: list[Check], decisive: bool) -> Check:
 
 def _reread(word: nodes.Word) -> Text:
     """For a word in which a subscript is expanded again: `map[$key]` must stay that very key."""
-    return arithmetic.Expression(word).expand if "[" in word.text else words.compile_text(word)
+    return words.compile_arithmetic(word).expand if "[" in word.text else words.compile_text(word)
 
 
 def _unary(test: nodes.UnaryTest, sign: str | None) -> Check:
@@ -139,7 +139,7 @@ def _comparison(test: nodes.BinaryTest) -> Check | None:
     if test.operator not in ("=", "==", "!="):
         return None
     left, wanted = words.compile_text(test.left), test.operator != "!="
-    matcher = compile_matcher(test.right, extglob=True)
+    matcher = words.compile_matcher(test.right, extglob=True)
     text = words.constant_text(test.right.parts)
     if text is None or _WILDCARD.search(text) or text.startswith("~"):
 

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from codework_shell.builtins.registry import find_builtin, run_builtin
-from codework_shell.expand import access, fields
+from codework_shell.expand import access, fields, words
 from codework_shell.expand.arithmetic import Expression
 from codework_shell.expand.errors import ArithmeticFailure, AssignmentError
 from codework_shell.expand.operators import plain_integer
 from codework_shell.expand.variables import REFERENCE
-from codework_shell.interp import compiler, conditions, traps
-from codework_shell.interp.control import LeaveLoop
-from codework_shell.interp.state import Run, State
-from codework_shell.interp.tracing import trace
+from codework_shell.interp import conditions
+from codework_shell.process import traps
+from codework_shell.process.control import LeaveLoop
+from codework_shell.process.state import Compile, Run, State
+from codework_shell.process.tracing import trace
 from codework_shell.runtime import tick
 from codework_shell.syntax import nodes
 from codework_shell.syntax.printer import format_head
@@ -41,8 +42,8 @@ def _counted(loop: Run) -> Run:
     return run
 
 
-def compile_while(node: nodes.While) -> Run:
-    condition, body = compiler.compile_command(node.condition), compiler.compile_command(node.body)
+def compile_while(node: nodes.While, compile_command: Compile) -> Run:
+    condition, body = compile_command(node.condition), compile_command(node.body)
     until = node.until
 
     def loop(sh: State) -> int:
@@ -65,8 +66,8 @@ def compile_while(node: nodes.While) -> Run:
     return _counted(loop)
 
 
-def compile_for(node: nodes.For) -> Run:
-    name, body = node.name, compiler.compile_command(node.body)
+def compile_for(node: nodes.For, compile_command: Compile) -> Run:
+    name, body = node.name, compile_command(node.body)
     expand: Callable[[State], list[str]]
     expand = (lambda sh: sh.args) if node.words is None else fields.compile_fields(node.words)
 
@@ -143,12 +144,13 @@ def _selections(sh: State, items: list[str]) -> Iterator[str]:
             yield items[number - 1] if 0 < number <= len(items) else ""
 
 
-def compile_arithmetic_for(node: nodes.ArithmeticFor) -> Run:
+def compile_arithmetic_for(node: nodes.ArithmeticFor, compile_command: Compile) -> Run:
     always = nodes.Word([nodes.Literal("1")], "1")
     start, condition, step = (
-        Expression(word if word.text.strip() else always) for word in (node.start, node.condition, node.step)
+        words.compile_arithmetic(word if word.text.strip() else always)
+        for word in (node.start, node.condition, node.step)
     )
-    body = compiler.compile_command(node.body)
+    body = compile_command(node.body)
 
     def evaluate(sh: State, expression: Expression) -> int | None:
         sh.command = node

@@ -7,9 +7,10 @@ import time
 
 from codework_shell.errors import Signalled
 from codework_shell.expand import access
-from codework_shell.interp import compiler, processes, redirects, traps
+from codework_shell.interp import redirects
 from codework_shell.interp.stages import Stage, compile_feed
-from codework_shell.interp.state import Run, State
+from codework_shell.process import lifetime, traps
+from codework_shell.process.state import Compile, Run, State
 from codework_shell.runtime import Task, pause, tick
 from codework_shell.streams import Stream, pipe
 from codework_shell.syntax import nodes
@@ -19,15 +20,15 @@ _POSIX_TIMES = "real %2R\nuser %2U\nsys %2S"
 _TIME_FIELD = re.compile(r"%(?:%|P|([0-9])?(l)?([RUS]))")
 
 
-def compile_pipeline(node: nodes.Pipeline) -> Run:
+def compile_pipeline(node: nodes.Pipeline, compile_command: Compile) -> Run:
     match node.commands:
         case [nodes.Redirected(nodes.Subshell() as subshell, targets, line)] if (
             node.timed and not node.negated
         ):
             # A subshell times itself, so its redirections apply to the report too.
             timed = nodes.Pipeline([subshell], False, node.timed, node.line)
-            return compiler.compile_command(nodes.Redirected(timed, targets, line))
-    run = _of_stages(node) if len(node.commands) > 1 else compiler.compile_command(node.commands[0])
+            return compile_command(nodes.Redirected(timed, targets, line))
+    run = _of_stages(node, compile_command) if len(node.commands) > 1 else compile_command(node.commands[0])
     if node.negated:
         run = _negated(run, node.commands)
     return _timed(run, node.timed == "time -p") if node.timed else run
@@ -50,8 +51,8 @@ def _negated(body: Run, commands: list[nodes.Command]) -> Run:
     return run
 
 
-def _of_stages(node: nodes.Pipeline) -> Run:
-    stages = Stages(node.commands)
+def _of_stages(node: nodes.Pipeline, compile_command: Compile) -> Run:
+    stages = Stages(node.commands, compile_command)
     blamed = node.commands[-1] if isinstance(node.commands[-1], nodes.Simple) else node
 
     def run(sh: State) -> int:
@@ -76,8 +77,8 @@ def overall_status(sh: State, statuses: list[int]) -> int:
 class Stages:
     """Every stage but the last is a task. The last runs in the caller's."""
 
-    def __init__(self, commands: list[nodes.Command]) -> None:
-        stages = [Stage(command) for command in commands]
+    def __init__(self, commands: list[nodes.Command], compile_command: Compile) -> None:
+        stages = [Stage(command, compile_command) for command in commands]
         self._first, self._last = stages[:-1], stages[-1]
         self._feed = compile_feed(commands[0]) if self._first else None
         names = [stage.program for stage in stages]
@@ -116,7 +117,7 @@ def _start(sh: State, stages: list[Stage], source: Stream | None, tasks: list[Ta
         for stage in stages:
             streams = {0: source} if source else {}
             source, streams[1] = pipe()
-            tasks.append(processes.start_task(stage.prepare(sh, streams)))
+            tasks.append(lifetime.start_task(stage.prepare(sh, streams)))
             tick()
         # A short writer finishes before its reader can close the pipe, as it nearly always does in bash.
         pause()

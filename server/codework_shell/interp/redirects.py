@@ -8,14 +8,13 @@ from collections.abc import Callable
 from codework_shell.expand import access, fields, words
 from codework_shell.expand.errors import AssignmentError, ShellError
 from codework_shell.expand.scope import Text
-from codework_shell.interp import traps
-from codework_shell.interp.state import Located, Run, State
+from codework_shell.process import traps
+from codework_shell.process.state import MAX_DESCRIPTORS, Located, Run, State
 from codework_shell.runtime import notice, tick
 from codework_shell.streams import Source, Stream, os_error
 from codework_shell.syntax.nodes import Redirect, Word
 from codework_shell.text import encode
 
-MAX_DESCRIPTORS = 1024
 _MODES = {"<": "r", ">": "w", ">|": "w", ">>": "a", "<>": "c+", "&>": "w", "&>>": "a", ">&": "w"}
 
 Saved = list[tuple[int, Stream | None]]

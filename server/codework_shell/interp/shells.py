@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import errno
 import posixpath
 from collections.abc import Mapping
 
-from codework_shell.expand.sizes import check_length
 from codework_shell.expand.variables import EXPORT
-from codework_shell.interp import compiler, options, processes, programs, scripts, simple, startup
-from codework_shell.interp.control import Exit
-from codework_shell.interp.state import Function, State
+from codework_shell.process import lifetime, lookup, options, scripts, startup
+from codework_shell.process.control import Exit
+from codework_shell.process.environment import Environment
+from codework_shell.process.state import Function, State
 from codework_shell.runtime import notice
-from codework_shell.streams import Stream, os_error
+from codework_shell.streams import Stream
 from codework_shell.syntax import nodes
 from codework_shell.syntax.parser import inner_parser
 from codework_shell.syntax.scanner import ParseError
-from codework_shell.text import decode
 
 _IGNORED_LONG_OPTIONS = frozenset({"--login", "--noprofile", "--norc", "--noediting"})
 
@@ -40,7 +38,7 @@ def run_script(
     for name, value in env.items():
         variables.bind(name, (value, EXPORT))
     try:
-        sh.status = processes.run_process(sh, lambda sh: _run_string(sh, script.replace("\0", "")))
+        sh.status = lifetime.run_process(sh, lambda sh: _run_string(sh, script.replace("\0", "")))
         return sh.status
     finally:
         if sh.directory is entered:
@@ -68,16 +66,6 @@ def _enter(sh: State, cwd: str) -> str | None:
     return None
 
 
-def read_script(stream: Stream) -> str:
-    data = bytearray()
-    for chunk in stream.chunks():
-        check_length(len(data) + len(chunk))
-        data += chunk
-    if b"\0" in data[:80].partition(b"\n")[0]:
-        raise os_error(errno.ENOEXEC)
-    return decode(data).replace("\0", "")
-
-
 def run_bash(sh: State, argv: list[str], env: Mapping[str, str]) -> int:
     """`sh` is the same shell in POSIX mode, with an `echo` that reads escapes as Debian's `sh` does."""
     sh.name = argv[0]
@@ -90,7 +78,7 @@ def run_bash(sh: State, argv: list[str], env: Mapping[str, str]) -> int:
     _import_functions(sh, env)
     operands = _read_options(sh, argv[1:])
     if (start_file := env.get("BASH_ENV")) and "posix" not in sh.options and sh.files.probe(start_file):
-        simple.dispatch(sh, "source", [sh.files.absolute(start_file)])
+        sh.family.interpreter.dispatch(sh, "source", [sh.files.absolute(start_file)])
     if sh.invocation == "c":
         if not operands:
             raise _refuse(sh, "-c: option requires an argument", 2)
@@ -116,10 +104,10 @@ def _refuse(sh: State, message: str, status: int) -> Exit:
 def _load(sh: State, name: str) -> str:
     path = name
     if not sh.files.probe(name):
-        path = next(programs.search_path(sh.files, name, sh.environment().get("PATH"), False), name)
+        path = next(lookup.search_path(sh.files, name, Environment(sh).get("PATH"), False), name)
     try:
         with sh.files.open(path) as stream:
-            return read_script(stream)
+            return scripts.read_script(stream)
     except OSError as error:
         raise _refuse(
             sh, f"{name}: {error.strerror}", 127 if isinstance(error, FileNotFoundError) else 126
@@ -178,7 +166,7 @@ def _import_functions(sh: State, env: Mapping[str, str]) -> None:
                 node = None
             if isinstance(node, nodes.FunctionDefinition) and node.name.text == name:
                 sh.functions[name] = Function(
-                    name, compiler.compile_command(node.body), node, "environment", EXPORT
+                    name, sh.family.interpreter.compile_command(node.body), node, "environment", EXPORT
                 )
             else:
                 sh.write_error(f"{sh.name}: error importing function definition for `{name}'\n")

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from codework_shell.builtins.registry import SPECIAL, find_builtin, run_builtin
-from codework_shell.expand import fields, words
+from codework_shell.expand import fields
 from codework_shell.expand.errors import ShellError
+from codework_shell.expand.lazy import lazily
 from codework_shell.expand.scope import Fields
 from codework_shell.expand.variables import TemporaryFrame
-from codework_shell.interp import assignments, functions, programs, redirects, traps
-from codework_shell.interp.control import Exit
-from codework_shell.interp.state import Run, State
-from codework_shell.interp.tracing import trace_words
+from codework_shell.interp import assignments, programs, redirects
+from codework_shell.process import functions, traps
+from codework_shell.process.control import Exit
+from codework_shell.process.state import Run, State
+from codework_shell.process.tracing import trace_words
 from codework_shell.runtime import tick
 from codework_shell.syntax import nodes
 
@@ -20,7 +22,7 @@ from codework_shell.syntax import nodes
 def compile_simple(node: nodes.Simple) -> Run:
     if node.redirects or (node.assignments and node.words) or not (node.assignments or node.words):
         return _general(node, _compile_words(node.words))
-    general = words.lazily(lambda: _general(node, _compile_words(node.words)))
+    general = lazily(lambda: _general(node, _compile_words(node.words)))
     if node.assignments:
         return assignments.compile_plain_assignment(node, general) or _general(node, _compile_words([]))
     name = fields.compile_word(node.words[0])
@@ -72,8 +74,8 @@ def _named(node: nodes.Simple, name: str, expand: Fields, general: Run) -> Run:
 
 
 def _general(node: nodes.Simple, expand: Fields) -> Run:
-    permanent = words.lazily(lambda: _each([assignments.compile_assignment(a) for a in node.assignments]))
-    temporary = words.lazily(lambda: _each([assignments.compile_temporary(a) for a in node.assignments]))
+    permanent = lazily(lambda: _each([assignments.compile_assignment(a) for a in node.assignments]))
+    temporary = lazily(lambda: _each([assignments.compile_temporary(a) for a in node.assignments]))
     execute = _redirecting(node) if node.redirects else _execute
 
     def run(sh: State) -> int:

@@ -14,9 +14,12 @@ from codework_shell.commands import registry
 from codework_shell.errors import Aborted
 from codework_shell.expand import fields, words
 from codework_shell.expand.errors import ShellError
+from codework_shell.expand.lazy import lazily
 from codework_shell.fs import Files
-from codework_shell.interp import compiler, printing, processes, programs, startup
-from codework_shell.interp.state import Run, State
+from codework_shell.interp import printing, programs, subshells
+from codework_shell.process import lifetime, startup
+from codework_shell.process.environment import Environment
+from codework_shell.process.state import Compile, Run, State
 from codework_shell.runtime import current, tick
 from codework_shell.streams import CHUNK, PipeReader, Source, Stream, filled_pipe
 from codework_shell.syntax import nodes
@@ -24,15 +27,15 @@ from codework_shell.text import encode
 
 
 class Stage:
-    def __init__(self, command: nodes.Command) -> None:
-        self.body: Run = words.lazily(lambda: compiler.compile_process(command))
+    def __init__(self, command: nodes.Command, compile_command: Compile) -> None:
+        self.body: Run = lazily(lambda: subshells.compile_process(command, compile_command))
         self.program: str | None = None
         """Its name, if the command is plain and runs a provided program."""
         if is_plain(command) and (name := command.words[0].text) not in NAMES and registry.exists(name):
             self.program, self._expand = name, fields.compile_fields(command.words)
             self._here_string = words.compile_text(command.redirects[0].target) if command.redirects else None
 
-    def prepare(self, sh: State, streams: dict[int, Stream]) -> processes.Process:
+    def prepare(self, sh: State, streams: dict[int, Stream]) -> lifetime.Process:
         """The process takes over the streams, and has the shell's other descriptors."""
         try:
             argv = self._arguments(sh, streams)
@@ -46,7 +49,7 @@ class Stage:
         child = sh.fork(streams)
         if child.watched:
             child.traps.pop("DEBUG", None)
-        return partial(processes.run_process, child, self.body), child.close
+        return partial(lifetime.run_process, child, self.body), child.close
 
     def _arguments(self, sh: State, streams: dict[int, Stream]) -> list[str] | None:
         """None if a subshell is needed, if only to report an error. A here-string joins the streams."""
@@ -81,7 +84,7 @@ def _run_program(sh: State, argv: list[str], files: Files) -> int:
             raise Aborted
         tick()
         launcher = programs.Launcher(sh.family, sh.nesting.depth, None)
-        return launcher.execute("/usr/bin/" + argv[0], argv, sh.environment, files)
+        return launcher.execute("/usr/bin/" + argv[0], argv, partial(Environment, sh), files)
     finally:
         files.close()
 

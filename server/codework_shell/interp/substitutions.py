@@ -8,11 +8,12 @@ from functools import partial
 from typing import TypeGuard, cast
 
 from codework_shell.errors import Aborted, LimitExceeded
+from codework_shell.expand.lazy import lazily
 from codework_shell.expand.scope import Substitution, Text
 from codework_shell.expand.sizes import LARGE, check_length
-from codework_shell.expand.words import lazily
-from codework_shell.interp import compiler, jobs, pipelines, processes, redirects, scripts, stages
-from codework_shell.interp.state import Run, State
+from codework_shell.interp import compiler, pipelines, redirects, stages
+from codework_shell.process import jobs, lifetime, scripts
+from codework_shell.process.state import Run, State
 from codework_shell.runtime import Task, current, park
 from codework_shell.streams import Stream, pipe
 from codework_shell.syntax import nodes
@@ -102,7 +103,9 @@ def _without_subshell(command: nodes.Command | None) -> pipelines.Stages | None:
         commands = [command]
     else:
         return None
-    return pipelines.Stages(commands) if all(map(stages.is_plain, commands)) else None
+    return (
+        pipelines.Stages(commands, compiler.compile_command) if all(map(stages.is_plain, commands)) else None
+    )
 
 
 def _capturing(body: Run, command: nodes.Command | None) -> Callable[[State], str]:
@@ -119,7 +122,7 @@ def _capturing(body: Run, command: nodes.Command | None) -> Callable[[State], st
             child.last_command = command
             if "errexit" in sh.options and "inherit_errexit" not in sh.options:
                 child.options -= {"errexit"}
-            sh.status = processes.run_process(child, body)
+            sh.status = lifetime.run_process(child, body)
         sh.substituted = True
         data = output.value()
         if 0 in data:

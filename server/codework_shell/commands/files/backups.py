@@ -7,7 +7,7 @@ from ...runtime import tick
 from ..choices import choose
 from ..context import Context
 from ..options import Arguments
-from .paths import base_name, dir_name, strip_slashes
+from ..paths import base_name, dir_name, strip_slashes
 
 _KINDS = ("none off", "simple never", "existing nil", "numbered t")
 _NUMBERED = re.compile(r"(.*)\.~([1-9][0-9]*)~", re.DOTALL)

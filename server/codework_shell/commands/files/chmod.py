@@ -9,8 +9,8 @@ from ..context import CommandError, Context, UsageError
 from ..declare import command
 from ..options import Arguments
 from ..quoting import quote, quote_if_needed, quote_value
+from ..walk import Entry, walk
 from .modes import Mode
-from .walk import Entry, walk
 
 _OPTIONS = """
     -c, --changes           say what changes

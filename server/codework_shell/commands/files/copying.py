@@ -7,11 +7,11 @@ from ...stat import Stat
 from ..choices import choose
 from ..context import Context, UsageError
 from ..options import Arguments
+from ..paths import base_name, canonical, dir_name, is_within, join
 from ..quoting import quote, quote_if_needed
+from ..walk import Entry, walk
 from .backups import Backups
 from .operands import confirm
-from .paths import base_name, canonical, dir_name, is_within, join
-from .walk import Entry, walk
 
 
 class Refused(Exception):

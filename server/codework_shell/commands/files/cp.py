@@ -6,13 +6,13 @@ from ..choices import choose
 from ..context import CommandError, Context, Unsupported, UsageError
 from ..declare import command
 from ..options import Arguments
+from ..paths import dir_name, join, strip_slashes
 from ..quoting import quote, quote_value
 from .copying import Copier, Replacer
 from .folders import make_with_parents
 from .ln import NO_HARD_LINKS
 from .modes import Mode
 from .operands import TARGET_OPTIONS, inside, required, sources_and_target
-from .paths import dir_name, join, strip_slashes
 
 _ATTRIBUTES = ("mode", "timestamps", "ownership", "links", "context", "xattr", "all")
 

@@ -12,8 +12,8 @@ from ..options import Arguments
 from ..quoting import quote, quote_value
 from ..sizes import read_size
 from ..text.inputs import listed_operands, read_names
+from ..walk import Entry, walk
 from .describe import KIBIBYTES, Unit, allocated, chosen_unit, local_zone, time_field, time_format
-from .walk import Entry, walk
 
 
 class _Total:

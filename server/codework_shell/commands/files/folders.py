@@ -10,10 +10,10 @@ from ...streams import os_error
 from ..context import CommandError, Context
 from ..declare import command
 from ..options import Arguments
+from ..paths import dir_name, strip_slashes
 from ..quoting import quote, quote_value
 from .modes import Mode
 from .operands import required
-from .paths import dir_name, strip_slashes
 
 _PARENT_END = re.compile(r"(?<=[^/])/(?=/*[^/])")
 

@@ -6,10 +6,10 @@ from ...runtime import tick
 from ..context import Context, Unsupported
 from ..declare import command
 from ..options import Arguments
+from ..paths import base_name, canonical, dir_name, join, relative
 from ..quoting import quote, quote_if_needed
 from .backups import Backups
 from .operands import TARGET_OPTIONS, confirm, required, sources_and_target
-from .paths import base_name, canonical, dir_name, join, relative
 
 NO_HARD_LINKS = "the virtual filesystem has no hard links"
 

@@ -8,8 +8,8 @@ from ...streams import os_error
 from ..context import CommandError, Context, UsageError
 from ..declare import command
 from ..options import Arguments
+from ..paths import join
 from ..quoting import quote_value
-from .paths import join
 
 _ATTEMPTS = 100
 _LETTERS = string.ascii_letters + string.digits

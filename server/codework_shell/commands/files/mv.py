@@ -6,10 +6,10 @@ from ...runtime import tick
 from ..context import Context
 from ..declare import command
 from ..options import Arguments
+from ..paths import strip_slashes
 from ..quoting import quote
 from .copying import Refused, Replacer
 from .operands import TARGET_OPTIONS, inside, sources_and_target
-from .paths import strip_slashes
 
 
 def _move(context: Context, replacer: Replacer, source: str, target: str, verbose: bool) -> None:

@@ -4,9 +4,9 @@ from ...runtime import tick
 from ..context import CommandError, Context, UsageError
 from ..declare import command
 from ..options import Arguments
+from ..paths import Existence, base_name, canonical, dir_name, is_within, relative
 from ..quoting import quote_if_needed, quote_value
 from .operands import required
-from .paths import Existence, base_name, canonical, dir_name, is_within, relative
 
 _ZERO = "    -z, --zero  end each line with NUL\n"
 _EXISTENCE: dict[str, Existence] = {

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ...text import decode
 from ..context import CommandError, Context, UsageError
 from ..options import Arguments
+from ..paths import base_name, join
 from ..quoting import quote
-from .paths import base_name, join
 
 TARGET_OPTIONS = """
     -b, --backup[=CONTROL]            keep each file that is replaced: none, numbered, existing or simple

@@ -7,11 +7,11 @@ from ..choices import choose
 from ..context import CommandError, Context, UsageError
 from ..declare import command
 from ..options import Arguments
+from ..paths import base_name
 from ..quoting import quote, quote_value
+from ..walk import Entry, walk
 from .describe import kind_of
 from .operands import confirm, required
-from .paths import base_name
-from .walk import Entry, walk
 
 
 class _Remover:

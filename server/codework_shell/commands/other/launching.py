@@ -2,12 +2,7 @@
 
 import errno
 import re
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-
-from codework_shell.errors import LimitExceeded, Signalled
-from codework_shell.runtime import Task, spawn
-from codework_shell.streams import Stream
+from collections.abc import Mapping, Sequence
 
 from ..context import CommandError, Context, UsageError
 from ..declare import command
@@ -34,26 +29,6 @@ def launch(
     except OSError as error:
         context.warn(f"{complaint or quote_value(argv[0])}: {error.strerror}")
         return 127 if error.errno == errno.ENOENT else 126
-
-
-def start(context: Context, run: Callable[[], int], *owned: Stream | None) -> Task:
-    """Runs a program in a new task, which holds the command's descriptors and closes the `owned` streams."""
-    held = ExitStack()
-    for stream in filter(None, (*owned, *(stream.retain() for stream in context.fs.fds.values()))):
-        held.enter_context(stream)
-
-    def child() -> int:
-        with held:
-            try:
-                return run()
-            except Signalled as signal:
-                return 128 + signal.number
-
-    try:
-        return spawn(child)
-    except LimitExceeded:
-        held.close()
-        raise
 
 
 @command(

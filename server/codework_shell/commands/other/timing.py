@@ -5,13 +5,14 @@ import re
 
 from codework_shell import runtime
 from codework_shell.errors import SIGKILL, Signalled
-from codework_shell.interp.traps import SIGNALS, signal_number
+from codework_shell.signals import SIGNALS, signal_number
 
+from ..children import start
 from ..context import Context, UsageError
 from ..declare import command
 from ..options import Arguments
 from ..quoting import quote_value
-from .launching import FAILED, launch, start
+from .launching import FAILED, launch
 
 TIMED_OUT = 124
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from ...builtins.floats import FLOAT, format_magnitude, magnitude
+from ...formats.floats import FLOAT, format_magnitude, magnitude
 from ...runtime import tick
 from ...streams import CHUNK
 from ...text import encode

@@ -7,10 +7,8 @@ is kept in the file's header, where SQLite finds it if the file leaves the sandb
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from .database import Database
+from .database import Database
 
 _PRAGMA = re.compile(
     r"""\s*+pragma\s++(?:main\.)?(journal_mode|wal_checkpoint|mmap_size)\s*+(?:[=(]\s*+['"]?(\w{1,18})['"]?)?[\s);]*""",

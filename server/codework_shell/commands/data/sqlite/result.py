@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import apsw
 
+from .functions import FileReader
 from .values import Row, Value
-
-if TYPE_CHECKING:
-    from .database import Database
 
 _BATCH_BYTES = 256 * 1024
 _BATCH_SECONDS = 0.02
@@ -27,10 +25,20 @@ class SqlError(Exception):
         self.prepared = prepared
 
 
+class Runner(Protocol):
+    """What a statement needs of its `Database`."""
+
+    files: FileReader
+
+    def call(
+        self, work: Callable[[apsw.Connection], list[Row]], retry: bool, finished: Callable[[], bool]
+    ) -> list[Row]: ...
+
+
 class Result:
     """One statement, which starts at once. It must be read to its end."""
 
-    def __init__(self, database: Database, sql: str, bindings: Sequence[Value] | Mapping[str, Value]) -> None:
+    def __init__(self, database: Runner, sql: str, bindings: Sequence[Value] | Mapping[str, Value]) -> None:
         self.columns: list[str] = []
         self.explain = 0
         """1 for EXPLAIN, and 2 for EXPLAIN QUERY PLAN."""

@@ -8,9 +8,9 @@ from ....streams import Stream
 from ....text import decode, encode
 from ...context import CommandError, Context
 from ...options import Arguments
+from ...paths import base_name
+from ...walk import Entry, walk
 from ..codecs import MAGIC, Damaged, GzipHeader, Input, compressor, decompress, read_gzip_header
-from ..paths import base_name
-from ..walk import Entry, walk
 from .tools import BZIP2, GZIP, Tool, saving, split_suffix
 
 _GZIP_TRAILER = 8

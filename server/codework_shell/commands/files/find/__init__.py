@@ -8,7 +8,7 @@ from ...declare import command
 from ...options import Arguments
 from ...quoting import quote_value
 from ...text.inputs import read_names
-from ..walk import Entry, stat_through, walk
+from ...walk import Entry, stat_through, walk
 from .expression import parse_expression
 from .search import Predicate, Quit, Search
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from ....streams import Source
 from ....text import encode
 from ...context import CommandError
+from ...paths import dir_name
 from ...quoting import quote_value
+from ...walk import Entry
 from ..operands import confirm
-from ..paths import dir_name
-from ..walk import Entry
 from .printf import compile_format, long_line
 from .search import Predicate, Quit, Search
 

@@ -8,8 +8,8 @@ from ....patterns import Dialect
 from ....runtime import tick
 from ...context import CommandError, Unsupported
 from ...quoting import quote_value
+from ...walk import Entry
 from ..describe import local_zone
-from ..walk import Entry
 from . import actions, tests
 from .search import Predicate, Search
 

@@ -9,10 +9,10 @@ from ....dates import NANOS, strftime
 from ....runtime import tick
 from ....stat import UID, USER
 from ...context import CommandError
+from ...walk import Entry
 from ..describe import DEVICE, FILESYSTEM, LISTING_TIMES, allocated, is_recent, local_zone
 from ..escapes import c_escaped, unescape
 from ..templates import pad_number, pad_text
-from ..walk import Entry
 from .search import Search
 from .tests import TYPES
 

@@ -8,7 +8,7 @@ from ....patterns import Dialect
 from ....stat import Stat
 from ...context import CommandError, Context
 from ...quoting import quote_value
-from ..walk import Entry, stat_through
+from ...walk import Entry, stat_through
 
 Predicate = Callable[[Entry], bool]
 

@@ -11,9 +11,9 @@ from ....expand.pattern import compile_pattern
 from ....stat import UID, USER
 from ...context import CommandError
 from ...quoting import quote_value
+from ...walk import Entry
 from ..describe import FILESYSTEM, local_zone
 from ..modes import Mode
-from ..walk import Entry
 from .search import Predicate, Search
 
 TYPES = {"b": S_IFBLK, "c": S_IFCHR, "d": S_IFDIR, "p": S_IFIFO, "f": S_IFREG, "l": S_IFLNK, "s": S_IFSOCK}

@@ -6,8 +6,8 @@ from ....stat import Stat
 from ...context import Context
 from ...declare import command
 from ...options import Arguments
+from ...paths import join
 from ...quoting import quote
-from ..paths import join
 from .layout import Layout
 from .names import Item
 from .order import sort_items

@@ -12,12 +12,12 @@ from ....streams import CHUNK, Stream
 from ...choices import choose
 from ...context import Context, Unsupported
 from ...options import Arguments
+from ...paths import join
 from ...quoting import quote_value
+from ...walk import Entry, walk
 from ..codecs import compressor
 from ..describe import local_zone
 from ..modes import Mode
-from ..paths import join
-from ..walk import Entry, walk
 from .archive import FAILURE, Checkpoints, Writer, cannot_open, compression, members, path_of, reading
 from .format import FILE, FOLDER, LINK, PIPE, SPARSE, Member, Unfit, pack_header, padding
 from .naming import Naming

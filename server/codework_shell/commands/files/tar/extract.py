@@ -11,12 +11,12 @@ from ....stat import UID
 from ....streams import Source, os_error
 from ...context import Context
 from ...options import Arguments
+from ...paths import base_name, dir_name, is_within, join
 from ...quoting import quote_value
 from ..backups import Backups
 from ..codecs import Input
 from ..folders import make_with_parents
 from ..ln import NO_HARD_LINKS
-from ..paths import base_name, dir_name, is_within, join
 from .archive import FAILURE, members, path_of, reading
 from .format import FILE, FOLDER, HARD_LINK, LABEL, LINK, PIPE, Member
 from .naming import Naming

@@ -4,10 +4,10 @@ from ....expand.pattern import Pattern, compile_pattern
 from ....runtime import tick
 from ...context import Context
 from ...options import Arguments
+from ...paths import join
 from ...text.inputs import read_names
+from ...walk import Entry
 from ..codecs import Input
-from ..paths import join
-from ..walk import Entry
 
 _CACHE_TAG = "CACHEDIR.TAG"
 _CACHE_SIGNATURE = b"Signature: 8a477f597d28d172789f06886806bc55"

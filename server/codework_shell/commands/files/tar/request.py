@@ -9,10 +9,10 @@ from ....expand.pattern_syntax import escape
 from ....runtime import charge, tick
 from ...context import CommandError, Context
 from ...options import Arguments, OptionTable
+from ...paths import join
 from ...quoting import quote_value
 from ...sizes import read_size
 from ...text.inputs import read_names
-from ..paths import join
 
 HINT = "Try 'tar --help' or 'tar --usage' for more information."
 _VCS = (

@@ -14,9 +14,9 @@ from ....stat import Stat
 from ....text import encode
 from ...context import CommandError, Context
 from ...options import Arguments
+from ...paths import join
 from ...text.inputs import read_names
 from ...text.rg.globs import RuleList
-from ..paths import join
 
 UNREADABLE = 2
 _NODE_BYTES = 300

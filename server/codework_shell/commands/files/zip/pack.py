@@ -13,11 +13,11 @@ from ....text import encode
 from ...context import Context
 from ...declare import command
 from ...options import Arguments
+from ...paths import base_name, join
 from ...text.inputs import read_names
+from ...walk import Entry, walk
 from ..codecs import Damaged, Deflater
 from ..describe import local_zone
-from ..paths import base_name, join
-from ..walk import Entry, walk
 from .cipher import HEADER, WrongPassword, encrypt
 from .format import DEFLATED, ENCRYPTED, STORED, Archive, Member, NotZip, Writer
 from .lists import Patterns, split_lists

@@ -11,11 +11,11 @@ from ....text import decode, encode
 from ...context import CommandError, Context
 from ...declare import command
 from ...options import Arguments
+from ...paths import dir_name, join
 from ..codecs import Damaged
 from ..describe import local_zone
 from ..folders import make_with_parents
 from ..operands import ask
-from ..paths import dir_name, join
 from .cipher import WrongPassword
 from .format import BZIP2, DEFLATED, ENCRYPTED, STORED, Archive, Member, NotZip
 from .listing import info_line, info_totals, short_listing, verbose_listing

@@ -11,8 +11,8 @@ from ....runtime import tick
 from ....stat import Stat
 from ...choices import choose
 from ...context import CommandError, Context
-from ...files.walk import Entry, walk
 from ...options import Arguments
+from ...walk import Entry, walk
 from .matching import read_lines
 
 

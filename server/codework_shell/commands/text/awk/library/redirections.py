@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
+from codework_shell.commands.children import start
 from codework_shell.commands.context import Context
-from codework_shell.commands.other.launching import start
 from codework_shell.errors import SIGPIPE, Signalled
 from codework_shell.runtime import Task, tick
 from codework_shell.streams import CHUNK, Stream, os_error, pipe

@@ -4,10 +4,10 @@ import errno
 from collections.abc import Callable, Iterator
 from stat import S_IFDIR
 
-from ...fs import Files
-from ...runtime import tick
-from ...stat import Stat
-from ...streams import os_error
+from ..fs import Files
+from ..runtime import tick
+from ..stat import Stat
+from ..streams import os_error
 from .paths import base_name, join
 
 _TYPE_BITS = 0o170000

@@ -3,9 +3,9 @@
 import errno
 from typing import Literal
 
-from ...fs import Files
-from ...runtime import tick
-from ...streams import os_error
+from ..fs import Files
+from ..runtime import tick
+from ..streams import os_error
 
 MAX_LINKS = 256
 

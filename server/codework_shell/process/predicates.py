@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 from codework_shell.expand import access
 from codework_shell.expand.variables import Reference
-from codework_shell.interp import programs
-from codework_shell.interp.options import SET_OPTIONS
-from codework_shell.interp.state import State
+from codework_shell.process import lookup
+from codework_shell.process.options import SET_OPTIONS
+from codework_shell.process.state import State
 from codework_shell.stat import Stat
 
 INTEGER_TESTS: dict[str, Callable[[int, int], bool]] = {
@@ -65,7 +65,7 @@ def unary_test(sh: State, name: str, operand: str) -> bool:
             return False
     found = sh.files.probe(operand, follow=name not in ("-h", "-L"))
     if found is None:
-        if not programs.is_provided(operand):
+        if not lookup.is_provided(operand):
             return False
         found = _PROGRAM
     if name in _TYPES:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from codework_shell.expand.variables import EXPORT
+from codework_shell.process.state import State
 from codework_shell.runtime import tick
 from codework_shell.syntax.printer import format_function
-
-if TYPE_CHECKING:
-    from codework_shell.interp.state import State
 
 
 class Environment(Mapping[str, str]):

@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, Protocol
 
-from codework_shell.errors import LimitExceeded
+from codework_shell.errors import SIGKILL, LimitExceeded
+from codework_shell.expand import arithmetic, words
 from codework_shell.expand.scope import Nesting, Scope, Substitution, Text
 from codework_shell.expand.variables import Variables, approximate_size
 from codework_shell.fs import Files
-from codework_shell.interp import options as known_options
-from codework_shell.interp.control import Exit
-from codework_shell.interp.environment import Environment
+from codework_shell.process import options as known_options
+from codework_shell.process.control import Exit
 from codework_shell.runtime import Task, current, notice
 from codework_shell.streams import Stream
 from codework_shell.syntax import nodes
 from codework_shell.text import encode
 
-if TYPE_CHECKING:
-    from codework_shell.interp.jobs import Job
-
 Run = Callable[["State"], int]
+Compile = Callable[[nodes.Command], Run]
+"""Compiles a command of any kind. The compiler of each kind is given it for the commands inside."""
 Located = (
     nodes.Simple
     | nodes.Pipeline
@@ -36,6 +35,7 @@ Located = (
 Call = tuple[str, str, Located, "Call | None"]
 """A running function or sourced file: its name, its file, the command that called it, the call outside."""
 
+MAX_DESCRIPTORS = 1024
 _FIRST_PID = 100
 _NOTHING_YET = nodes.Simple([], [], [], 1)
 
@@ -56,12 +56,49 @@ class Trapped(NamedTuple):
     names: tuple[str, ...]
 
 
+class Job:
+    """`number` is 0 for a job that `jobs` never lists, such as a process substitution."""
+
+    __slots__ = ("command", "number", "pid", "task")
+
+    def __init__(self, number: int, pid: int, task: Task, command: nodes.Command) -> None:
+        self.number, self.pid, self.task, self.command = number, pid, task, command
+
+    @property
+    def status(self) -> int:
+        """Of a job that is done."""
+        status: int | None = self.task.result
+        return 128 + SIGKILL if status is None else status
+
+
+class Interpreter(Protocol):
+    """The steps by which a process, or a builtin in it, calls back into the interpreter above."""
+
+    def compile_command(self, node: nodes.Command) -> Run: ...
+
+    def compile_substitution(self, node: Substitution) -> Text: ...
+
+    def dispatch(self, sh: State, name: str, args: list[str], use_functions: bool = True) -> int:
+        """Runs the function, builtin or program of that name."""
+
+    def run_program(
+        self,
+        sh: State,
+        name: str,
+        args: list[str],
+        env: Callable[[], Mapping[str, str]] | None = None,
+        shown: str | None = None,
+    ) -> int:
+        """`env` and `shown` replace the environment and the name that the program sees."""
+
+
 class Family:
     """What a shell shares with every process that it starts."""
 
-    __slots__ = ("_last_pid", "processes", "stdin")
+    __slots__ = ("_last_pid", "interpreter", "processes", "stdin")
 
-    def __init__(self) -> None:
+    def __init__(self, interpreter: Interpreter) -> None:
+        self.interpreter = interpreter
         self._last_pid = _FIRST_PID
         self.processes: dict[int, State] = {}
         """The living processes whose id has been asked for."""
@@ -102,6 +139,7 @@ class State(Scope):
         "task", "tested", "trace_level", "trapped", "traps", "watched",
     )
     # fmt: on
+    word_compiler = words.COMPILER
 
     def __init__(self, variables: Variables, files: Files, family: Family, depth: int) -> None:
         self.vars = variables
@@ -268,9 +306,6 @@ class State(Scope):
     def exit(self, status: int) -> NoReturn:
         raise Exit(status)
 
-    def environment(self) -> Mapping[str, str]:
-        return Environment(self)
-
     def special_parameter(self, name: str) -> str | None:
         if name == "0":
             return self.name
@@ -282,9 +317,10 @@ class State(Scope):
         return "".join(letters) + self.invocation[:1]
 
     def compile_substitution(self, node: Substitution) -> Text:
-        from codework_shell.interp.substitutions import compile_substitution
+        return self.family.interpreter.compile_substitution(node)
 
-        return compile_substitution(node)
+    def evaluate(self, text: str) -> int:
+        return arithmetic.evaluate(self, text)
 
     def deeper(self, what: str) -> Nesting:
         if self.nesting.depth >= self.max_depth:

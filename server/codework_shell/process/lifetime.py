@@ -7,10 +7,11 @@ from functools import partial
 
 from codework_shell.errors import SIGKILL, SIGPIPE, Aborted, Signalled
 from codework_shell.expand.errors import FatalError, ShellError
-from codework_shell.interp import scripts, traps
-from codework_shell.interp.control import Exit, Killed, LeaveLoop, Return
-from codework_shell.interp.state import Run, State
+from codework_shell.process import scripts, traps
+from codework_shell.process.control import Exit, Killed, LeaveLoop, Return
+from codework_shell.process.state import Run, State
 from codework_shell.runtime import Task, current, spawn, tick
+from codework_shell.signals import SIGNALS
 
 Process = tuple[Callable[[], int], Callable[[], None]]
 """What runs it to its end, and what closes its descriptors if it is never run."""
@@ -42,7 +43,7 @@ def _clean_up(sh: State, signal: Signalled) -> None:
     """A signal from a command such as `timeout` has unwound the process by now. Its traps still run."""
 
     def run_signal_trap(sh: State) -> int:
-        return 0 if isinstance(signal, Killed) else traps.run_trap(sh, traps.SIGNALS.get(signal.number, ""))
+        return 0 if isinstance(signal, Killed) else traps.run_trap(sh, SIGNALS.get(signal.number, ""))
 
     try:
         run_exit_trap(sh, _until_exit(sh, run_signal_trap))

@@ -3,30 +3,15 @@
 from __future__ import annotations
 
 from codework_shell.errors import SIGKILL
-from codework_shell.interp import scripts
-from codework_shell.interp.control import Exit, Killed
-from codework_shell.interp.state import Located, State, Trapped
+from codework_shell.process import scripts
+from codework_shell.process.control import Exit, Killed
+from codework_shell.process.state import Located, State, Trapped
 from codework_shell.runtime import current, notice
+from codework_shell.signals import SIGNALS
 from codework_shell.syntax import nodes
 
-_STANDARD = (
-    "EXIT HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP "
-    "TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS"
-)
-SIGNALS = {
-    **dict(enumerate(_STANDARD.split())),
-    **{34 + n: f"RTMIN+{n}" if n else "RTMIN" for n in range(16)},
-    **{64 - n: f"RTMAX-{n}" if n else "RTMAX" for n in range(14, -1, -1)},
-}
-NUMBERS = {name: number for number, name in SIGNALS.items()}
 _HARMLESS = frozenset({"EXIT", "CHLD", "CONT", "URG", "WINCH"})
 _STOPPING = frozenset({"STOP", "TSTP", "TTIN", "TTOU"})
-
-
-def signal_number(text: str) -> int | None:
-    if text.isascii() and text.isdigit():
-        return int(text) if len(text) < 10 and int(text) in SIGNALS else None
-    return NUMBERS.get(text.upper().removeprefix("SIG"))
 
 
 def send_signal(target: State, number: int) -> None:

@@ -1,45 +1,18 @@
-"""Defining and calling functions."""
+"""Calling functions."""
 
 from __future__ import annotations
 
-import re
-
-from codework_shell.builtins.registry import SPECIAL
 from codework_shell.expand.errors import ShellError
 from codework_shell.expand.operators import plain_integer
-from codework_shell.expand.variables import READONLY, TRACE, Frame
-from codework_shell.interp import compiler, startup, traps
-from codework_shell.interp.control import Return
-from codework_shell.interp.options import SET_OPTIONS
-from codework_shell.interp.state import Function, Run, State, too_deep
+from codework_shell.expand.variables import TRACE, Frame
+from codework_shell.process import startup, traps
+from codework_shell.process.control import Return
+from codework_shell.process.options import SET_OPTIONS
+from codework_shell.process.state import Function, State, too_deep
 from codework_shell.runtime import tick
-from codework_shell.syntax import nodes
 
 SAVED_OPTIONS = "-"
 """The entry of a frame in which `local -` keeps the options of `set`."""
-_BAD_NAME = re.compile(r"""[$'"\\`]""")
-
-
-def compile_definition(node: nodes.FunctionDefinition) -> Run:
-    name, body = node.name.text, compiler.compile_command(node.body)
-
-    def define(sh: State) -> int:
-        sh.command = node
-        old = sh.functions.get(name)
-        flags = old.flags if old else 0
-        if name in SPECIAL and "posix" in sh.options:
-            sh.warn(f"`{name}': is a special builtin")
-            sh.exit(2)
-        if _BAD_NAME.search(name) or flags & READONLY:
-            sh.warn(f"{name}: readonly function" if old else f"`{name}': not a valid identifier")
-            sh.status = 1
-        else:
-            file = sh.call[1] if sh.call else "environment" if sh.invocation == "c" else "main"
-            sh.functions[name] = Function(name, body, node, file, flags)
-            sh.status = 0
-        return sh.status
-
-    return define
 
 
 def call_function(sh: State, function: Function, args: list[str]) -> int:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import errno
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from codework_shell.expand.errors import ArithmeticFailure, FatalError, ShellError, TopLevelError
 from codework_shell.expand.sizes import check_length, read_record
-from codework_shell.interp import compiler
-from codework_shell.interp.control import Exit
-from codework_shell.interp.state import Run, State
+from codework_shell.process.control import Exit
+from codework_shell.process.state import Run, State
 from codework_shell.runtime import notice, tick
-from codework_shell.streams import Stream
+from codework_shell.streams import Stream, os_error
 from codework_shell.syntax.parser import Parser
 from codework_shell.syntax.scanner import BadArray, BadCondition, BadSubstitution, ParseError
 from codework_shell.text import decode, encode
@@ -159,7 +159,7 @@ def _parse_step(sh: State, parser: Parser, origin: str | None) -> _Step | None:
         raise Unparsable(127 if isinstance(error, BadSubstitution) and origin == "-c" else 2) from None
     if command is None:
         return None
-    return _step(parser, compiler.compile_command(command))
+    return _step(parser, sh.family.interpreter.compile_command(command))
 
 
 def _step(parser: Parser, run: Run) -> _Step:
@@ -198,3 +198,13 @@ def evaluate(sh: State, source: str, origin: str, line: int) -> int:
         sh.trace_level -= 1
     sh.command = command
     return status
+
+
+def read_script(stream: Stream) -> str:
+    data = bytearray()
+    for chunk in stream.chunks():
+        check_length(len(data) + len(chunk))
+        data += chunk
+    if b"\0" in data[:80].partition(b"\n")[0]:
+        raise os_error(errno.ENOEXEC)
+    return decode(data).replace("\0", "")

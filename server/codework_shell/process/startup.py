@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping
 from codework_shell.expand.arrays import Associative, Indexed
 from codework_shell.expand.operators import plain_integer
 from codework_shell.expand.splitting import DEFAULT_IFS
-from codework_shell.expand.tilde import DEFAULT_HOME
 from codework_shell.expand.variables import (
     ASSOCIATIVE,
     EXPORT,
@@ -20,10 +19,10 @@ from codework_shell.expand.variables import (
     Value,
     Variables,
 )
-from codework_shell.fs import Files, Tree
-from codework_shell.interp.options import SHOPT_OPTIONS
-from codework_shell.interp.state import Call, Family, State
-from codework_shell.stat import HOSTNAME, UID, USER
+from codework_shell.fs import Files
+from codework_shell.process.options import SHOPT_OPTIONS
+from codework_shell.process.state import Call, Family, State
+from codework_shell.stat import HOSTNAME, UID
 from codework_shell.syntax.printer import format_head
 
 DEFAULT_PATH = "/usr/bin:/bin"
@@ -119,12 +118,6 @@ _VALUES = {name: value for name, (value, _) in _STANDARD.items()}
 _FLAGS = {name: flags for name, (value, flags) in _STANDARD.items() if flags or isinstance(value, Dynamic)}
 COMPUTED = frozenset(name for name, value in _VALUES.items() if isinstance(value, Dynamic))
 _NOT_IMPORTED = frozenset(_FLAGS) - {"OLDPWD"} | {"IFS"}
-
-
-def new_state(tree: Tree, env: Mapping[str, str]) -> State:
-    """The shell of an exec or a session."""
-    defaults = {"HOME": DEFAULT_HOME, "PATH": DEFAULT_PATH, "USER": USER}
-    return new_shell(Files(tree), {**defaults, **env}, Family(), 0)
 
 
 def _leads_to(files: Files, path: str, folder: str) -> bool:

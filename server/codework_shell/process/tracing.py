@@ -7,7 +7,7 @@ from codework_shell.expand.errors import ShellError
 from codework_shell.expand.operators import plain_integer
 from codework_shell.expand.prompt import expand_prompt
 from codework_shell.expand.sizes import join
-from codework_shell.interp.state import State
+from codework_shell.process.state import State
 from codework_shell.runtime import tick
 from codework_shell.syntax.quoting import quote_if_needed
 

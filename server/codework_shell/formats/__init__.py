@@ -1,0 +1,1 @@
+"""The notations that many commands share with C: `%` directives, backslash escapes and numbers."""
