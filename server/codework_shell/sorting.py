@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from .runtime import tick
+from .tuning import step
 
 T = TypeVar("T")
-RUN = 4096
+RUN = step(4096, tiny=2)
 
 
 def sort_in_steps(items: list[T], key: Callable[[T], Any] | None = None, reverse: bool = False) -> list[T]:

@@ -12,10 +12,11 @@ from typing import Self
 from .errors import SIGPIPE, Signalled
 from .runtime import Task, charge, current, park, require_text, tick
 from .stat import Stat
+from .tuning import step
 
-CHUNK = 64 * 1024
-PIPE_BYTES = 2 * CHUNK
-_LINE_BYTES = 512
+CHUNK = step(64 * 1024, tiny=7)
+PIPE_BYTES = 128 * 1024
+_LINE_BYTES = step(512)
 
 
 def os_error(code: int, path: str | None = None) -> OSError:

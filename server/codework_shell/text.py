@@ -4,8 +4,9 @@ from codecs import utf_8_decode
 from collections.abc import Mapping
 
 from .runtime import tick
+from .tuning import step
 
-_AT_ONCE = 256 * 1024
+_AT_ONCE = step(256 * 1024, tiny=4)
 """A longer text is converted in steps, unless it is ASCII, which is only copied."""
 
 

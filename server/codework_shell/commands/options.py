@@ -18,9 +18,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..runtime import tick
+from ..tuning import shortcut_up_to
 from .context import UsageError
 
-_FEW_WORDS = 100
+_FEW_WORDS = shortcut_up_to(100)
 _SPELLING = re.compile(r"(--[\w-]+|-NUM|-[^\s,\[])(\[|[= ](?=[^\s-]))?[^,]*(?:, |$)")
 
 

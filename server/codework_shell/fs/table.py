@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
+from ..tuning import step
 from .nodes import File, Node
 
 N = TypeVar("N", bound=Node)
 
-PAGE_BITS = 8
+PAGE_BITS = step(8, tiny=1)
 Pages = dict[int, dict[int, Node]]
 
 

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..runtime import tick
+from ..tuning import step
 from .myers import Search
 
-_STEP = 2048
-_STEP_BYTES = 1 << 20
+_STEP = step(2048)
+_STEP_BYTES = step(1 << 20)
 _SHARDS = 64
 # How a line stands to the other side: it has a few equals there, none, or confusingly many.
 _FEW, _NONE, _MANY = b".-?"

@@ -19,11 +19,12 @@ from codework_shell.patterns.posix import PosixParser
 from codework_shell.patterns.tree import Chars, Place, Tree, choice, concat
 from codework_shell.runtime import require
 from codework_shell.text import decode, encode
+from codework_shell.tuning import shortcut_up_to
 
 _MAX_SOURCE = 100_000
 _INVALID_BYTE = re.compile("[\udc80-\udcff]")
 _MAX_GROUPS = 1000
-_MAX_CACHED_SOURCE = 4096
+_MAX_CACHED_SOURCE = shortcut_up_to(4096)
 
 
 def _parse(sources: Sequence[str], options: Options, alphabet: Alphabet) -> Tree:

@@ -10,8 +10,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from codework_shell.runtime import tick
+from codework_shell.tuning import step
 
-SLICE = 32 * 1024
+SLICE = step(32 * 1024, tiny=5)
 _OVERLAP = 256
 
 

@@ -12,11 +12,12 @@ from ...errors import LimitExceeded
 from ...limits import MIB
 from ...runtime import charge, off_loop, release, tick
 from ...streams import CHUNK
+from ...tuning import step
 
 Format = Literal["gzip", "bzip2", "xz", "lzma"]
 MAGIC: dict[Format, bytes] = {"gzip": b"\x1f\x8b", "bzip2": b"BZh", "xz": b"\xfd7zXZ\0", "lzma": b"\x5d\0\0"}
 
-_DEFLATE_STEP = 16 * 1024
+_DEFLATE_STEP = step(16 * 1024)
 """What zlib takes about a millisecond to pack."""
 _XZ_DECODER_BYTES = 80 * MIB
 """Enough for what `xz -9` writes."""

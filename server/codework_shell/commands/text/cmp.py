@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 from ...runtime import tick
 from ...streams import CHUNK, Stream
+from ...tuning import step
 from ..context import CommandError, Context, UsageError
 from ..declare import command
 from ..options import Arguments
@@ -13,7 +14,7 @@ from ..sizes import read_size
 from .diff.settings import named_hint
 from .inputs import skip_bytes
 
-_STEP = 512
+_STEP = step(512)
 
 
 def _size(text: str, option: str) -> int:

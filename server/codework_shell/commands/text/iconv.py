@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from encodings.aliases import aliases
 
 from ...runtime import tick
+from ...tuning import step
 from ..context import CommandError, Context
 from ..declare import command
 from ..options import Arguments
@@ -36,7 +37,7 @@ _SPELLED += (
 _SPELLED += " − - • o · . × x ÷ / ± +/- ¡ ! ← <- → -> ↔ <-> ⇒ => ≤ <= ≥ >= ≠ != ⁄ / ─ - │ | ´ ' \xad -"
 _LOOKALIKES = dict(zip(_SPELLED.split(" ")[::2], _SPELLED.split(" ")[1::2], strict=True))
 _LOOKALIKES |= {"\ufeff": "", "\u200b": "", "\u2060": "", "¼": " 1/4 ", "½": " 1/2 ", "¾": " 3/4 "}
-_STEP = 4096
+_STEP = step(4096)
 
 
 def _transliterate(error: UnicodeError) -> tuple[str, int]:

@@ -9,6 +9,7 @@ from ...linediff import lines_of
 from ...runtime import charge, tick
 from ...streams import CHUNK, Stream
 from ...text import decode
+from ...tuning import step
 from ..context import CommandError, Context, UsageError
 from ..options import Arguments
 from ..quoting import quote, quote_if_needed, quote_value
@@ -17,7 +18,7 @@ LINE_OVERHEAD = 48
 """The memory that a line in a list takes beyond its bytes."""
 MOST_AT_ONCE = 1 << 20
 """The longest line to take apart, or padding to make, in native calls that cannot be interrupted."""
-_BATCH_LINES = 2048
+_BATCH_LINES = step(2048, tiny=2)
 
 
 def limit_length(size: int, what: str = "line length") -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from ...runtime import tick
+from ...tuning import step
 from ..choices import choose
 from ..context import CommandError, Context, UsageError
 from ..declare import command
@@ -14,7 +15,7 @@ from ..sizes import read_size
 from .inputs import MOST_AT_ONCE, check_operands, describe, limit_length, line_end
 
 Key = Callable[[bytes], bytes] | None
-_STEP = 4096
+_STEP = step(4096, tiny=2)
 
 
 def _count(text: str, what: str) -> int:

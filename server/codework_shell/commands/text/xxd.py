@@ -112,7 +112,7 @@ def _c_array(arguments: Arguments, chunks: Iterator[bytes], source: str) -> Iter
     case, item, size = str.upper if "C" in arguments else str, "0X%02X" if "u" in arguments else "0x%02x", 0
     if name:
         yield f"unsigned char {case(name)}[] = {{\n"
-    for row in rows_of(chunks, min(max(0, _number(arguments, "c", 0)), CHUNK) or 12):
+    for row in rows_of(chunks, min(max(0, _number(arguments, "c", 0)), 1 << 16) or 12):
         yield ",\n" * bool(size) + "  " + ", ".join([item % byte for byte in row])
         size += len(row)
     yield "\n" * bool(size)

@@ -11,16 +11,17 @@ from typing import Any, TypeVar
 
 from codework_shell.errors import Aborted, LimitExceeded
 from codework_shell.runtime import discard, discard_gradually, require, require_text, tick
+from codework_shell.tuning import step
 
 T = TypeVar("T")
 
 #: What one element of an array costs, with a number in it.
 ELEMENT = 40
 #: How many items a loop may handle at C speed between two ticks.
-_BLOCK = 8192
+_BLOCK = step(8192, tiny=2)
 _LARGE = 64 * 1024
 #: The most text that one call into C should see.
-SLICE = 128 * 1024
+SLICE = step(128 * 1024)
 
 
 def fresh(value: T) -> T:

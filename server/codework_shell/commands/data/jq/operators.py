@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 
 from codework_shell.runtime import tick
+from codework_shell.tuning import step
 
 from .errors import JqError
 from .memory import ELEMENT, fresh, gather, is_shared, paced, reserve, reserve_text
@@ -13,7 +14,7 @@ from .values import Value, compare, descend, equal, is_number
 from .writer import pair_error
 
 _MAX_STRING_BYTES = 2**31 - 1
-_SPLIT_SLICE = 64 * 1024
+_SPLIT_SLICE = step(64 * 1024)
 
 
 def add(left: Value, right: Value) -> Value:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from codework_shell.errors import LimitExceeded
 from codework_shell.fs import Files
 from codework_shell.runtime import tick
+from codework_shell.tuning import shortcut_up_to
 
 from . import syntax as s
 from .code import RUN_SLOT, Code, constant, single
@@ -21,7 +22,7 @@ from .values import Value
 
 MAX_IMPORT_DEPTH = 64
 _CACHED_PROGRAMS = 128
-_CACHED_CHARACTERS = 4096
+_CACHED_CHARACTERS = shortcut_up_to(4096)
 
 _cache: dict[tuple[str, tuple[str, ...]], Code] = {}
 

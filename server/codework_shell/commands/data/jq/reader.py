@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from codework_shell.runtime import tick
+from codework_shell.tuning import shortcut_up_to, step
 
 from .assembly import Assembly
 from .errors import JqError, JsonError
@@ -21,11 +22,11 @@ from .spelling import unescape, word_value
 from .values import Value
 
 #: The longest text that is parsed in one call, if it is a single array or object.
-DOCUMENT = 768 * 1024
+DOCUMENT = step(768 * 1024)
 
 
 # Each failed try costs a scan of the chunk, so the C scanner is not tried at every level of a deep value.
-_MAX_SCAN_DEPTH = 32
+_MAX_SCAN_DEPTH = shortcut_up_to(32)
 _RUNS_PER_CHUNK = 12
 _NOTHING: Any = object()
 _SPACE = re.compile(r"[ \t\r\n]*")

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from codework_shell.errors import LimitExceeded
 from codework_shell.runtime import tick
 from codework_shell.sorting import sort_in_steps
+from codework_shell.tuning import shortcut_up_to
 
 from .memory import gather, paced
 from .numbers import NUMBER_TYPES, Literal, to_double
@@ -17,7 +18,7 @@ Value: TypeAlias = Any
 
 #: How deep a value may be for the operations that walk it recursively.
 MAX_DEPTH = 1000
-_FEW_KEYS = 8
+_FEW_KEYS = shortcut_up_to(8)
 
 KINDS: dict[type, str] = {
     type(None): "null",

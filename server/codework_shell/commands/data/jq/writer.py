@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from codework_shell.runtime import tick
+from codework_shell.tuning import shortcut_up_to, step
 
 from .errors import JqError
 from .memory import concatenate
@@ -18,11 +19,11 @@ MAX_PRINT_DEPTH = 10_000
 #: In the order of `JQ_COLORS`: null, false, true, numbers, strings, arrays, objects, keys.
 DEFAULT_COLORS = ("0;90", "0;39", "0;39", "0;39", "0;32", "1;39", "1;39", "1;34")
 
-_PIECES_PER_CHUNK = 2048
-_LONG_TEXT = 4096
-_TEXT_SLICE = 256 * 1024
+_PIECES_PER_CHUNK = step(2048)
+_LONG_TEXT = step(4096)
+_TEXT_SLICE = step(256 * 1024)
 _EXCERPT_BYTES = 29
-_FEW_PARTS = 256
+_FEW_PARTS = shortcut_up_to(256)
 _SHALLOW = 32
 
 _encode = msgspec.json.Encoder(enc_hook=lambda literal: msgspec.Raw(literal.text)).encode

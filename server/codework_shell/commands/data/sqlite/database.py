@@ -17,6 +17,7 @@ from ....errors import LimitExceeded
 from ....limits import MIB
 from ....runtime import charge, current, off_loop, release, sleep
 from ....runtime.workers import submit
+from ....tuning import step
 from ...context import CommandError, Context
 from .functions import LONGEST_VALUE, FileReader, FileWriter, add_functions
 from .guard import Guard
@@ -36,7 +37,7 @@ It is more than one sandbox may hold in caches and in attached :memory: database
 _CACHE_BYTES = 2 * MIB
 _STEPS_PER_CHECK = 100_000
 _ROW_BYTES = 256
-_BACKUP_PAGES = 256
+_BACKUP_PAGES = step(256, tiny=1)
 _BUSY_PAUSE = 0.005
 _CODES: dict[type, int] = {
     apsw.BusyError: apsw.SQLITE_BUSY,

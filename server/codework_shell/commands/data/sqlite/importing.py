@@ -12,6 +12,7 @@ from ....errors import LimitExceeded
 from ....runtime import require, tick
 from ....streams import Stream
 from ....text import decode
+from ....tuning import step
 from ...context import Unsupported
 from ..separators import find_misreading
 from .result import SqlError
@@ -20,7 +21,7 @@ from .values import quoted_name
 
 _MOST_COLUMNS = 32_767
 """No build of SQLite takes more."""
-_BATCH_ROWS = 2000
+_BATCH_ROWS = step(2000, tiny=2)
 _BATCH_CHARACTERS = 1 << 20
 
 Record = tuple[int, list[str | None]]

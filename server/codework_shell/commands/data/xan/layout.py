@@ -2,6 +2,7 @@
 
 import re
 
+from codework_shell.tuning import step
 from codework_shell.width import character_width, display_width
 
 from ...context import CommandError, Unsupported
@@ -14,7 +15,7 @@ WIDTH_OPTION = "--cols N  the width to fit, or a share of 80 such as 50% (defaul
 EMPTY = "<empty>"
 
 _DEFAULT_WIDTH = 80
-_STEP = 4096
+_STEP = step(4096)
 _WIDTHS = range(10, 100_001)
 _VISIBLE = {**dict.fromkeys([*range(32), 0xAD]), 9: "\\t", 10: "\\n", 12: "\\f", 13: "\\r"}
 

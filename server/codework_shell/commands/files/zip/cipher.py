@@ -5,10 +5,11 @@ import zlib
 from collections.abc import Iterable, Iterator
 
 from ....runtime import tick
+from ....tuning import step
 from ..codecs import Input
 
 HEADER = 12
-_SLICE = 512
+_SLICE = step(512)
 _TABLE = [zlib.crc32(bytes([byte]), 0xFFFFFFFF) ^ 0xFFFFFFFF for byte in range(256)]
 
 

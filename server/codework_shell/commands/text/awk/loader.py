@@ -7,6 +7,7 @@ from functools import lru_cache
 from codework_shell.commands.context import CommandError, Context
 from codework_shell.errors import LimitExceeded
 from codework_shell.text import decode, encode
+from codework_shell.tuning import shortcut_up_to
 
 from .compiler import Compiled, compile_program
 from .errors import ProgramError
@@ -15,7 +16,7 @@ from .syntax.extensions import first_extension
 from .syntax.parser import parse
 
 MAX_TEXT = 1 << 20
-_MAX_CACHED_TEXT = 16 * 1024
+_MAX_CACHED_TEXT = shortcut_up_to(16 * 1024)
 
 _parse_cached = lru_cache(maxsize=64)(parse)
 

@@ -9,6 +9,7 @@ from ....patterns import Dialect, Extent, LineMatcher, Options, Pattern, Pattern
 from ....patterns.match import next_character
 from ....runtime import charge, tick
 from ....text import encode
+from ....tuning import fast_from, step
 from ...context import CommandError, Context
 from ...options import Arguments
 from ..inputs import read_names
@@ -21,10 +22,10 @@ _DIALECTS = {
     "perl-regexp": Dialect.PERL,
 }
 # From this many plain strings that must be whole lines, a set is quicker than any engine.
-_MANY_STRINGS = 16
+_MANY_STRINGS = fast_from(16, least=1)
 _WHOLE_STRINGS = Options(Dialect.FIXED, extent=Extent.LINE, by_line=True)
 # A long list of patterns is compiled in groups of this many characters, each in one short step.
-_GROUP_SIZE = 16_000
+_GROUP_SIZE = step(16_000)
 _BYTES_PER_CHARACTER = 64
 
 

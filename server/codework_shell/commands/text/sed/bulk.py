@@ -9,13 +9,14 @@ from functools import partial
 from operator import methodcaller
 
 from ....patterns import LineMatcher
+from ....tuning import fast_from
 from ..line_search import line_spans
 from .addresses import Range, Test
 from .streams import Input
 from .syntax import Address, Every, Instruction, Last, Line, Matching, RangeState, Script
 
 # Below this many bytes, the interpreter is done sooner than another pattern is compiled.
-WORTHWHILE = 2048
+WORTHWHILE = fast_from(2048)
 # Each costs a pass over every block.
 _MAX_INSTRUCTIONS = 64
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ....patterns import Dialect, Options, Pattern, PatternError, compile_any
 from ....runtime import tick
 from ....text import encode
+from ....tuning import shortcut_up_to
 from ...context import CommandError
 from .escapes import unescape
 from .replacement import Replacement
@@ -19,7 +20,7 @@ from .syntax import Address, Every, Following, Instruction, Last, Line, Matching
 _PLAIN = "=dDFgGhHnNpPxz"
 _GNU_ONLY = "eFQRTvWz"
 _BRACKETS = re.compile(r"\[\^?+\]?+(?:\[([:.=])[^\n\]]*?\1\]|[^\]\n])*+\]")
-_LONGEST_CACHED = 1024
+_LONGEST_CACHED = shortcut_up_to(1024)
 _LATEST_VERSION = [4, 9]
 
 

@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping
 from ....patterns import Match
 from ....runtime import tick
 from ....text import decode, encode
+from ....tuning import step
 from ..inputs import decoded_slices
 from .escapes import read_escape
 from .state import make_room
 
-_LARGE = 1 << 16
+_LARGE = step(1 << 16)
 
 
 def translate(data: bytes | bytearray, table_for: Callable[[str], Mapping[int, int | str]]) -> bytes:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from ....errors import LimitExceeded
 from ....patterns import Pattern
 from ....runtime import require, tick
+from ....tuning import step
 from ...context import CommandError, Context
 from .streams import Input, Output, SideFiles
 
 # A space is copied a few times in the course of one command, and a copy cannot be interrupted.
 _COPIES = 4
 _MAX_SPACE_MIB = 32
-_LARGE = 1 << 12
+_LARGE = step(1 << 12)
 
 
 class Settings(NamedTuple):

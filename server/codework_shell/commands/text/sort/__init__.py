@@ -13,6 +13,7 @@ from ....runtime import charge, tick
 from ....sorting import sort_in_steps
 from ....streams import CHUNK, Stream
 from ....text import decode, encode
+from ....tuning import shortcut_up_to, step
 from ...choices import choose
 from ...context import CommandError, Context
 from ...declare import command
@@ -36,8 +37,8 @@ _LETTERS = {
     "reverse": "r",
 }
 _WORDS = [name.removesuffix("-sort") for name in _LETTERS if name.endswith("-sort")]
-_MOST_TALLIED = 20_000
-_STEP = 2048
+_MOST_TALLIED = shortcut_up_to(20_000)
+_STEP = step(2048)
 
 Row = tuple[Any, ...]
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ....runtime import tick
 from ....streams import CHUNK
+from ....tuning import step
 from ...context import CommandError
 from ...quoting import quote_value
 from ..inputs import limit_length
@@ -15,7 +16,7 @@ from . import orders
 
 _POSITION = re.compile(r"([0-9]*)(?:(\.)([0-9]*))?([bdfgiMhnRrV]*)")
 _FAR = 2**31 - 2
-_STEP = 512
+_STEP = step(512, tiny=2)
 _EVERY_BYTE = bytes(range(256))
 _NOT_DICTIONARY = re.sub(rb"[A-Za-z0-9 \t\n]", b"", _EVERY_BYTE)
 _NOT_PRINTING = re.sub(rb"[ -~]", b"", _EVERY_BYTE)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from urllib.parse import quote, unquote_to_bytes
 
+from .....tuning import step
 from ..errors import JqError
 from ..memory import concatenate, fresh, gather, paced, reserve, slices, transform
 from ..values import Value
@@ -15,7 +16,7 @@ _HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "'": "&apos;", '"
 _CSV = str.maketrans({'"': '""', "\0": "\\0"})
 _TSV = str.maketrans({"\t": "\\t", "\r": "\\r", "\n": "\\n", "\\": "\\\\", "\0": "\\0"})
 _SHELL = str.maketrans({"'": "'\\''", "\0": "\\0"})
-_URI_SLICE = 16 * 1024
+_URI_SLICE = step(16 * 1024)
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*")
 _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 

@@ -3,6 +3,7 @@
 import re
 
 from codework_shell.runtime import tick
+from codework_shell.tuning import step
 
 from ...jq.memory import transform
 from ..nodes import Node
@@ -15,7 +16,7 @@ _ESCAPED = re.compile(f'[{_UNPRINTABLE}\t\n"\\\\]')
 _ESCAPES = dict(zip('\0\a\b\t\n\v\f\r\x1b"\\\x85\u2028\u2029', '0abtnvfre"\\NLP', strict=True))
 _NOT_PLAIN = re.compile(r"""\A(?:[#,\[\]{}&*!|>'"%@` ]|[-?:](?: |\Z)|---|\.\.\.)|:(?: |\Z)| #| \Z|\n""")
 _NOT_PLAIN_IN_FLOW = re.compile(r"[,?\[\]{}:]")
-_SLICE = 64 * 1024
+_SLICE = step(64 * 1024)
 _LONGEST_MATCH = 3
 
 

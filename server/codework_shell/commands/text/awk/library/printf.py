@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from codework_shell.errors import LimitExceeded
 from codework_shell.runtime import tick
+from codework_shell.tuning import shortcut_up_to
 
 from ..errors import Fatal
 from .values import LARGE, Value, numeric_value, reserve, special_text, to_integer, to_number
@@ -22,7 +23,7 @@ _CONVERSION = re.compile(
     r"[hlLjzt]*+([%a-gAEFGiosuxX])"
 )
 _PLAIN = re.compile(r"(?:[^%]|%%|%[-+ 0]{0,4}[0-9]{0,3}(?:[di]|(?:\.[0-9]{1,2})?[sefg])){0,1000}+")
-_MAX_PLAIN_STRINGS = 8
+_MAX_PLAIN_STRINGS = shortcut_up_to(8)
 
 
 class _Conversion:

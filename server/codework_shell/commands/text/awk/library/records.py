@@ -8,12 +8,13 @@ from operator import length_hint
 
 from codework_shell.runtime import tick
 from codework_shell.streams import CHUNK, Stream
+from codework_shell.tuning import step
 
 from .fields import cut
 from .settings import Settings
 from .values import reserve
 
-BATCH = 256
+BATCH = step(256, tiny=2)
 """How many records the compiled rules may take without a tick."""
 
 _ODD_SPACES = "\r\v\f\x1c\x1d\x1e\x1f"

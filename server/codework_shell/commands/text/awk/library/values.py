@@ -14,13 +14,14 @@ from itertools import repeat
 from typing import Any
 
 from codework_shell.runtime import require, tick
+from codework_shell.tuning import step
 
 from ..errors import Fatal
 
 Value = Any
 Array = dict[str, Value]
 
-LARGE = 64 * 1024
+LARGE = step(64 * 1024)
 """Work on a string of this length is long enough to be accounted for."""
 
 _MAX_NUMBER_LENGTH = 400
