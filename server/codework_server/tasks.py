@@ -1,4 +1,4 @@
-"""An owner for tasks that outlive the call that started them."""
+"""Keeps the tasks that outlive the call that started them, until they are awaited or cancelled."""
 
 from __future__ import annotations
 

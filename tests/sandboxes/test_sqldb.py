@@ -8,7 +8,8 @@ import pytest
 
 from codework_client import errors, sqldb
 from codework_server.sandboxes.virtual.blobs import Cache
-from codework_server.sandboxes.virtual.stored_tree import LIVE, StoredTree
+from codework_server.sandboxes.virtual.stored_tree import StoredTree
+from codework_server.store.trees import LIVE
 from codework_shell.fs import Tree
 from codework_shell.fs.nodes import ROOT
 from codework_shell.limits import Limits

@@ -5,8 +5,8 @@ import pytest
 from codework_protocol.errors import StorageFailed
 from codework_server.store.database import Database
 
-FIRST = "CREATE TABLE t (a UNIQUE);\nINSERT INTO t VALUES (1)"
-SECOND = "ALTER TABLE t ADD COLUMN b DEFAULT 2"
+FIRST = ("CREATE TABLE t (a UNIQUE)", "INSERT INTO t VALUES (1)")
+SECOND = ("ALTER TABLE t ADD COLUMN b DEFAULT 2",)
 
 
 async def rows(path, migrations):
@@ -27,8 +27,13 @@ async def test_each_migration_runs_once_even_when_many_open_at_once(tmp_path):
 async def test_a_migration_that_fails_changes_nothing(tmp_path):
     await rows(tmp_path / "db", [FIRST])
     with pytest.raises(StorageFailed):
-        await rows(tmp_path / "db", [FIRST, "DELETE FROM t;\nnonsense"])
+        await rows(tmp_path / "db", [FIRST, ("DELETE FROM t", "nonsense")])
     assert await rows(tmp_path / "db", [FIRST]) == [(1,)]
+
+
+async def test_a_statement_of_a_migration_may_hold_semicolons():
+    trigger = "CREATE TRIGGER d AFTER DELETE ON t BEGIN\nINSERT INTO t VALUES ('x;\ny');\nEND"
+    assert await rows(None, [FIRST, (trigger, "DELETE FROM t WHERE a = 1")]) == [("x;\ny",)]
 
 
 async def test_a_transaction_is_whole_or_absent():

@@ -12,7 +12,7 @@ from codework_protocol.errors import StorageFailed
 from codework_protocol.events import Usage
 
 from ..store.database import Database
-from ..store.runs import ConversationTable
+from ..store.sessions import ConversationTable
 
 FORMAT_VERSION = 1
 T = TypeVar("T")

@@ -24,11 +24,12 @@ from ..sandboxes.service.execs import Execs
 from ..sandboxes.service.files import Files
 from ..sandboxes.service.registry import Registry
 from ..sandboxes.service.sessions import Sessions
-from ..sandboxes.service.snapshots import Snapshots
+from ..sandboxes.service.snapshots import SnapshotService
 from ..store.database import Database
 from ..store.events import RunEvents
-from ..store.holders import Owners
+from ..store.holders import Holders
 from ..store.schema import MIGRATIONS
+from ..store.sessions import SessionTable
 from ..tasks import Tasks
 from .garbage import keep_collecting
 
@@ -59,23 +60,23 @@ class Daemon:
 async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIterator[Daemon]:
     """An embedded daemon adopts a sandbox only when it is asked for, and does no upkeep for others."""
     async with AsyncExitStack() as stack:
-        owners = Owners(home)
-        stack.callback(owners.close)
+        holders = Holders(home)
+        stack.callback(holders.close)
         database = await Database.open(home / "state.db", MIGRATIONS)
         stack.push_async_callback(database.close)
         catalog = Catalog(home, config)
         stack.push_async_callback(catalog.shut_down)
-        registry = Registry(config, catalog, database, owners, embedded)
+        registry = Registry(config, catalog, database, holders, embedded)
         stack.push_async_callback(registry.shut_down)
-        sessions = Sessions(registry, database)
+        sessions = Sessions(registry, SessionTable(database))
         execs, run_events = Execs(registry, sessions), RunEvents(database)
-        snapshots = Snapshots(registry, sessions, config.retention)
+        snapshots = SnapshotService(registry, sessions, config.retention)
         facilities = Facilities(
             home=home,
             config=config,
             embedded=embedded,
             database=database,
-            owners=owners,
+            holders=holders,
             events=run_events,
             registry=registry,
             sessions=sessions,

@@ -11,7 +11,7 @@ from ..sandboxes.service.execs import Execs
 from ..sandboxes.service.files import Files
 from ..sandboxes.service.registry import Registry
 from ..sandboxes.service.sessions import Sessions
-from ..sandboxes.service.snapshots import Snapshots
+from ..sandboxes.service.snapshots import SnapshotService
 from ..store.events import RunEvents
 
 
@@ -24,6 +24,6 @@ class Services:
     sessions: Sessions
     execs: Execs
     files: Files
-    snapshots: Snapshots
+    snapshots: SnapshotService
     run_events: RunEvents
     agents: Agents

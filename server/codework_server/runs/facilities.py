@@ -13,10 +13,10 @@ from ..config import Config
 from ..sandboxes.service.execs import Execs
 from ..sandboxes.service.registry import Registry
 from ..sandboxes.service.sessions import Sessions
-from ..sandboxes.service.snapshots import Snapshots
+from ..sandboxes.service.snapshots import SnapshotService
 from ..store.database import Database
 from ..store.events import RunEvents
-from ..store.holders import Owners
+from ..store.holders import Holders
 from ..store.runs import RunTable
 
 if TYPE_CHECKING:
@@ -30,18 +30,18 @@ class Facilities:
     config: Config
     embedded: bool
     database: Database
-    owners: Owners
+    holders: Holders
     events: RunEvents
     registry: Registry
     sessions: Sessions
     execs: Execs
-    snapshots: Snapshots
+    snapshots: SnapshotService
     branch_turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     """By sandbox key. Runs on one branch take turns, or nobody could tell whose commit is whose."""
 
     @cached_property
     def table(self) -> RunTable:
-        return RunTable(self.database, self.owners.me)
+        return RunTable(self.database, self.holders.me)
 
     @cached_property
     def toolbox(self) -> Toolbox:

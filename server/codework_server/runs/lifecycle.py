@@ -230,8 +230,8 @@ class Run:
             await journal.record(*map(journal.remark, remarks))
         else:  # The recovery from a crash may have finished the close.
             row = await registry.table.get(info.sandbox_id or "")
-            if row and row.saved.closed and row.saved.key == self.progress.sandbox_key:
-                info.preserved_worktree_path = row.saved.closed.preserved_worktree_path
+            if row and row.stored.closed and row.stored.key == self.progress.sandbox_key:
+                info.preserved_worktree_path = row.stored.closed.preserved_worktree_path
         if self.progress.attempt is not None:
             await self._step(self._count_salvaged_commits())
         if self._request.params.branch_strategy == "merge-to-head" and info.branch:

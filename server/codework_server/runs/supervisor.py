@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 
 class Runs:
     def __init__(self, facilities: Facilities) -> None:
-        self._facilities, self._owners, self._embedded = facilities, facilities.owners, facilities.embedded
+        self._facilities, self._holders, self._embedded = facilities, facilities.holders, facilities.embedded
         self._table = facilities.table
         self.live: dict[str, Run] = {}
         self._tasks = Tasks()
@@ -95,9 +95,9 @@ class Runs:
         """Without `stdout`. A run whose process has ended is taken over first."""
         if run_id not in self.live:
             row = await self._table.get(run_id)
-            if row.info.status != "running" or self._owners.alive(row.owner):
+            if row.info.status != "running" or self._holders.alive(row.holder):
                 return row.info
-            await self._adopt(run_id, row.owner)
+            await self._adopt(run_id, row.holder)
         return self.live[run_id].info if run_id in self.live else (await self._table.get(run_id)).info
 
     async def wait(self, run_id: str, seconds: float | None) -> RunInfo:
@@ -157,32 +157,32 @@ class Runs:
     # Upkeep
 
     async def recover(self) -> None:
-        for run_id, owner in await self._orphans():
-            await self._adopt(run_id, owner, patient=False)
+        for run_id, holder in await self._orphans():
+            await self._adopt(run_id, holder, patient=False)
 
     async def _end_interrupted(self) -> None:
         """So that no list shows as running, and no session is held by, a run that died with its process."""
-        for run_id, owner in await self._orphans():
+        for run_id, holder in await self._orphans():
             with contextlib.suppress(StorageFailed):
                 if not decode_stored((await self._table.get(run_id)).progress, Progress, "run").durable:
-                    await self._adopt(run_id, owner)
+                    await self._adopt(run_id, holder)
 
     async def _orphans(self) -> list[tuple[str, str]]:
         return [
-            (run, owner)
-            for run, owner in await self._table.running_elsewhere()
-            if not self._owners.alive(owner)
+            (run, holder)
+            for run, holder in await self._table.running_elsewhere()
+            if not self._holders.alive(holder)
         ]
 
-    async def _adopt(self, run_id: str, owner: str, patient: bool = True) -> None:
+    async def _adopt(self, run_id: str, holder: str, patient: bool = True) -> None:
         # Shielded: a run that is taken over must also be launched.
-        await asyncio.shield(self._tasks.start(self._take_over(run_id, owner), awaited=True))
+        await asyncio.shield(self._tasks.start(self._take_over(run_id, holder), awaited=True))
         if patient and (run := self.live.get(run_id)) and not run.progress.durable:
             await _wait_for([run.ended])
 
-    async def _take_over(self, run_id: str, owner: str) -> None:
+    async def _take_over(self, run_id: str, holder: str) -> None:
         async with self._adopting:
-            if self._stopping or not await self._table.take_over(run_id, owner):
+            if self._stopping or not await self._table.take_over(run_id, holder):
                 return
             row = await self._table.get(run_id)
             request, progress, error = Request(StartRun()), Progress(), _interrupted(row.info)

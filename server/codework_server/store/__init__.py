@@ -1,1 +1,1 @@
-"""What the daemon keeps in its home: the state database and the event log."""
+"""All SQL: the tables of `state.db`, the files of `sqldb` sandboxes, and streams of events."""

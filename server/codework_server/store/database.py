@@ -16,6 +16,8 @@ from codework_protocol.errors import StorageFailed
 Values = Sequence[Any]
 Statement = tuple[str, Sequence[Values]]
 """SQL, and the values for each time that it is to run."""
+Migration = tuple[str, ...]
+"""The statements that take a schema from one version to the next."""
 
 _BUSY_SECONDS = 30
 
@@ -29,7 +31,9 @@ class Database:
         self._turn = asyncio.Lock()
 
     @classmethod
-    async def open(cls, path: Path | None, migrations: Sequence[str], *, fsync: bool = False) -> Database:
+    async def open(
+        cls, path: Path | None, migrations: Sequence[Migration], *, fsync: bool = False
+    ) -> Database:
         """`migrations[n]` takes the schema from version n to n + 1. With no path it is in memory.
 
         A commit always survives a crash of the process; with `fsync`, a loss of power too.
@@ -51,14 +55,14 @@ class Database:
             raise
         return database
 
-    async def _prepare(self, migrations: Sequence[str], fsync: bool) -> None:
+    async def _prepare(self, migrations: Sequence[Migration], fsync: bool) -> None:
         run = self._connection.execute_fetchall
         if await self._version(len(migrations)) < len(migrations):
             await self._use_wal()
             await run("BEGIN IMMEDIATE")
             # Another process may have migrated while this one waited for the lock.
-            for script in migrations[await self._version(len(migrations)) :]:
-                for statement in script.split(";\n"):
+            for migration in migrations[await self._version(len(migrations)) :]:
+                for statement in migration:
                     await run(statement)
             await run(f"PRAGMA user_version = {len(migrations)}")
             await run("COMMIT")

@@ -21,7 +21,7 @@ _EVENT_OVERHEAD = 300
 _BARE_EVENT_WEIGHT = 4096
 """Far more than its size, so that a sandbox keeps the ends of its last thousand execs only."""
 _POLL_SECONDS = 0.25
-"""How soon a reader sees the events of a run that another process owns."""
+"""How soon a reader sees the events of a run that another process holds."""
 
 
 class Feed(Protocol):
@@ -114,7 +114,8 @@ class RunEvents:
         for seq, event in enumerate(events, (last or 0) + 1):
             event.seq, event.time, event.run_id = seq, now, run_id
             rows.append((run_id, seq, msgspec.json.encode(event)))
-        await self._database.transact([("INSERT INTO events VALUES (?, ?, ?)", rows), *also])
+        insert = "INSERT INTO events (run_id, seq, body) VALUES (?, ?, ?)"
+        await self._database.transact([(insert, rows), *also])
         self._appends += 1
         self._waiters.wake()
 

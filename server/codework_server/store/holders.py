@@ -1,4 +1,4 @@
-"""Tells the processes that share a home which of them are alive.
+"""The processes that share a home, each the holder of some sandboxes and runs, and which are alive.
 
 Each holds a lock on a file of its own, which the system drops however the process ends.
 """
@@ -20,8 +20,9 @@ def try_lock(path: Path) -> int | None:
     return descriptor
 
 
-class Owners:
+class Holders:
     def __init__(self, home: Path) -> None:
+        # Its name is from version 0.1, whose processes may still be holding sandboxes.
         self._folder = home / "owners"
         self._folder.mkdir(mode=0o700, exist_ok=True)
         self.me = f"{os.getpid()}-{secrets.token_hex(6)}"
@@ -30,10 +31,10 @@ class Owners:
         self._lock = try_lock(draft)
         draft.rename(self._folder / self.me)
 
-    def alive(self, owner: str) -> bool:
-        if owner == self.me:
+    def alive(self, holder: str) -> bool:
+        if holder == self.me:
             return True
-        path = self._folder / owner
+        path = self._folder / holder
         try:
             with path.open("rb") as file:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -45,8 +46,8 @@ class Owners:
         return False
 
     @staticmethod
-    def pid(owner: str) -> str:
-        return owner.partition("-")[0]
+    def pid(holder: str) -> str:
+        return holder.partition("-")[0]
 
     def close(self) -> None:
         if self._lock is not None:

@@ -1,8 +1,7 @@
-"""The rows of runs and of conversations."""
+"""The rows of runs."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import msgspec
@@ -20,23 +19,23 @@ _BATCH = 64
 
 @dataclass(frozen=True, slots=True)
 class RunRow:
-    owner: str
+    holder: str
     info: RunInfo
     progress: bytes
 
 
 class RunTable:
-    def __init__(self, database: Database, owner: str) -> None:
-        self._database, self._owner = database, owner
+    def __init__(self, database: Database, holder: str) -> None:
+        self._database, self._holder = database, holder
 
     async def insert(self, info: RunInfo, progress: bytes) -> bool:
         """False if the session has a run under way."""
         inserted = await self._database.execute(
-            "INSERT INTO runs (id, owner, sandbox_id, session_id, status, info, progress)"
+            "INSERT INTO runs (id, holder, sandbox_id, session_id, status, info, progress)"
             " SELECT ?1, ?2, ?3, ?4, 'running', ?5, ?6"
             " WHERE NOT EXISTS (SELECT 1 FROM runs WHERE status = 'running' AND session_id = ?4)"
             " RETURNING id",
-            *(info.run_id, self._owner, info.sandbox_id, info.session_id),
+            *(info.run_id, self._holder, info.sandbox_id, info.session_id),
             *(msgspec.json.encode(info), progress),
         )
         return bool(inserted)
@@ -48,11 +47,11 @@ class RunTable:
         return [(f"UPDATE runs SET ({columns}) = (?, ?, ?, ?, ?, ?) WHERE id = ?", [(*values, info.run_id)])]
 
     async def get(self, run_id: str) -> RunRow:
-        rows = await self._database.execute("SELECT owner, info, progress FROM runs WHERE id = ?", run_id)
+        rows = await self._database.execute("SELECT holder, info, progress FROM runs WHERE id = ?", run_id)
         if not rows:
             raise RunNotFound(f"There is no run {run_id!r}. `run.list` shows the runs that are kept.")
-        [(owner, info, progress)] = rows
-        return RunRow(owner, _info(info), progress)
+        [(holder, info, progress)] = rows
+        return RunRow(holder, _info(info), progress)
 
     async def page(self, params: ListRuns) -> RunPage:
         rows = await self._database.execute(
@@ -63,22 +62,24 @@ class RunTable:
             params.limit + 1,
         )
         page = rows[: params.limit]
-        cursor = str(page[-1][0]) if len(rows) > len(page) else None
+        numbers = [number for number, _ in page]
+        cursor = str(numbers[-1]) if len(rows) > len(page) else None
         return RunPage(runs=[_info(info) for _, info in page], next_cursor=cursor)
 
     async def running_elsewhere(self) -> list[tuple[str, str]]:
-        """The id and the owner of each, oldest first."""
+        """The id and the holder of each, oldest first."""
         return await self._database.execute(
-            "SELECT id, owner FROM runs WHERE status = 'running' AND owner != ? ORDER BY number", self._owner
+            "SELECT id, holder FROM runs WHERE status = 'running' AND holder != ? ORDER BY number",
+            self._holder,
         )
 
-    async def take_over(self, run_id: str, owner: str) -> bool:
+    async def take_over(self, run_id: str, holder: str) -> bool:
         """False if another process was quicker."""
-        sql = "UPDATE runs SET owner = ? WHERE id = ? AND owner = ? AND status = 'running' RETURNING id"
-        return bool(await self._database.execute(sql, self._owner, run_id, owner))
+        sql = "UPDATE runs SET holder = ? WHERE id = ? AND holder = ? AND status = 'running' RETURNING id"
+        return bool(await self._database.execute(sql, self._holder, run_id, holder))
 
     async def ask_to_cancel(self, run_id: str) -> None:
-        """It reaches the run whichever process owns it, now or after a crash."""
+        """It reaches the run whichever process holds it, now or after a crash."""
         await self._database.execute("UPDATE runs SET cancel_asked = 1 WHERE id = ?", run_id)
 
     async def asked_to_cancel(self) -> list[str]:
@@ -134,23 +135,3 @@ def _info(body: bytes) -> RunInfo:
         return msgspec.json.decode(body, type=RunInfo)
     except msgspec.DecodeError as error:
         raise StorageFailed(f"The record of a run in state.db is damaged: {error}.") from None
-
-
-class ConversationTable:
-    """The rows of one session's conversation. Their content is the agents' business."""
-
-    def __init__(self, database: Database, session_id: str) -> None:
-        self._database, self._session_id = database, session_id
-
-    async def read(self, first: int, last: int = 2**62) -> list[bytes]:
-        rows = await self._database.execute(
-            "SELECT body FROM conversations WHERE session_id = ? AND position BETWEEN ? AND ?"
-            " ORDER BY position",
-            *(self._session_id, first, last),
-        )
-        return [body for (body,) in rows]
-
-    async def write(self, bodies: Mapping[int, bytes]) -> None:
-        """By position, all or none. A session that was closed meanwhile stays gone."""
-        sql = "INSERT OR REPLACE INTO conversations SELECT id, ?2, ?3 FROM sessions WHERE id = ?1"
-        await self._database.transact([(sql, [(self._session_id, *row) for row in bodies.items()])])

@@ -14,13 +14,14 @@ from codework_shell.fs import Image
 from codework_shell.runtime import wait
 
 from ...config import Config
+from ...store.trees import LIVE
 from ...tasks import Tasks
 from ..driver import ISOLATED, SNAPSHOTS, VIRTUAL, Driver, Record, Spec
 from ..interface import Sandbox
 from ..virtual.blobs import Cache
 from ..virtual.sandbox import VirtualSandbox, new_tree
 from ..virtual.snapshots import START, VirtualSnapshots
-from ..virtual.stored_tree import LIVE, StoredTree
+from ..virtual.stored_tree import StoredTree
 
 CACHE_BYTES = 64 * 1024 * 1024
 """Shared by all the driver's sandboxes."""

@@ -10,15 +10,12 @@ from codework_protocol.sandboxes import Closed, CreateSandbox, SandboxInfo
 from codework_protocol.server import ServerLimits
 
 from ...store.events import RecentEvents
-from ...store.sandboxes import SandboxTable, Saved, Snapshot
+from ...store.sandboxes import Phase, SandboxTable, StoredSandbox, StoredSnapshot
 from ..driver import Driver, Origin, Record, Spec
 from ..interface import Sandbox, Status
 
 
 class Entry:
-    sandbox: Sandbox
-    """There once the phase has left `creating`."""
-
     def __init__(
         self,
         sandbox_id: str,
@@ -32,16 +29,17 @@ class Entry:
         self.id, self.key, self.params, self.driver, self.limits = sandbox_id, key, params, driver, limits
         self.events = events
         self._table = table
-        self.phase = "creating"
-        """`creating`, `running` or `closing`."""
+        self.made: Sandbox | None = None
+        """None until the driver has created or adopted it."""
+        self.phase: Phase = "creating"
         self.created_at = self.last_used_at = self.saved_at = time.time()
         self.record: Record | None = None
-        self.snapshots: list[Snapshot] = []
+        self.snapshots: list[StoredSnapshot] = []
         self.notices: tuple[str, ...] = ()
-        """Those of the create."""
+        """The notices that the driver gave during the create."""
         self.uses = 0
         self.execs: dict[str, asyncio.Future[None]] = {}
-        """What cancels each running exec."""
+        """By the id of each running exec, the future that cancels it."""
         self.created: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         """Done when the create has ended, well or badly."""
         self.closing: asyncio.Task[Closed] | None = None
@@ -49,6 +47,11 @@ class Entry:
         self.has_sessions = False
         self.edit_turn = asyncio.Lock()
         """Makes a read, change and write of a file, or of the list of snapshots, one step."""
+
+    @property
+    def sandbox(self) -> Sandbox:
+        assert self.made is not None, "the registry gives out no entry before its sandbox is made"
+        return self.made
 
     def spec(self, origin: Origin | None = None) -> Spec:
         return Spec(self.id, self.key, self.params, self.limits, self._save_record, self.emit, origin)
@@ -60,15 +63,15 @@ class Entry:
             self.notices += (event.text,)
 
     def info(self) -> SandboxInfo:
-        sandbox: Sandbox | type[Sandbox] = getattr(self, "sandbox", Sandbox)
-        status = sandbox.status() if isinstance(sandbox, Sandbox) else Status()
+        made = self.made
+        status = made.status() if made else Status()
         return SandboxInfo(
             sandbox_id=self.id,
             driver=self.params.driver,
             state=status.state if self.phase == "running" else self.phase,
-            branch=sandbox.branch or self.params.branch,
-            worktree_path=sandbox.worktree_path,
-            workdir=sandbox.workdir,
+            branch=(made.branch if made else None) or self.params.branch,
+            worktree_path=made.worktree_path if made else None,
+            workdir=made.workdir if made else Sandbox.workdir,
             labels=self.params.labels,
             capabilities=sorted(self.driver.capabilities),
             created_at=self.created_at,
@@ -81,16 +84,16 @@ class Entry:
             last_seq=self.events.last_seq,
         )
 
-    def saved(self) -> Saved:
+    def stored(self) -> StoredSandbox:
         if self.record is None:
-            return Saved(self.key, self.info())
-        return Saved(self.key, self.info(), self.params, self.record, self.snapshots)
+            return StoredSandbox(self.key, self.info())
+        return StoredSandbox(self.key, self.info(), self.params, self.record, self.snapshots)
 
     async def save(self) -> None:
         """Does nothing for a sandbox that ends with the process."""
         if self.record is not None:
             self.saved_at = time.time()
-            await self._table.update(self.phase, self.saved())
+            await self._table.update(self.phase, self.stored())
 
     async def _save_record(self, record: Record) -> None:
         self.record = record

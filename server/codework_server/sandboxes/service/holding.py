@@ -10,8 +10,8 @@ from codework_protocol.errors import SandboxBusy
 
 from ...config import Config
 from ...store.events import RecentEvents
-from ...store.holders import Owners
-from ...store.sandboxes import Row, SandboxTable
+from ...store.holders import Holders
+from ...store.sandboxes import SandboxRow, SandboxTable
 from .admission import narrow_limits
 from .catalog import Catalog
 from .entry import Entry
@@ -20,18 +20,18 @@ _UNSAVED_EVENTS = 10**9
 """Events after the last save are gone, so numbering goes on from well past any that were seen."""
 
 
-class Ownership:
-    def __init__(self, config: Config, catalog: Catalog, table: SandboxTable, owners: Owners) -> None:
-        self._config, self._catalog, self._table, self._owners = config, catalog, table, owners
+class Holding:
+    def __init__(self, config: Config, catalog: Catalog, table: SandboxTable, holders: Holders) -> None:
+        self._config, self._catalog, self._table, self._holders = config, catalog, table, holders
 
     async def claim(self, entry: Entry) -> bool:
         """Takes the id of a new sandbox. False if a live one has it, or one that can be adopted."""
         try:
-            while not await self._table.insert(entry.saved()):
+            while not await self._table.insert(entry.stored()):
                 row = await self._table.get(entry.id)
                 if row is None:
                     continue
-                if row.saved.record is not None or self._owners.alive(row.owner):
+                if row.stored.record is not None or self._holders.alive(row.holder):
                     return False
                 await self._table.mark_ended([row])
         except asyncio.CancelledError:
@@ -39,10 +39,10 @@ class Ownership:
             raise
         return True
 
-    async def orphans(self) -> list[Row]:
+    async def orphans(self) -> list[SandboxRow]:
         rows = await self._table.of_others()
-        dead = {owner for owner in {row.owner for row in rows} if not self._owners.alive(owner)}
-        return [row for row in rows if row.owner in dead]
+        dead = {holder for holder in {row.holder for row in rows} if not self._holders.alive(holder)}
+        return [row for row in rows if row.holder in dead]
 
     @asynccontextmanager
     async def taken_over(self, sandbox_id: str) -> AsyncIterator[Entry | None]:
@@ -54,34 +54,34 @@ class Ownership:
         try:
             yield self._revive(row)
         except BaseException:
-            await self._table.disown(sandbox_id)
+            await self._table.release(sandbox_id)
             raise
 
-    async def _take(self, sandbox_id: str) -> Row | None:
+    async def _take(self, sandbox_id: str) -> SandboxRow | None:
         while (row := await self._table.get(sandbox_id)) and row.state != "ended":
-            if row.owner == self._owners.me:
+            if row.holder == self._holders.me:
                 break
-            if self._owners.alive(row.owner):
+            if self._holders.alive(row.holder):
                 raise SandboxBusy(
                     f"The sandbox {sandbox_id!r} belongs to another live codework process "
-                    f"(pid {Owners.pid(row.owner)}). To share sandboxes, run them under `codework serve`."
+                    f"(pid {Holders.pid(row.holder)}). To share sandboxes, run them under `codework serve`."
                 )
-            if row.saved.record is None:
+            if row.stored.record is None:
                 await self._table.mark_ended([row])
             elif await self._table.take_over(row):
                 return row
         return None
 
-    def _revive(self, row: Row) -> Entry:
-        saved, params = row.saved, row.saved.params
-        assert params is not None
+    def _revive(self, row: SandboxRow) -> Entry:
+        stored, params = row.stored, row.stored.params
+        assert params is not None and row.state != "ended"
         limits = narrow_limits(self._config.limits, params.limits, strict=False)
-        events = RecentEvents(self._config.retention.event_bytes, saved.info.last_seq + _UNSAVED_EVENTS)
+        events = RecentEvents(self._config.retention.event_bytes, stored.info.last_seq + _UNSAVED_EVENTS)
         entry = Entry(
-            row.id, saved.key, params, self._catalog.get(params.driver), limits, events, self._table
+            row.id, stored.key, params, self._catalog.get(params.driver), limits, events, self._table
         )
-        entry.created_at, entry.last_used_at = saved.info.created_at, row.last_used_at
-        entry.record, entry.snapshots, entry.phase = saved.record, saved.snapshots or [], row.state
+        entry.created_at, entry.last_used_at = stored.info.created_at, row.last_used_at
+        entry.record, entry.snapshots, entry.phase = stored.record, stored.snapshots or [], row.state
         entry.adopted = entry.has_sessions = True
         entry.created.set_result(None)
         return entry

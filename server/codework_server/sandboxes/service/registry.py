@@ -26,14 +26,14 @@ from codework_protocol.sandboxes import Closed, CreateSandbox, SandboxInfo
 from ...config import Config
 from ...store.database import Database
 from ...store.events import RecentEvents
-from ...store.holders import Owners
-from ...store.sandboxes import Row, SandboxTable, Saved
+from ...store.holders import Holders
+from ...store.sandboxes import SandboxRow, SandboxTable, StoredSandbox
 from ...tasks import Tasks
 from ..driver import Origin
 from .admission import check_create, narrow_limits
 from .catalog import Catalog
 from .entry import Entry
-from .holding import Ownership
+from .holding import Holding
 from .idle import IdleExpiry, Use
 
 DRAIN_SECONDS = 5
@@ -48,11 +48,11 @@ log = logging.getLogger(__name__)
 
 class Registry:
     def __init__(
-        self, config: Config, catalog: Catalog, database: Database, owners: Owners, embedded: bool
+        self, config: Config, catalog: Catalog, database: Database, holders: Holders, embedded: bool
     ) -> None:
         self.catalog = catalog
-        self.table = SandboxTable(database, owners.me)
-        self.ownership = Ownership(config, catalog, self.table, owners)
+        self.table = SandboxTable(database, holders.me)
+        self.holding = Holding(config, catalog, self.table, holders)
         self.entries: dict[str, Entry] = {}
         self.events = RecentEvents(config.retention.event_bytes)
         """The daemon's own stream."""
@@ -77,7 +77,7 @@ class Registry:
         """`fill` finishes the new sandbox before anybody else can use it."""
         entry = self._admit(params)
         try:
-            if not await self.ownership.claim(entry):
+            if not await self.holding.claim(entry):
                 raise _exists(entry.id)
             try:
                 await self._build(entry, origin, fill)
@@ -119,7 +119,7 @@ class Registry:
     async def _build(
         self, entry: Entry, origin: Origin | None, fill: Callable[[Entry], Awaitable[None]] | None
     ) -> None:
-        entry.sandbox = await entry.driver.create(entry.spec(origin))
+        entry.made = await entry.driver.create(entry.spec(origin))
         if fill is not None:
             await fill(entry)
         entry.phase, entry.last_used_at = "running", time.time()
@@ -127,18 +127,18 @@ class Registry:
 
     async def _undo(self, entry: Entry) -> None:
         try:
-            if hasattr(entry, "sandbox"):
+            if entry.made is not None:
                 await entry.sandbox.undo()
             await self.table.delete(entry.id)
         except CodeworkError as error:
             log.warning("the create of %s is left for the next sweep to undo: %s", entry.id, error)
-            await self.table.disown(entry.id)
+            await self.table.release(entry.id)
 
     # Finding
 
     async def get(self, sandbox_id: str) -> Entry:
         """A sandbox that is ready for use. One whose process has ended is adopted first."""
-        entry = await self._settled(sandbox_id)
+        entry = await self._after_create(sandbox_id)
         if entry is None:
             raise self._not_found(sandbox_id, await self.table.get(sandbox_id))
         if entry.phase == "closing":
@@ -152,8 +152,8 @@ class Registry:
         return (self.entries.get(sandbox_id) or await self.get(sandbox_id)).info()
 
     async def matching(self, labels: Mapping[str, str]) -> list[SandboxInfo]:
-        """With those that wait to be adopted, and without those that other live processes own."""
-        waiting = [row.saved.info for row in await self.ownership.orphans() if row.saved.record is not None]
+        """With those that wait to be adopted, and without those that other live processes hold."""
+        waiting = [row.stored.info for row in await self.holding.orphans() if row.stored.record is not None]
         found = {info.sandbox_id: info for info in waiting if labels.items() <= info.labels.items()}
         for info in found.values():
             info.state, info.reason = "stopped", "No process holds it; the next use adopts it."
@@ -173,22 +173,22 @@ class Registry:
             await asyncio.sleep(0.02)
         return self.entries[sandbox_id].events
 
-    async def _settled(self, sandbox_id: str) -> Entry | None:
+    async def _after_create(self, sandbox_id: str) -> Entry | None:
         if sandbox_id not in self.entries:
             await self.recover(sandbox_id)
         while (entry := self.entries.get(sandbox_id)) and not entry.created.done():
             await asyncio.shield(entry.created)
         return entry
 
-    def _not_found(self, sandbox_id: str, row: Row | None) -> SandboxNotFound:
-        if row is not None and row.saved.closed is not None:
-            places = filter(None, [row.saved.closed.preserved_worktree_path, *row.saved.closed.saved_refs])
+    def _not_found(self, sandbox_id: str, row: SandboxRow | None) -> SandboxNotFound:
+        if row is not None and row.stored.closed is not None:
+            places = filter(None, [row.stored.closed.preserved_worktree_path, *row.stored.closed.saved_refs])
             return SandboxNotFound(
                 f"The sandbox {sandbox_id!r} was closed, and its work was kept at {', '.join(places)}."
             )
         if row is not None:
             return SandboxNotFound(
-                f"The {row.saved.info.driver} sandbox {sandbox_id!r} ended with its process, and its files "
+                f"The {row.stored.info.driver} sandbox {sandbox_id!r} ended with its process, and its files "
                 "with it. For files that outlive the daemon, use the sqldb driver with `options.persist`.",
                 ended=True,
             )
@@ -209,12 +209,12 @@ class Registry:
         await asyncio.shield(self._recovering[sandbox_id])
 
     async def _recover(self, sandbox_id: str) -> None:
-        async with self.ownership.taken_over(sandbox_id) as entry:
+        async with self.holding.taken_over(sandbox_id) as entry:
             if entry is not None:
                 await (self._adopt(entry) if entry.phase == "running" else self._discard(entry))
 
     async def _adopt(self, entry: Entry) -> None:
-        entry.sandbox = await entry.driver.adopt(entry.spec(), entry.record or {})
+        entry.made = await entry.driver.adopt(entry.spec(), entry.record or {})
         await entry.save()
         self.entries[entry.id] = entry
         self.changed(entry)
@@ -230,12 +230,12 @@ class Registry:
     async def close(self, sandbox_id: str, why: str | None = None) -> Closed:
         """The close goes on if its caller is cancelled. A repeat gets the same answer."""
         try:
-            entry = await self._settled(sandbox_id)
+            entry = await self._after_create(sandbox_id)
         except SandboxBusy:
             raise
         except CodeworkError:
             # What cannot be adopted may still be discarded, and else says why.
-            async with self.ownership.taken_over(sandbox_id) as orphan:
+            async with self.holding.taken_over(sandbox_id) as orphan:
                 if orphan is not None:
                     await self._discard(orphan)
             entry = None
@@ -243,7 +243,7 @@ class Registry:
             if sandbox_id in self._closed:
                 return self._closed[sandbox_id][1]
             row = await self.table.get(sandbox_id)
-            return (row and row.saved.closed) or Closed()
+            return (row and row.stored.closed) or Closed()
         if entry.closing is None:
             entry.phase = "closing"
             entry.closing = self._tasks.start(self._close(entry, why), awaited=True)
@@ -267,14 +267,14 @@ class Registry:
         try:
             if closed.preserved_worktree_path or closed.saved_refs:
                 entry.last_used_at = time.time()
-                await self.table.update("ended", Saved(entry.key, entry.info(), closed=closed))
+                await self.table.update("ended", StoredSandbox(entry.key, entry.info(), closed=closed))
             else:
                 await self.table.delete(entry.id)
             for hook in self.on_closed:
                 await hook(entry)
         except CodeworkError as error:
             log.warning("the record of the closed sandbox %s remains: %s", entry.id, error)
-            await self.table.disown(entry.id)
+            await self.table.release(entry.id)
         if closed.preserved_worktree_path:
             log.info("uncommitted work of %s is kept at %s", entry.id, closed.preserved_worktree_path)
         self.entries.pop(entry.id, None)

@@ -23,7 +23,7 @@ from codework_protocol.snapshots import (
 
 from ...config import Retention
 from ...paging import by_age, paginate
-from ...store.sandboxes import Snapshot
+from ...store.sandboxes import StoredSnapshot
 from .. import interface
 from ..driver import BRANCH, Origin
 from .entry import Entry
@@ -32,7 +32,7 @@ from .registry import Registry
 from .sessions import Sessions
 
 
-class Snapshots:
+class SnapshotService:
     """The methods that take an entry are for whoever holds it through `Registry.use`."""
 
     def __init__(self, registry: Registry, sessions: Sessions, retention: Retention) -> None:
@@ -67,7 +67,7 @@ class Snapshots:
             label=label,
             automatic=automatic,
         )
-        entry.snapshots.append(Snapshot(info, key))
+        entry.snapshots.append(StoredSnapshot(info, key))
         await entry.save()
         return info
 
@@ -179,7 +179,7 @@ def _default_base(entry: Entry) -> str | None:
     return chosen[-1].key if chosen else None
 
 
-def _find(entry: Entry, snapshot_id: str) -> Snapshot:
+def _find(entry: Entry, snapshot_id: str) -> StoredSnapshot:
     for snapshot in entry.snapshots:
         if snapshot.info.snapshot_id == snapshot_id:
             return snapshot
@@ -188,7 +188,7 @@ def _find(entry: Entry, snapshot_id: str) -> Snapshot:
     )
 
 
-async def _drop(entry: Entry, snapshot: Snapshot) -> None:
+async def _drop(entry: Entry, snapshot: StoredSnapshot) -> None:
     entry.snapshots.remove(snapshot)
     await entry.save()
     await _keeper(entry).delete(snapshot.key)

@@ -17,10 +17,10 @@ log = logging.getLogger(__name__)
 
 
 async def recover_orphans(registry: Registry) -> None:
-    rows = await registry.ownership.orphans()
-    if ended := [row for row in rows if row.saved.record is None]:
+    rows = await registry.holding.orphans()
+    if ended := [row for row in rows if row.stored.record is None]:
         await registry.table.mark_ended(ended)
-    recoverable = [row.id for row in rows if row.saved.record is not None]
+    recoverable = [row.id for row in rows if row.stored.record is not None]
     await asyncio.gather(*(_logged(each, registry.recover(each)) for each in recoverable))
 
 
@@ -72,7 +72,7 @@ class _LiveKeys:
 async def prune(registry: Registry, params: Prune) -> Pruned:
     total = Pruned()
     for name in registry.catalog.names():
-        live = _LiveKeys(registry, {row.saved.key for row in await registry.table.of_others()})
+        live = _LiveKeys(registry, {row.stored.key for row in await registry.table.of_others()})
         try:
             part = await registry.catalog.get(name).prune(params, live)
         except DriverUnavailable:

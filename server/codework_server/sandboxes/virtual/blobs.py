@@ -17,7 +17,7 @@ from codework_protocol.errors import StorageFailed
 from codework_shell.fs.nodes import Stored
 from codework_shell.runtime import notice, wait
 
-from ...store.database import Database
+from ...store.trees import TreeFile
 
 READ_AHEAD = 16
 """Chunks that were written together tend to be read together, and each query is a thread hop."""
@@ -60,8 +60,8 @@ class Blob(Stored):
 
 
 class Blobs:
-    def __init__(self, database: Database, cache: Cache) -> None:
-        self._database, self._cache = database, cache
+    def __init__(self, file: TreeFile, cache: Cache) -> None:
+        self._file, self._cache = file, cache
         self._name = object()
         self._alive: dict[int, weakref.ref[Blob]] = {}
         self._garbage: list[int] = []
@@ -99,9 +99,8 @@ class Blobs:
         data = self._cache.get((self._name, blob_id))
         if data is not None:
             return data
-        sql = "SELECT id, data, crc32 FROM blobs WHERE id >= ? ORDER BY id LIMIT ?"
         try:
-            found = wait(self._database.execute(sql, blob_id, READ_AHEAD))
+            found = wait(self._file.blobs_from(blob_id, READ_AHEAD))
             rows = {
                 each: data for each, data, crc in found if type(data) is bytes and zlib.crc32(data) == crc
             }

@@ -12,7 +12,6 @@ import struct
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from codework_protocol.errors import StorageFailed
 from codework_shell.fs import Image
@@ -21,45 +20,22 @@ from codework_shell.fs.table import Table
 from codework_shell.streams import CHUNK
 from codework_shell.text import decode, encode
 
-from ...store.database import Database, Statement
+from ...store.trees import BlobRow, NodeRow, TreeFile
 from .blobs import Blob, Blobs, Cache
 
-LIVE = ""
-"""In `nodes.tree`, where any other value is a snapshot's key."""
-
-MIGRATIONS = [
-    # `content` is a link's target, or a file's blob ids as little-endian 64-bit integers.
-    """
-    CREATE TABLE nodes (
-        tree TEXT NOT NULL,
-        ino INTEGER NOT NULL,
-        parent INTEGER NOT NULL,
-        name BLOB NOT NULL,
-        mode INTEGER NOT NULL,
-        mtime INTEGER NOT NULL,
-        atime INTEGER NOT NULL,
-        ctime INTEGER NOT NULL,
-        size INTEGER NOT NULL,
-        content BLOB NOT NULL,
-        PRIMARY KEY (tree, ino)
-    ) WITHOUT ROWID;
-    CREATE TABLE blobs (id INTEGER PRIMARY KEY, data BLOB NOT NULL, crc32 INTEGER NOT NULL)
-    """,
-]
-_FIELDS = "ino, parent, name, mode, mtime, atime, ctime, size, content"
 _NODES_PER_TURN = 500
 _BLOBS_PER_TURN = 64
 
 
 class StoredTree:
-    def __init__(self, database: Database, name: str, cache: Cache) -> None:
-        self._database, self._name = database, name
-        self._blobs = Blobs(database, cache)
+    def __init__(self, file: TreeFile, name: str, cache: Cache) -> None:
+        self._file, self._name = file, name
+        self._blobs = Blobs(file, cache)
         self._turn = asyncio.Lock()
 
     @classmethod
     async def open(cls, path: Path | None, cache: Cache) -> StoredTree:
-        return cls(await Database.open(path, MIGRATIONS, fsync=True), str(path), cache)
+        return cls(await TreeFile.open(path), str(path), cache)
 
     @property
     def busy(self) -> bool:
@@ -68,17 +44,17 @@ class StoredTree:
     async def close(self) -> None:
         async with self._turn:
             self._blobs.clear_cache()
-            await self._database.close()
+            await self._file.close()
 
     # Reading
 
     async def load(self) -> dict[str, Image]:
         """Every tree, by its key. Their content is checked only when it is read."""
         images: dict[str, Image] = {}
-        shared: dict[Any, Node] = {}
-        stored = {blob_id for (blob_id,) in await self._database.execute("SELECT id FROM blobs")}
-        for (tree,) in await self._database.execute("SELECT DISTINCT tree FROM nodes"):
-            rows = await self._database.execute(f"SELECT {_FIELDS} FROM nodes WHERE tree = ?", tree)
+        shared: dict[NodeRow, Node] = {}
+        stored = await self._file.blob_ids()
+        for tree in await self._file.trees():
+            rows = await self._file.nodes(tree)
             try:
                 images[tree] = await asyncio.to_thread(self._image, rows, shared)
             except (ValueError, TypeError, AttributeError, struct.error) as error:
@@ -91,10 +67,10 @@ class StoredTree:
         self._blobs.add_garbage(list(stored.difference(self._blobs)))
         return images
 
-    def _image(self, rows: Iterable[Any], shared: dict[Any, Node]) -> Image:
+    def _image(self, rows: Iterable[NodeRow], shared: dict[NodeRow, Node]) -> Image:
         nodes: dict[int, Node] = {}
         for row in rows:
-            node = shared.get(row) or self._node(*row)
+            node = shared.get(row) or self._node(row)
             if not isinstance(node, Folder):
                 shared[row] = node
             nodes[node.ino] = node
@@ -110,18 +86,8 @@ class StoredTree:
             raise ValueError("some files are in no folder")
         return image
 
-    def _node(
-        self,
-        ino: int,
-        parent: int,
-        name: bytes,
-        mode: int,
-        mtime: int,
-        atime: int,
-        ctime: int,
-        size: int,
-        content: bytes,
-    ) -> Node:
+    def _node(self, row: NodeRow) -> Node:
+        ino, parent, name, mode, mtime, atime, ctime, size, content = row
         node: Node
         if stat.S_ISDIR(mode):
             node = Folder(mode, mtime)
@@ -159,22 +125,18 @@ class StoredTree:
         for count, ino in enumerate(sorted(changed), 1):
             node = image.get(ino)
             if node is None:
-                dropped.append((LIVE, ino))
+                dropped.append(ino)
             else:
                 rows.append(self._row(node, fresh, places))
             if not count % _NODES_PER_TURN:
                 await asyncio.sleep(0)
-        statements: list[Statement] = [
-            ("DELETE FROM blobs WHERE id = ?", [(blob_id,) for blob_id in garbage]),
-            ("INSERT INTO blobs VALUES (?, ?, ?)", await _with_checksums(fresh.values())),
-            ("DELETE FROM nodes WHERE tree = ? AND ino = ?", dropped),
-            ("INSERT OR REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows),
-        ]
-        if snapshot is not None:
-            statements.append(
-                (f"INSERT INTO nodes SELECT ?, {_FIELDS} FROM nodes WHERE tree = ?", [(snapshot, LIVE)])
-            )
-        await self._database.transact(statements)
+        await self._file.change(
+            nodes=rows,
+            dropped_nodes=dropped,
+            blobs=await _with_checksums(fresh.values()),
+            dropped_blobs=garbage,
+            snapshot=snapshot,
+        )
         # The content is the same, so this may change nodes that are frozen.
         blobs = {blob_id: self._blobs.remember(blob_id, data) for blob_id, data in fresh.values()}
         for file, index, blob_id in places:
@@ -182,7 +144,7 @@ class StoredTree:
 
     def _row(
         self, node: Node, fresh: dict[int, tuple[int, bytes]], places: list[tuple[File, int, int]]
-    ) -> tuple[Any, ...]:
+    ) -> NodeRow:
         """Adds the chunks that are not stored yet to `fresh`, once each, and where they are to `places`."""
         size, content = 0, encode(node.target) if isinstance(node, Link) else b""
         if isinstance(node, File):
@@ -199,11 +161,11 @@ class StoredTree:
                 places.append((node, index, ids[-1]))
             size, content = node.size, struct.pack(f"<{len(ids)}q", *ids)
         times = (node.mtime, node.atime, node.ctime)
-        return (LIVE, node.ino, node.parent, encode(node.name), node.mode, *times, size, content)
+        return NodeRow(node.ino, node.parent, encode(node.name), node.mode, *times, size, content)
 
     async def delete(self, snapshot: str) -> None:
         async with self._turn:
-            await self._database.execute("DELETE FROM nodes WHERE tree = ?", snapshot)
+            await self._file.delete(snapshot)
 
 
 def _count_below(image: Image) -> int:
@@ -215,11 +177,11 @@ def _count_below(image: Image) -> int:
     return count
 
 
-async def _with_checksums(blobs: Iterable[tuple[int, bytes]]) -> list[tuple[int, bytes, int]]:
+async def _with_checksums(blobs: Iterable[tuple[int, bytes]]) -> list[BlobRow]:
     """SQLite does not notice a bit that has changed inside a value."""
     rows = []
     for count, (blob_id, data) in enumerate(blobs, 1):
-        rows.append((blob_id, data, zlib.crc32(data)))
+        rows.append(BlobRow(blob_id, data, zlib.crc32(data)))
         if not count % _BLOBS_PER_TURN:
             await asyncio.sleep(0)
     return rows
