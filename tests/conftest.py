@@ -8,7 +8,6 @@ from hypothesis import settings
 
 from codework_shell.runtime.scheduler import RECURSION_LIMIT
 
-pytest.register_assert_rewrite("tests.sandboxes.contract")
 pytest_plugins = ["tests.agents.model.fixtures", "tests.daemons", "tests.rigs.engines"]
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)

@@ -4,8 +4,9 @@ import base64
 import pytest
 
 from codework_client import errors
+from codework_server.testing import SandboxContract
 
-from .contract import SandboxContract, archive, output
+from .contract import archive, output
 
 
 @pytest.fixture(params=["memory", "sqldb"])

@@ -3,8 +3,13 @@
 import pytest
 
 from codework_client import connect_blocking
-
-from ..contract import ClosingContract, ExecContract, FilesContract, SessionContract, SnapshotContract
+from codework_server.testing.contract import (
+    ClosingContract,
+    ExecContract,
+    FilesContract,
+    SessionContract,
+    SnapshotContract,
+)
 
 
 class InOneSandbox(ExecContract, SessionContract, FilesContract):

@@ -1,0 +1,10 @@
+"""The tests that every driver must pass, for pytest. An author inherits `DriverContract`."""
+
+import pytest
+
+pytest.register_assert_rewrite(f"{__name__}.contract", f"{__name__}.helpers")
+
+from .contract import SandboxContract  # noqa: E402
+from .driver import DriverContract  # noqa: E402
+
+__all__ = ["DriverContract", "SandboxContract"]
