@@ -4,13 +4,17 @@ BIN := $(VENV)/bin
 # pip compiles nothing for an editable install, and each command would then load slowly at first.
 COMPILE := $(BIN)/python -m compileall -q protocol client server
 
-.PHONY: serve test lint generate bench clean
+.PHONY: serve test test-fast lint generate bench clean
 
 serve: $(VENV)/.installed
 	exec $(BIN)/codework serve $(ARGS)
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -ra $(ARGS)
+
+test-fast: $(VENV)/.installed-dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -q \
+		-m 'not (engine or cluster or browser or agent_cli or toolchain or slow)' $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

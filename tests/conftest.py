@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from codework_shell.runtime.scheduler import RECURSION_LIMIT
 
-pytest_plugins = ["tests.agents.model.fixtures", "tests.daemons", "tests.rigs.engines"]
+pytest_plugins = ["tests.agents.model.fixtures", "tests.daemons", "tests.marks", "tests.rigs.engines"]
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

@@ -251,7 +251,7 @@ def test_bad_flags(daemon, flags, message):
 def test_without_the_extra(daemon, name):
     code = f"import sys; sys.modules[{name!r}] = None; from codework_server.cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", code, name], env=daemon.env, capture_output=True, text=True)
-    assert done.returncode == 1 and f"pip install 'codework[{name}]'" in done.stderr
+    assert done.returncode == 1 and f"pip install '.[{name}]'" in done.stderr
 
 
 async def test_a_lost_sandbox_leaves_its_patch(host, daemon, client, project):

@@ -54,6 +54,7 @@ def stoppable():
         yield engine
 
 
+@pytest.mark.engine
 async def test_sandboxes_go_on_or_close_once_the_engine_is_back(stoppable, new_daemon, repository):
     daemon = new_daemon(env=stoppable.env, config=OFTEN).start()
     async with daemon.connect() as client:

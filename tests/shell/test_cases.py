@@ -20,6 +20,7 @@ async def test_virtual(path):
     check(path, cases, [await virtual.run(case.script, case.setup) for case in cases])
 
 
+@pytest.mark.toolchain
 @each_file
 def test_real(path):
     if reason := real.missing():

@@ -71,7 +71,9 @@ async def acp(
 def _require_extra(name: str) -> None:
     """Each extra has the name of the module that it brings."""
     if importlib.util.find_spec(name) is None:
-        raise Unsupported(f"`codework {name}` needs its extra. Install it: pip install 'codework[{name}]'")
+        raise Unsupported(
+            f"`codework {name}` needs its extra. In a clone of codework: pip install '.[{name}]'"
+        )
 
 
 async def _launch(client: Client, context: typer.Context, where: SandboxChoice) -> Launch:

@@ -270,4 +270,4 @@ async def test_why_it_is_unavailable(monkeypatch, tmp_path):
     kubeconfig.write_text("users:\n- token: hush: [\n")
     assert (await driver.unavailable()).endswith("line 2 is not YAML.")
     monkeypatch.setitem(sys.modules, "kubernetes_asyncio", None)
-    assert "pip install 'codework[kubernetes]'" in await driver.unavailable()
+    assert "pip install '.[kubernetes]'" in await driver.unavailable()

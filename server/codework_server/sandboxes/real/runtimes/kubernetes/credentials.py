@@ -39,7 +39,9 @@ class Credentials:
 
 async def load_credentials(context: str | None) -> Credentials:
     if importlib.util.find_spec(LIBRARY) is None:
-        raise DriverUnavailable("The kubernetes driver needs an extra: pip install 'codework[kubernetes]'.")
+        raise DriverUnavailable(
+            "The kubernetes driver needs its extra. In a clone of codework: pip install '.[kubernetes]'"
+        )
     wanted = os.environ.get("KUBECONFIG") or os.path.expanduser("~/.kube/config")
     has_file = any(os.path.isfile(os.path.expanduser(path)) for path in wanted.split(os.pathsep))
     in_cluster = "KUBERNETES_SERVICE_HOST" in os.environ and not os.environ.get("KUBECONFIG") and not context
