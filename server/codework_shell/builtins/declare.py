@@ -42,7 +42,7 @@ from codework_shell.syntax.scanner import ParseError
 _LETTERS = "aAcfFgiIlnprtux"
 _USAGE = "[-aAfFgiIlnrtux] [name[=value] ...] or declare -p [-aAfFilnrtux] [name ...]"
 _OPERAND = re.compile(
-    r"([A-Za-z_][A-Za-z0-9_]*(?:\[(?:[^\[\]]++|\[[^\[\]]*+\])++\]|\[.+?\])?)(?:(\+?)=|\Z)", re.S
+    r"([A-Za-z_][A-Za-z0-9_]*(?:\[(?>[^\[\]]++|\[[^\[\]]*+\])++\]|\[.+?\])?)(?:(\+?)=|\Z)", re.S
 )
 _LONGEST_TARGET = 64 * 1024
 _ARRAYS = INDEXED | ASSOCIATIVE

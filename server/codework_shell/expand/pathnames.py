@@ -12,7 +12,7 @@ from codework_shell.expand.sizes import LARGE, check_count
 from codework_shell.runtime import tick
 from codework_shell.sorting import sort_in_steps
 
-_IGNORED_PATTERN = re.compile(r"(?:\[(?:\[:\w{1,8}:\]|[^]]){0,64}+\]|\\.|[^:])++", re.S)
+_IGNORED_PATTERN = re.compile(r"(?>\[(?>\[:\w{1,8}:\]|[^]]){0,64}+\]|\\.|[^:])++", re.S)
 
 
 def expand_pathnames(sh: Scope, pattern: str) -> list[str] | None:

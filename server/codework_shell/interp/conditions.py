@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 Check = Callable[[State], bool]
 
 _REGEX_SPECIALS = "\\.[]()*+?{}|^$"
-_MARKED = re.compile(r"[\0\\].|(\[\^?\]?(?:\[:\w{1,8}:\]|\0.|[^]\0]){0,500}+\])", re.S)
+_MARKED = re.compile(r"[\0\\].|(\[\^?\]?(?>\[:\w{1,8}:\]|\0.|[^]\0]){0,500}+\])", re.S)
 _EMPTY = "''"
 _WILDCARD = re.compile(r"[\\*?\[(]")
 

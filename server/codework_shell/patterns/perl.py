@@ -76,7 +76,7 @@ class PerlParser(SetParser):
 
     def _skip_blanks(self) -> None:
         if "x" in self._flags:
-            self.scan(r"(?:\s+|#[^\n]*)*+")
+            self.scan(r"(?>\s+|#[^\n]*)*+")
 
     def _branch(self) -> Node:
         items: list[Node] = []

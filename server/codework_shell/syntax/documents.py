@@ -10,7 +10,7 @@ from codework_shell.syntax.slices import substitute
 from codework_shell.syntax.words import WordParser
 
 _LINE = re.compile(r"[^\n]*")
-_CONTINUED_LINE = re.compile(r"(?:[^\n\\]+|\\.)*+", re.S)
+_CONTINUED_LINE = re.compile(r"(?>[^\n\\]+|\\.)*+", re.S)
 _ESCAPE = re.compile(r"(\\\\)|\\\n")
 _DELIMITER_QUOTING = re.compile(r"""\\\n|\\(.)|\$?'([^']*)'|\$?"((?:[^"\\]|\\.)*)\"""", re.S)
 

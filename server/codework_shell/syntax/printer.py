@@ -12,7 +12,7 @@ from codework_shell.syntax.nodes import Command, Word
 from codework_shell.syntax.quoting import single_quote
 from codework_shell.syntax.slices import substitute
 
-_QUOTES = re.compile(r"""\\.|'[^']*'?|"(?:[^"\\]+|\\.)*+"?|\$'((?:[^'\\]+|\\.)*+)'?""", re.S)
+_QUOTES = re.compile(r"""\\.|'[^']*'?|"(?>[^"\\]+|\\.)*+"?|\$'((?>[^'\\]+|\\.)*+)'?""", re.S)
 
 
 def format_command(command: Command) -> str:

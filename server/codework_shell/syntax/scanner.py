@@ -14,7 +14,7 @@ MAX_NESTING = 200
 BYTES_PER_NODE = 700
 
 END_OF_WORD = r"(?=[ \t\n;&|()<>]|\Z)"
-_BLANKS = re.compile(r"(?:[ \t]+|\\\n)*+(?:#[^\n]*)?")
+_BLANKS = re.compile(r"(?>[ \t]+|\\\n)*+(?:#[^\n]*)?")
 _ALIAS_NAME = re.compile(r"""[^ \t\n;&|()<>'"\\$`]++""" + END_OF_WORD)
 _TOKEN = re.compile(r";;&|;;|;&|&&|\|\||\|&|<<<|<<-|<<|>>|<&|>&|<>|>\||&>>|&>|[;&|()<>]|[^ \t\n;&|()<>]+")
 

@@ -41,17 +41,17 @@ _LONGEST_NAME = 4096
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _PLAIN_WORD = re.compile(r"""[^ \t\n;&|()<>'"\\$`]{1,4096}+(?=[ \t\n;&|)]|\Z)""")
 _BARE_PARAMETER = re.compile(r"([A-Za-z_])|[0-9@*#?$!-]")
-_REST_OF_NAME = re.compile(r"(?:[A-Za-z0-9_]+|\\\n)*+")
+_REST_OF_NAME = re.compile(r"(?>[A-Za-z0-9_]+|\\\n)*+")
 _BRACED_NAME = r"[A-Za-z_][A-Za-z0-9_]{0,4096}|[0-9]{1,4096}|[@*#?$!-]"
 _BRACED_HEAD = re.compile(
     rf"(#)(?=[A-Za-z_0-9]|[@*#?$!-]\}})({_BRACED_NAME})|(!)(?=[A-Za-z_0-9@*#?])({_BRACED_NAME})"
     rf"|()({_BRACED_NAME})"
 )
 _OPERATOR = re.compile(r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|@[A-Za-z](?=\})|[@*](?=\})|:(?!\})")
-_UP_TO = {quote: re.compile(rf"(?:[^{quote}\\]+|\\.)*+", re.S) for quote in "'`"}
+_UP_TO = {quote: re.compile(rf"(?>[^{quote}\\]+|\\.)*+", re.S) for quote in "'`"}
 _BACKQUOTE_ESCAPE = re.compile(r"\\(?:([$`\\])|\n)")
 _QUOTED_BACKQUOTE_ESCAPE = re.compile(r'\\(?:([$`\\"])|\n)')
-_CONTINUATIONS = re.compile(r"(?:\\\n)++")
+_CONTINUATIONS = re.compile(r"(?>\\\n)++")
 
 
 def is_name(text: str) -> bool:

@@ -22,7 +22,7 @@ MAX_PRECISION = 100
 
 _POWERS = "KMGTPEZY"
 _NUMBER = re.compile(r"(-?(?:[0-9]+|(?=\.))(?:\.([0-9]+)|(?!\.)))(?![0-9.])[ \t]*")
-_FORMAT = re.compile(r"((?:[^%]|%%)*+)(?:%([0' ]*+)(-?[0-9]{0,18})(?:\.([0-9]{0,18}))?(.?)(.*))?", re.DOTALL)
+_FORMAT = re.compile(r"((?>[^%]|%%)*+)(?:%([0' ]*+)(-?[0-9]{0,18})(?:\.([0-9]{0,18}))?(.?)(.*))?", re.DOTALL)
 _FIELD = re.compile(r"([ \t\n]*[^ \t\n]*)([ \t\n]?)")
 _ROUNDINGS: dict[str, Callable[[Fraction], int]] = {
     "up": math.ceil,

@@ -13,7 +13,7 @@ from ..quoting import quote, quote_value
 from ..sizes import parse_count, read_size
 from .inputs import batches, check_operands, hold_whole_lines
 
-_SUFFIX = re.compile(r"(?:[^%]|%%)*+%[-0#]*[0-9]{0,3}(?:\.[0-9]{0,3})?[diuoxX](?:[^%]|%%)*+")
+_SUFFIX = re.compile(r"(?>[^%]|%%)*+%[-0#]*[0-9]{0,3}(?:\.[0-9]{0,3})?[diuoxX](?>[^%]|%%)*+")
 _FOR_EVER = 2**63
 
 

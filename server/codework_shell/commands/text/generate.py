@@ -23,7 +23,7 @@ _DECIMAL = re.compile(
 _HEXADECIMAL = re.compile(r"[-+]?0[xX][0-9a-fA-F]{1,100}")
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _FORMAT = re.compile(
-    r"((?:[^%]|%%)*+)(?:%([-+#0 ']*)([0-9]*)(\.[0-9]*)?L?(.?)((?:[^%]|%%)*+)(%?))?", re.DOTALL
+    r"((?>[^%]|%%)*+)(?:%([-+#0 ']*)([0-9]*)(\.[0-9]*)?L?(.?)((?>[^%]|%%)*+)(%?))?", re.DOTALL
 )
 _NEGATIVE = re.compile(r"-[0-9.]")
 _ENDLESS = 10**2500

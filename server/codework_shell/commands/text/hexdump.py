@@ -16,8 +16,8 @@ from ..sizes import read_size
 from .inputs import Excerpt, limit_length, rows_of
 from .printable import CHARACTERS, NAMED, dotted, squeezed
 
-_UNIT = re.compile(r'\s*([0-9]{1,9})?\s*(?:/\s*([0-9]{1,9}))?\s*"((?:[^"\\]|\\.)*+)"\s*', re.DOTALL)
-_PIECE = re.compile(rb"((?:[^%]|%%)*+)(?:%([-+# 0]*[0-9]{0,4})(\.[0-9]{0,4})?(_[aA][dox]|_[cpu]|.?))?")
+_UNIT = re.compile(r'\s*([0-9]{1,9})?\s*(?:/\s*([0-9]{1,9}))?\s*"((?>[^"\\]|\\.)*+)"\s*', re.DOTALL)
+_PIECE = re.compile(rb"((?>[^%]|%%)*+)(?:%([-+# 0]*[0-9]{0,4})(\.[0-9]{0,4})?(_[aA][dox]|_[cpu]|.?))?")
 _SIZES: dict[str, tuple[int, ...]] = dict.fromkeys("diouxX", (4, 1, 2, 8)) | dict.fromkeys("eEfgG", (8, 4))
 _SIZES |= dict.fromkeys(("c", "_c", "_p", "_u"), (1,))
 _END = r'"%07.7_Ax\n"'

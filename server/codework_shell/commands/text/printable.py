@@ -64,7 +64,7 @@ def wide_runs(
 ) -> Iterator[tuple[int, bytes]]:
     """Like `printable_runs`, for characters that are padded with NULs to `size` bytes."""
     padding = rb"\x00" * (size - 1)
-    pattern = re.compile(b"(?:%b[%b]%b)++" % (padding * big_endian, members, padding * (not big_endian)))
+    pattern = re.compile(b"(?>%b[%b]%b)++" % (padding * big_endian, members, padding * (not big_endian)))
     held, offset = b"", 0
     for data in chain(chunks, [b""]):
         held += data

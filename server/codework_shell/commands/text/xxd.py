@@ -17,7 +17,7 @@ from .printable import dotted
 
 _WITH_VALUE = {"c": "cols", "g": "groupsize", "l": "len", "n": "name", "o": "offset", "s": "seek"}
 _NUMBER = re.compile(r"\+?(-?)(0[xX][0-9a-fA-F]{1,16}|0[0-7]{0,22}|[0-9]{1,19})")
-_DUMP_LINE = re.compile(rb"[^0-9a-fA-F]*([0-9a-fA-F]{1,16}+). *((?:[0-9a-fA-F]{2} ?)*+)")
+_DUMP_LINE = re.compile(rb"[^0-9a-fA-F]*([0-9a-fA-F]{1,16}+). *((?>[0-9a-fA-F]{2} ?)*+)")
 _NOT_HEX = re.sub(rb"[0-9a-fA-F]", b"", bytes(range(256)))
 _MOST_COLUMNS = 256
 

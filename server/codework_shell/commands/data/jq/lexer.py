@@ -20,7 +20,7 @@ INVALID = "INVALID_CHARACTER"
 _NAME = r"[A-Za-z_][A-Za-z_0-9]*"
 _CODE = re.compile(
     rf"""
-      (?P<space>[ \t\r\n]+|\#(?:\\\\|\\\r?\n|[^\n])*+)
+      (?P<space>[ \t\r\n]+|\#(?>\\\\|\\\r?\n|[^\n])*+)
     | (?P<LITERAL>(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
     | (?P<FIELD>\.{_NAME})
     | (?P<BINDING>\$(?:{_NAME}::)*{_NAME})
@@ -36,7 +36,7 @@ _STRING = re.compile(
     rf"""
       (?P<{STRING_END}>")
     | (?P<{INTERPOLATION_START}>\\\()
-    | (?P<{STRING_TEXT}>[^"\\]+|(?:\\u[A-Za-z0-9]{{0,4}}|\\[^u(])++)
+    | (?P<{STRING_TEXT}>[^"\\]+|(?>\\u[A-Za-z0-9]{{0,4}}|\\[^u(])++)
     | (?P<{INVALID}>.)
     """,
     re.VERBOSE | re.DOTALL,

@@ -35,7 +35,7 @@ class _Reader:
         self.skipped = 0
         """How many records at the start are left out."""
         # A quote closes a field only before a separator or the end of the line; elsewhere it is text.
-        self._quoted_rest = re.compile(rf'(?:[^"]++|""|"(?!{re.escape(separator)}|\r?\Z))*+')
+        self._quoted_rest = re.compile(rf'(?>[^"]++|""|"(?!{re.escape(separator)}|\r?\Z))*+')
 
     def warn(self, line: int, message: str) -> None:
         self._session.error(f"{self._name}:{line}: {message}")

@@ -20,7 +20,7 @@ from .session import Exit, Failed, Session
 from .statements import is_complete, skip_blank
 from .values import literal
 
-_WORD = re.compile(r""""((?:[^"\\]|\\.)*+)"?|'([^']*)'?|(\S+)""")
+_WORD = re.compile(r""""((?>[^"\\]|\\.)*+)"?|'([^']*)'?|(\S+)""")
 _ESCAPE = re.compile(r"\\(?:[0-7]{1,3}|.)")
 _DEEPEST_READ = 25
 

@@ -9,7 +9,7 @@ from ....runtime import tick
 from ....text import decode, encode
 
 _TOKEN = re.compile(r"""'[^']*'?|"[^"]*"?|`[^`]*`?|\[[^\]]*\]?|--.*|/\*(?s:.*?)(?:\*/|\Z)|;""")
-_BLANK = re.compile(r"(?:[\s;]+|--.*|/\*(?s:.*?)\*/)*+")
+_BLANK = re.compile(r"(?>[\s;]+|--.*|/\*(?s:.*?)\*/)*+")
 _TRIGGER = re.compile(r"(?:explain\s.{0,40}?)?create\s+(?:temp\w*\s+)?trigger\b", re.IGNORECASE | re.DOTALL)
 _CONTEXT_BEFORE, _CONTEXT_LENGTH, _ARROW_ROOM = 50, 78, 25
 

@@ -199,7 +199,7 @@ class Call:
         text = next(texts, "")
         delimiter = self._delimiter(path, text)
         mark = re.escape(delimiter)
-        row = re.compile(rf'[\r\n]*+(?:(?:"(?:[^"]++|"")*+"|(?!"))[^{mark}\n]*+{mark}?+)*+\n')
+        row = re.compile(rf'[\r\n]*+(?>(?:"(?>[^"]++|"")*+"|(?!"))[^{mark}\n]*+{mark}?+)*+\n')
         while not (found := row.match(text)) and (more := next(texts, None)) is not None:
             fit_text(len(text := text + more))
         end = found.end() if found else len(text)

@@ -9,7 +9,7 @@ from codework_shell.runtime import tick
 from ...context import CommandError
 from .sizes import fit_items
 
-_TERM = re.compile(r'(?:"((?:[^"]|"")*+)"|([^",:\[][^,:\[]*+|))(?:\[([-+]?[0-9]{1,18})\])?')
+_TERM = re.compile(r'(?:"((?>[^"]|"")*+)"|([^",:\[][^,:\[]*+|))(?:\[([-+]?[0-9]{1,18})\])?')
 _POSITION = re.compile(r"[-+]?[0-9]{1,18}")
 
 

@@ -15,7 +15,7 @@ _TOKENS = r"""
     | (?P<variable>\$[\w-]+)
     | (?P<number>0[xX][0-9A-Fa-f]+|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)
     | (?P<constant>(?i:true|false|null)|~)
-    | (?P<string>"(?:[^"\\]++|\\[\s\S])*+")
+    | (?P<string>"(?>[^"\\]++|\\[\s\S])*+")
     | (?P<verbatim>(?:strenv|env|envsubst)\([^)]+\))
     | (?P<name>NAMES)
     | (?P<field>\."[^"]+"\??|\.[^\s;{}:\[\],|.()=!]+)

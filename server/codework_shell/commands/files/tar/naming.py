@@ -71,7 +71,7 @@ def _parse_transform(text: str) -> list[_Substitution]:
     while text:
         tick()
         mark = re.escape(text[1:2])
-        part = rf"((?:[^\\{mark}]|\\.)*+){mark}"
+        part = rf"((?>[^\\{mark}]|\\.)*+){mark}"
         match = re.match(rf"s{mark}{part}{part}([^;]*);?", text, re.DOTALL)
         if not match or not mark:
             raise BadUsage("Invalid transform expression")

@@ -11,7 +11,7 @@ from ....runtime import tick
 from .buffer import Buffer, Mistake
 
 INVALID_ADDRESS = "Invalid address"
-_BRACKETS = r"\[\^?+\]?+(?:\[([:.=]).*?\1\]|[^\]])*+\]"
+_BRACKETS = r"\[\^?+\]?+(?>\[(?::.*?:|\..*?\.|=.*?=)\]|[^\]])*+\]"
 
 
 class Patterns:
@@ -74,7 +74,7 @@ class Source:
     def pattern_text(self, delimiter: str) -> str:
         """Up to the delimiter, which is not taken."""
         mark = re.escape(delimiter)
-        text = self.take(rf"(?:(?!{mark})(?:{_BRACKETS}|\\.|[^\\\[]))*+")
+        text = self.take(rf"(?>(?!{mark})(?:{_BRACKETS}|\\.|[^\\\[]))*+")
         if stray := self.take(rf"(?!{mark})."):
             raise Mistake("Unbalanced brackets ([])" if stray == "[" else "Trailing backslash (\\)")
         return text

@@ -72,14 +72,14 @@ def read_substitution(source: Source, patterns: Patterns, last: Substitution | N
     text, mark = source.pattern_text(delimiter), re.escape(delimiter)
     if not source.take(mark):
         raise Mistake("Missing pattern delimiter")
-    replacement = source.take(rf"(?:\\.|[^{mark}])*+")
+    replacement = source.take(rf"(?>\\.|[^{mark}])*+")
     if replacement == "%":
         if last is None:
             raise Mistake("No previous substitution")
         replacement = last.replacement
     flags = source.rest() if source.take(mark) else "p"
     counts = re.findall("g|[1-9][0-9]{0,8}", flags)
-    if len(counts) > 1 or not re.fullmatch("(?:[glnpiI]|[1-9][0-9]*+)*+", flags):
+    if len(counts) > 1 or not re.fullmatch("(?>[glnpiI]|[1-9][0-9]*+)*+", flags):
         raise Mistake("Invalid command suffix")
     occurrence = int(counts[0].replace("g", "0")) if counts else 1
     pattern = patterns.use(text, "i" in flags.lower())

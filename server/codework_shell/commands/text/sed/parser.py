@@ -19,7 +19,7 @@ from .syntax import Address, Every, Following, Instruction, Last, Line, Matching
 
 _PLAIN = "=dDFgGhHnNpPxz"
 _GNU_ONLY = "eFQRTvWz"
-_BRACKETS = re.compile(r"\[\^?+\]?+(?:\[([:.=])[^\n\]]*?\1\]|[^\]\n])*+\]")
+_BRACKETS = re.compile(r"\[\^?+\]?+(?>\[(?::[^\n\]]*?:|\.[^\n\]]*?\.|=[^\n\]]*?=)\]|[^\]\n])*+\]")
 _LONGEST_CACHED = shortcut_up_to(1024)
 _LATEST_VERSION = [4, 9]
 
@@ -222,7 +222,7 @@ class _Parser:
             raise self._error("expected \\ after `a', `c' or `i'")
         if self._take(r"\\\n?") == "\\" and not self._peek():
             return ""
-        return unescape(self._take(r"(?s)(?:[^\\\n]|\\.?)*+")) + "\n"
+        return unescape(self._take(r"(?s)(?>[^\\\n]|\\.?)*+")) + "\n"
 
     def _address(self) -> Address | None:
         if (number := self._number()) is not None:

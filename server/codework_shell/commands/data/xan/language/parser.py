@@ -52,15 +52,15 @@ class Clause(NamedTuple):
     is_plural: bool = False
 
 
-_SPACE = re.compile(r"(?:\s++|#[^\n]*+)*+")
+_SPACE = re.compile(r"(?>\s++|#[^\n]*+)*+")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*+\??")
 _NUMBER = re.compile(r"[0-9][0-9_]*+((?:\.(?![A-Za-z_])[0-9_]*+)?(?:[eE][-+]?[0-9]++)?)")
 _STRING = re.compile(
-    r"""b?(?:"((?:[^"\\]++|\\.)*+)"|'((?:[^'\\]++|\\.)*+)'|`((?:[^`\\]++|\\.)*+)`)""", re.DOTALL
+    r"""b?(?:"((?>[^"\\]++|\\.)*+)"|'((?>[^'\\]++|\\.)*+)'|`((?>[^`\\]++|\\.)*+)`)""", re.DOTALL
 )
 _ESCAPE = re.compile(r"(?:\\x[0-9a-fA-F]{2})+|\\u\{([0-9a-fA-F]{1,6})\}|\\(.)", re.DOTALL)
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "0": "\0", **{mark: mark for mark in "\\\"'`"}}
-_REGEX = re.compile(r"/((?:[^/\\]++|\\.)*+)/(i(?![a-z]))?", re.DOTALL)
+_REGEX = re.compile(r"/((?>[^/\\]++|\\.)*+)/(i(?![a-z]))?", re.DOTALL)
 _LAMBDA = re.compile(r"(?:(\w++)|\(([\w\s,]*+)\))\s*+=>")
 _ARGUMENT_NAME = re.compile(r"([A-Za-z_]\w*+)\s*+=(?![=>])")
 _OPERATOR = re.compile(r"\+\+|\*\*|//|[=!<>]=|&&|\|\||[-+*/%<>|]|(?:eq|ne|[lg][te]|and|or|in|not\s+in)\b")

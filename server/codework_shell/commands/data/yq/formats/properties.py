@@ -15,7 +15,7 @@ from ..scalars import INT
 from ..settings import Settings
 from ..traversal import child_at
 
-_ENTRY = re.compile(r"((?:[^\\\s=:]|\\.)*+)\s*[=:]?\s*(.*)", re.DOTALL)
+_ENTRY = re.compile(r"((?>[^\\\s=:]|\\.)*+)\s*[=:]?\s*(.*)", re.DOTALL)
 _ESCAPE = re.compile(r"((?:\\u[0-9a-fA-F]{4})+)|\\(.)")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "f": "\f"}
 _VALUE_ESCAPES = str.maketrans({"\\": "\\\\", **{char: f"\\{letter}" for letter, char in _CONTROLS.items()}})

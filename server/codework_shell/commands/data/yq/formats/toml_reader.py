@@ -16,8 +16,8 @@ from .charsets import require_utf8
 
 MAX_ESCAPED_STRING = 64 * 1024
 
-_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'[^'\n]*+\'"""
-_LONG_STRING = r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{3,5}' + r"|'''(?:[^']++|'(?!''))*+'{3,5}"
+_STRING = r""""(?>[^"\\\n]++|\\.)*+"|'[^'\n]*+\'"""
+_LONG_STRING = r'"""(?>[^"\\]++|\\[\s\S]|"(?!""))*+"{3,5}' + r"|'''(?>[^']++|'(?!''))*+'{3,5}"
 _KEY = re.compile(rf"[A-Za-z0-9_-]+|{_STRING}")
 _SCALAR = re.compile(rf"{_LONG_STRING}|{_STRING}|[\w.:+-]{{1,400}}(?: [0-9]{{2}}:[\w.:+-]{{1,40}})?")
 _SPACE = re.compile(r"[ \t]*")

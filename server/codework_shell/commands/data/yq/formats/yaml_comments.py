@@ -19,7 +19,7 @@ from ..nodes import SCALAR, SEQUENCE, Node
 _COMMENT = re.compile(r"""(?<![^\s,\[\]{}"'])#[^\r\n]*""")
 _DASH = re.compile(r"#.*|(?<!\S)(-)(?!\S)")
 #: What can precede a scalar's text within its span: an anchor, a tag, and a block scalar's header.
-_PREAMBLE = re.compile(r"(?:[&!]\S*+\s*+(?:#.*+\s*+)*+)*+(?:[|>][-+0-9]*+[ \t]*+(?:#.*+)?)?")
+_PREAMBLE = re.compile(r"(?>[&!]\S*+\s*+(?>#.*+\s*+)*+)*+(?:[|>][-+0-9]*+[ \t]*+(?:#.*+)?)?")
 
 
 class Piece(NamedTuple):

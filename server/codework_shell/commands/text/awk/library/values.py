@@ -28,7 +28,7 @@ _MAX_NUMBER_LENGTH = 400
 """Longer text never compares as a number, so a growing string is not examined again and again."""
 
 _BLANKS = r"[ \t\n\r\f\v]*+"
-_NUMBER = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+|[-+](?i:inf|nan)(?=\s*\Z)"
+_NUMBER = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?>[eE][-+]?+[0-9]++)?+|[-+](?i:inf|nan)(?=\s*\Z)"
 _leading_number = re.compile(f"{_BLANKS}({_NUMBER})", re.ASCII).match
 looks_numeric = re.compile(f"{_BLANKS}(?:{_NUMBER}){_BLANKS}", re.ASCII).fullmatch
 

@@ -37,17 +37,17 @@ BUILTINS = {
 """The fewest and the most arguments of each."""
 
 _TOKEN = re.compile(
-    r"""(?:[ \t\r]+|\\\r?\n|\#[^\n]*)*+
+    r"""(?>[ \t\r]+|\\\r?\n|\#[^\n]*)*+
     (?: (?P<number> 0[xX][0-9a-fA-F]+ | (?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)? )
       | (?P<name> [A-Za-z_][A-Za-z_0-9]* )
-      | (?P<string> "(?:[^"\\\n]++|\\.)*+" )
+      | (?P<string> "(?>[^"\\\n]++|\\.)*+" )
       | (?P<mark> \*\*=? | [-+*/%^<>=!]= | \+\+ | -- | && | \|[|&] | >> | !~
                 | [-+*/%^<>=!~|?:,;(){}\[\]$@\n] )
       | (?P<end> \Z )
       | (?P<stray> . ) )""",
     re.VERBOSE | re.DOTALL,
 )
-_REGEX = re.compile(r"(?:[^\\/\[\n]++|\\.|\[\^?+\]?+(?:\[:\w+:\]|\\.|[^\]\n])*+\])*+(?=/)", re.DOTALL)
+_REGEX = re.compile(r"(?>[^\\/\[\n]++|\\.|\[\^?+\]?+(?>\[:\w+:\]|\\.|[^\]\n])*+\])*+(?=/)", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))", re.DOTALL)
 _LETTERS = dict(zip('abfnrtv\\"', '\a\b\f\n\r\t\v\\"', strict=True)) | {"\n": ""}
 
