@@ -36,3 +36,8 @@ def encode(text: str) -> bytes:
         tick()
         pieces.append(encode(text[start : start + _AT_ONCE]))
     return b"".join(pieces)
+
+
+def join_bytes(text: str) -> str:
+    """Turns stray bytes that together spell a character into that character."""
+    return text if text.isascii() else decode(encode(text))

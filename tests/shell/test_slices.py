@@ -4,10 +4,10 @@ import random
 
 import pytest
 
+from codework_shell import slices
 from codework_shell import text as conversions
 from codework_shell.expand import editing
 from codework_shell.expand.arrays import Indexed
-from codework_shell.syntax import slices
 
 
 @pytest.fixture

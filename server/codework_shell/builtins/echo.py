@@ -2,10 +2,10 @@
 
 from codework_shell.builtins.registry import builtin, write
 from codework_shell.expand.sizes import join
+from codework_shell.formats.escapes import ECHO
 from codework_shell.process.state import State
 from codework_shell.runtime import tick
-from codework_shell.syntax.escapes import ECHO, decode_escapes
-from codework_shell.syntax.slices import strip_end
+from codework_shell.slices import strip_end
 
 
 @builtin("echo", "[-neE] [arg ...]", "Write the arguments, and a newline.")
@@ -27,6 +27,6 @@ def echoed_text(args: list[str], escapes: bool = False) -> str:
             escapes = last == "e"
     text = args[-1] if len(args) == index + 1 else join(" ", args[index:])
     if escapes:
-        text, stopped = decode_escapes(text, ECHO)
+        text, stopped = ECHO.decode_to_stop(text)
         end = "" if stopped else end
     return text + end

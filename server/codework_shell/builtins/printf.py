@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import re
 import time
-from typing import NamedTuple
 
 from codework_shell.builtins.arguments import parse_options
 from codework_shell.builtins.registry import BuiltinError, UsageError, builtin, write
@@ -15,42 +14,23 @@ from codework_shell.expand.arithmetic import wrap
 from codework_shell.expand.operators import plain_integer
 from codework_shell.expand.sizes import LARGE, check_length
 from codework_shell.formats import floats
+from codework_shell.formats.directives import Directive, Directives, Layout
+from codework_shell.formats.escapes import PRINTF_ARGUMENT, PRINTF_FORMAT
 from codework_shell.process.environment import Environment
 from codework_shell.process.state import State
 from codework_shell.runtime import tick
 from codework_shell.streams import CHUNK
-from codework_shell.syntax.escapes import PRINTF_ARGUMENT, PRINTF_FORMAT, decode_escapes, join_bytes
 from codework_shell.syntax.quoting import backslash_quote
-from codework_shell.syntax.slices import find_all
-from codework_shell.text import decode, encode
+from codework_shell.text import decode, encode, join_bytes
 
-_DIRECTIVE = re.compile(
-    r"%%|%([-+ #0']{0,99})(\*|[0-9]{0,99})(?:\.(\*|-?[0-9]{0,99}))?[hjlLtz]{0,9}"
-    r"(?:\(([^)]{0,4096})\)(?=T))?(.?)",
-    re.S,
-)
+_DIRECTIVES = Directives(lengths="hjlLtz", conversions=r"\([^)]{0,4096}\)T|.?", stars=True)
 _INTEGER = re.compile(r"\s*([-+]?)(?:0[xX]([0-9a-fA-F]+)|(0[0-7]*)|([0-9]+))")
 _MOST_DIGITS = 100_000
 _FEW_ARGUMENTS = 100
 
 
-class _Directive(NamedTuple):
-    text: str
-    flags: str
-    width: str
-    precision: str | None
-    time_format: str | None
-    conversion: str
-
-
-def _parse(form: str) -> list[str | _Directive]:
-    items: list[str | _Directive] = []
-    position = 0
-    for found in find_all(_DIRECTIVE, form):
-        items.append(decode_escapes(form[position : found.start()], PRINTF_FORMAT)[0])
-        items.append("%" if found[0] == "%%" else _Directive(found[0], *found.groups()))
-        position = found.end()
-    return [item for item in [*items, decode_escapes(form[position:], PRINTF_FORMAT)[0]] if item]
+def _parse(form: str) -> list[str | Directive]:
+    return [PRINTF_FORMAT.decode(item) if isinstance(item, str) else item for item in _DIRECTIVES.parse(form)]
 
 
 _parse_cached = functools.lru_cache(256)(_parse)
@@ -108,7 +88,7 @@ class _Printer:
         self._flushed = self._length = self.status = 0
         self.output: list[str] = []
 
-    def run(self, items: list[str | _Directive]) -> None:
+    def run(self, items: list[str | Directive]) -> None:
         """The format is used again while it takes arguments and some remain."""
         rest, output = self._rest, self.output
         while True:
@@ -141,52 +121,39 @@ class _Printer:
     def _next(self) -> str:
         return self._rest.pop() if self._rest else ""
 
-    def _size(self, written: str) -> int:
-        size = self._integer() if written == "*" else int(written[:18].rstrip("-") or 0)
-        check_length(abs(size))
-        return size
-
-    def _convert(self, directive: _Directive) -> str:
-        flags, conversion = directive.flags, directive.conversion
-        if not conversion:
+    def _convert(self, directive: Directive) -> str:
+        letter = directive.letter
+        if not letter:
             raise BuiltinError(f"`{directive.text}': missing format character")
-        width = self._size(directive.width)
-        if width < 0:
-            flags, width = flags + "-", -width
-        precision = None if directive.precision is None else self._size(directive.precision)
-        if precision is not None and precision < 0:
-            precision = None
-        if conversion in "diouxX":
-            return self._format_integer(conversion, flags, width, precision)
-        if conversion in "aAeEfFgG":
-            return self._format_float(conversion, flags, width, precision)
-        text = self._text(directive, precision)
-        if precision is not None and conversion not in "cQ":
-            text = decode(encode(text)[:precision])
-        padding = " " * (width - len(text if text.isascii() else encode(text)))
-        return text + padding if "-" in flags else padding + text
+        layout = directive.starred(self._integer) if directive.stars else directive.layout
+        if letter in "diouxX":
+            return layout.integer(self._integer(letter in "di"), letter)
+        if letter in "aAeEfFgG":
+            return self._real(letter, layout)
+        text = self._text(letter, layout.precision)
+        return layout.pad(text) if letter in "cQ" else layout.text(text)
 
-    def _text(self, directive: _Directive, precision: int | None) -> str:
-        match directive.conversion:
+    def _text(self, letter: str, precision: int | None) -> str:
+        match letter:
             case "s":
                 return self._next()
             case "c":
                 return decode(encode(self._next()[:1])[:1]) or "\0"
             case "b":
-                text, self._stopped = decode_escapes(self._next(), PRINTF_ARGUMENT)
+                text, self._stopped = PRINTF_ARGUMENT.decode_to_stop(self._next())
                 return text
             case "q":
                 return backslash_quote(self._next())
             case "Q":
                 return backslash_quote(self._next()[:precision])
-            case "T" if directive.time_format is not None:
-                return self._time(directive.time_format or "%X")
+            case _ if len(letter) > 1:
+                return self._time(letter[1:-2] or "%X")
             case "n":
                 if target := access.parse_target(self._next()):
                     written = self._flushed + len(encode("".join(self.output)))
                     access.assign(self._sh, target.name, str(written), target.subscript)
                 return ""
-        raise BuiltinError(f"`{directive.conversion}': invalid format character")
+        raise BuiltinError(f"`{letter}': invalid format character")
 
     def _time(self, form: str) -> str:
         from codework_shell import dates
@@ -230,20 +197,7 @@ class _Printer:
             size, negative = largest, negative and signed
         return wrap(-size if negative else size)
 
-    def _format_integer(self, conversion: str, flags: str, width: int, precision: int | None) -> str:
-        signed = conversion in "di"
-        value = self._integer(signed)
-        digits = str(abs(value)) if signed else format(value % (1 << 64), conversion.replace("u", "d"))
-        if precision is not None:
-            digits, flags = digits.lstrip("0").rjust(precision, "0"), flags.replace("0", "")
-        prefix = _sign(value < 0, flags) if signed else ""
-        if "#" in flags and conversion == "o" and digits[:1] != "0":
-            prefix = "0"
-        elif "#" in flags and conversion in "xX" and value:
-            prefix = "0" + conversion
-        return _pad_number(prefix, digits, flags, width)
-
-    def _format_float(self, conversion: str, flags: str, width: int, precision: int | None) -> str:
+    def _real(self, letter: str, layout: Layout) -> str:
         text = self._next()
         if text[:1] in "'\"":
             text = str(self._character_code(text))
@@ -252,21 +206,6 @@ class _Printer:
             self._complain(text)
         found = found or floats.FLOAT.match("0")
         assert found
-        if precision is not None and precision > _MOST_DIGITS:
+        if (layout.precision or 0) > _MOST_DIGITS:
             raise LimitExceeded(f"printf precision limit exceeded ({_MOST_DIGITS} digits)")
-        value = floats.magnitude(found)
-        digits = floats.format_magnitude(value, conversion.lower(), precision, "#" in flags)
-        flags = flags if value.is_finite() else flags.replace("0", "")
-        return _pad_number(
-            _sign(found[1] == "-", flags), digits.upper() if conversion < "a" else digits, flags, width
-        )
-
-
-def _sign(negative: bool, flags: str) -> str:
-    return "-" if negative else "+" if "+" in flags else " " if " " in flags else ""
-
-
-def _pad_number(prefix: str, digits: str, flags: str, width: int) -> str:
-    if "-" in flags:
-        return (prefix + digits).ljust(width)
-    return prefix + digits.rjust(width - len(prefix), "0") if "0" in flags else (prefix + digits).rjust(width)
+        return layout.real(floats.magnitude(found), found[1] == "-", letter)

@@ -17,8 +17,8 @@ from codework_shell.expand.sizes import check_length, read_record
 from codework_shell.expand.splitting import DEFAULT_IFS, separators
 from codework_shell.process.state import State
 from codework_shell.runtime import current, tick
+from codework_shell.slices import find_all, strip_end
 from codework_shell.streams import Stream
-from codework_shell.syntax.slices import find_all, strip_end
 from codework_shell.syntax.words import is_name
 from codework_shell.text import decode
 

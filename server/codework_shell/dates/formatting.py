@@ -1,10 +1,12 @@
 """GNU's `strftime`, in the C locale."""
 
-import re
 from calendar import isleap
 from collections.abc import Callable
+from functools import lru_cache
 
-from ..runtime import require, tick
+from ..formats.directives import Directive, Directives
+from ..runtime import require
+from ..tuning import cache_size
 from .zones import NANOS, UTC, Moment, Zone
 
 MONTHS = (
@@ -13,7 +15,7 @@ MONTHS = (
 )
 WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
 
-_DIRECTIVE = re.compile(r"%([-_0+^#]*)([0-9]{0,18})[EO]?(:{1,3}z|.?)", re.DOTALL)
+DIRECTIVES = Directives("-_0+^#", lengths="EO", conversions=":{1,3}z|.?", precision=False)
 _COMPOSITES = {
     "c": "%a %b %e %H:%M:%S %Y",
     "D": "%m/%d/%y",
@@ -61,32 +63,41 @@ _NUMBERS: dict[str, tuple[int, Callable[[Moment], int]]] = {
 }
 
 
+def _parse(layout: str) -> list[str | Directive]:
+    return list(DIRECTIVES.parse(layout))
+
+
+_parse_short = lru_cache(cache_size(64))(_parse)
+
+
 def strftime(layout: str, time_ns: int, zone: Zone = UTC) -> str:
     moment = zone.moment(time_ns // NANOS)
-    size = 0
-
-    def replace(directive: re.Match[str]) -> str:
-        nonlocal size
-        flags, digits, letter = directive.groups()
-        if digits:
-            size += int(digits or 0)
+    pieces, size = [], 0
+    for item in _parse_short(layout) if len(layout) < 200 else DIRECTIVES.parse(layout):
+        if isinstance(item, str):
+            pieces.append(item)
+            continue
+        if item.layout.width:
+            size += item.layout.width
             require(size)
-        tick()
-        padding = flags.replace("^", "").replace("#", "")[-1:]
-        width = int(digits) if digits else None
-        if letter == "F":
-            return strftime(
-                f"%{padding or ('0' if width else '+')}{max((width or 10) - 6, 1)}Y-%m-%d", time_ns, zone
-            )
-        if letter in _COMPOSITES:
-            text = strftime(_COMPOSITES[letter], time_ns, zone)
-            return _pad_word(text.upper() if "^" in flags else text, padding, width)
-        if letter in _WORDS:
-            return _pad_word(_cased(_WORDS[letter](moment), letter, flags), padding, width)
-        number = _number(letter, moment, time_ns, padding, width)
-        return _pad_word(directive[0], padding, width) if number is None else number
+        pieces.append(_field(item, moment, time_ns, zone))
+    return "".join(pieces)
 
-    return _DIRECTIVE.sub(replace, layout)
+
+def _field(directive: Directive, moment: Moment, time_ns: int, zone: Zone) -> str:
+    flags, width, letter = directive.layout.flags, directive.layout.width or None, directive.letter
+    padding = flags.replace("^", "").replace("#", "")[-1:]
+    if letter == "F":
+        return strftime(
+            f"%{padding or ('0' if width else '+')}{max((width or 10) - 6, 1)}Y-%m-%d", time_ns, zone
+        )
+    if letter in _COMPOSITES:
+        text = strftime(_COMPOSITES[letter], time_ns, zone)
+        return _pad_word(text.upper() if "^" in flags else text, padding, width)
+    if letter in _WORDS:
+        return _pad_word(_cased(_WORDS[letter](moment), letter, flags), padding, width)
+    number = _number(letter, moment, time_ns, padding, width)
+    return _pad_word(directive.text, padding, width) if number is None else number
 
 
 def _iso_week(at: Moment) -> tuple[int, int]:

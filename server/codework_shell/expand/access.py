@@ -25,10 +25,10 @@ from codework_shell.expand.variables import (
     Reference,
 )
 from codework_shell.runtime import tick
+from codework_shell.slices import by_slices
 from codework_shell.syntax.nodes import Quoted, Word
 from codework_shell.syntax.parser import inner_parser
 from codework_shell.syntax.scanner import ParseError
-from codework_shell.syntax.slices import by_slices
 from codework_shell.syntax.words import is_name
 from codework_shell.text import encode
 

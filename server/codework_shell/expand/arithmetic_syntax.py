@@ -9,7 +9,7 @@ from msgspec import Struct
 from codework_shell.errors import LimitExceeded
 from codework_shell.expand.errors import ArithmeticFailure
 from codework_shell.runtime import tick
-from codework_shell.syntax.slices import find_all
+from codework_shell.slices import find_all
 
 MAX_NESTING = 256
 

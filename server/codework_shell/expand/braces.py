@@ -7,10 +7,10 @@ import re
 from codework_shell.errors import LimitExceeded
 from codework_shell.expand.sizes import LARGE, check_count, total_length
 from codework_shell.runtime import require, tick
+from codework_shell.slices import search
 from codework_shell.syntax.nodes import Literal, Word
 from codework_shell.syntax.parser import inner_parser
 from codework_shell.syntax.scanner import MAX_NESTING, ParseError
-from codework_shell.syntax.slices import search
 
 _SIGNIFICANT = re.compile(r"""[{},\\'"`]|\$[{('"]|[<>]\(""")
 _SEQUENCE = re.compile(

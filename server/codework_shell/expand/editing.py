@@ -12,9 +12,9 @@ from codework_shell.expand.pattern_syntax import escape
 from codework_shell.expand.scope import Scope, Text, WordCompiler
 from codework_shell.expand.sizes import check_length
 from codework_shell.runtime import tick
+from codework_shell.slices import SLICE, by_slices, find, find_all, find_last
 from codework_shell.syntax.nodes import Parameter, Word
 from codework_shell.syntax.quoting import mark_characters
-from codework_shell.syntax.slices import SLICE, by_slices, find, find_all, find_last
 
 Edit = Callable[[Scope, str], str]
 Matcher = Callable[[Scope], Pattern]

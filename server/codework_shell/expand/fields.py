@@ -16,11 +16,11 @@ from codework_shell.expand.splitting import DEFAULT_IFS, Separators, separators
 from codework_shell.expand.tilde import Tilde, mark_tildes
 from codework_shell.expand.values import Expansion, as_text
 from codework_shell.runtime import tick
+from codework_shell.slices import SLICE, search
 from codework_shell.syntax import nodes
 from codework_shell.syntax.nodes import DoubleQuoted, Literal, Parameter, Quoted, Word
 from codework_shell.syntax.parser import inner_parser
 from codework_shell.syntax.scanner import ParseError
-from codework_shell.syntax.slices import SLICE, search
 
 _WILDCARD = re.compile(r"[*?(]|\[(?!\Z)")
 _MAY_EXPAND = re.compile(r"[*?(\[{~]")

@@ -18,10 +18,9 @@ from codework_shell.expand.sizes import LARGE, join
 from codework_shell.expand.values import Expansion, Fetch, as_text, each, first_separator, label, unbound
 from codework_shell.expand.variables import Reference
 from codework_shell.runtime import tick
-from codework_shell.syntax.escapes import join_bytes
 from codework_shell.syntax.nodes import Parameter, Word
 from codework_shell.syntax.words import is_name
-from codework_shell.text import encode
+from codework_shell.text import encode, join_bytes
 
 _SPECIAL = re.compile(r"[0-9]+|[@*#?$!-]")
 _DEFAULTS = frozenset({"-", "=", "?", "+", ":-", ":=", ":?", ":+"})

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from codework_shell.errors import LimitExceeded
 from codework_shell.expand.pattern_syntax import CharacterSet, Group, Piece, Star, parse_pattern
 from codework_shell.runtime import tick
-from codework_shell.syntax.slices import find, find_last
+from codework_shell.slices import find, find_last
 
 _LONGEST_CACHED = 256
 _MAX_SEGMENT_LENGTH = 8192

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from codework_shell.errors import LimitExceeded
 from codework_shell.runtime import tick
+from codework_shell.slices import find_all, search
 from codework_shell.syntax.quoting import mark_characters
-from codework_shell.syntax.slices import find_all, search
 
 MAX_PATTERN_LENGTH = 1 << 20
 MAX_BRACKET_LENGTH = 4096

@@ -11,10 +11,10 @@ from codework_shell.expand import access
 from codework_shell.expand.scope import Scope, Text, WordCompiler
 from codework_shell.expand.sizes import LARGE
 from codework_shell.expand.tilde import abbreviate_home
+from codework_shell.formats.escapes import decode_ansi_c
+from codework_shell.slices import substitute
 from codework_shell.stat import HOSTNAME, USER
-from codework_shell.syntax.escapes import decode_ansi_c
 from codework_shell.syntax.parser import inner_parser
-from codework_shell.syntax.slices import substitute
 
 _ESCAPE = re.compile(r"\\([0-7]{3}|D\{[^}]{0,200}\}|.)", re.S)
 _FIXED = {

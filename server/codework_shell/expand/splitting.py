@@ -8,7 +8,7 @@ import re
 from codework_shell.expand import access
 from codework_shell.expand.scope import Scope
 from codework_shell.expand.sizes import LARGE, check_count
-from codework_shell.syntax.slices import search, strip_end, strip_start
+from codework_shell.slices import search, strip_end, strip_start
 
 DEFAULT_IFS = " \t\n"
 _LONGEST_IFS = 1024

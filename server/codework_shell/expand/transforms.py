@@ -12,8 +12,8 @@ from codework_shell.expand.scope import Scope
 from codework_shell.expand.sizes import check_length, join
 from codework_shell.expand.values import Expansion, Fetch, each, unbound
 from codework_shell.expand.variables import flag_letters
+from codework_shell.formats.escapes import decode_ansi_c
 from codework_shell.runtime import tick
-from codework_shell.syntax.escapes import decode_ansi_c
 from codework_shell.syntax.nodes import Parameter
 from codework_shell.syntax.quoting import double_quote, needs_quotes, reusable_quote
 

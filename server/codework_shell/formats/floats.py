@@ -1,4 +1,4 @@
-"""Formats numbers as C's `long double`, which is what bash's `printf` holds them in."""
+"""Formats numbers as C's `long double`, in which bash's `printf` and `seq` hold them."""
 
 from __future__ import annotations
 

@@ -19,9 +19,9 @@ from codework_shell.process import predicates, traps
 from codework_shell.process.state import Located, Run, State
 from codework_shell.process.tracing import trace
 from codework_shell.runtime import tick
+from codework_shell.slices import substitute
 from codework_shell.syntax import nodes
 from codework_shell.syntax.quoting import mark_characters
-from codework_shell.syntax.slices import substitute
 
 if TYPE_CHECKING:
     from codework_shell.patterns import Pattern

@@ -15,11 +15,11 @@ from codework_shell.interp import compiler, pipelines, redirects, stages
 from codework_shell.process import jobs, lifetime, scripts
 from codework_shell.process.state import Run, State
 from codework_shell.runtime import Task, current, park
+from codework_shell.slices import strip_end
 from codework_shell.streams import Stream, pipe
 from codework_shell.syntax import nodes
 from codework_shell.syntax.parser import Parser
 from codework_shell.syntax.scanner import ParseError
-from codework_shell.syntax.slices import strip_end
 from codework_shell.text import decode
 
 

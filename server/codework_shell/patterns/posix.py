@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from codework_shell.formats.escapes import Code, Escapes
 from codework_shell.patterns.alphabet import NEWLINE, Alphabet, span
 from codework_shell.patterns.options import Dialect, Options
 from codework_shell.patterns.parser import Parser
@@ -27,7 +28,7 @@ _UNMATCHED_BRACKET = "Unmatched [, [^, [:, [., or [="
 _BAD_RANGE = "Invalid range end"
 _PLAIN = re.compile(r"[^][\\(){}|^$.*+?]{1,256}(?![\\{*+?])")
 """Characters that stand for themselves in every dialect, and to which no repeat applies."""
-_CONTROLS = {"a": 7, "f": 12, "n": 10, "r": 13, "t": 9, "v": 11}
+_AWK_ESCAPES = Escapes("abfnrtv", Code.OCTAL | Code.HEX)
 _PLACES = {
     "<": Place.WORD_START,
     ">": Place.WORD_END,
@@ -63,13 +64,8 @@ _SYNTAXES = {
 
 
 def _awk_escape(source: str, at: int) -> tuple[int, int] | None:
-    letter = source[at : at + 1]
-    if letter in _CONTROLS or letter == "b":
-        return _CONTROLS.get(letter, 8), at + 1
-    found = re.compile(r"([0-7]{1,3})|x([0-9A-Fa-f]{1,2})").match(source, at)
-    if not found:
-        return None
-    return (int(found[1], 8) if found[1] else int(found[2], 16)) & 0xFF, found.end()
+    value, end = _AWK_ESCAPES.read(source, at - 1)
+    return None if value is None else (encode(value)[0], end)
 
 
 class PosixParser(Parser):

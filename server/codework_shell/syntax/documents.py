@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from codework_shell.runtime import tick
+from codework_shell.slices import substitute
 from codework_shell.syntax.nodes import Quoted, Redirect, Word
-from codework_shell.syntax.slices import substitute
 from codework_shell.syntax.words import WordParser
 
 _LINE = re.compile(r"[^\n]*")

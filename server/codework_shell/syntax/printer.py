@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
+from codework_shell.formats.escapes import decode_ansi_c
 from codework_shell.runtime import tick
+from codework_shell.slices import substitute
 from codework_shell.syntax import nodes
 from codework_shell.syntax.documents import unquote_delimiter
-from codework_shell.syntax.escapes import decode_ansi_c
 from codework_shell.syntax.nodes import Command, Word
 from codework_shell.syntax.quoting import single_quote
-from codework_shell.syntax.slices import substitute
 
 _QUOTES = re.compile(r"""\\.|'[^']*'?|"(?>[^"\\]+|\\.)*+"?|\$'((?>[^'\\]+|\\.)*+)'?""", re.S)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from codework_shell.runtime import require
-from codework_shell.syntax.slices import by_slices, search, substitute
+from codework_shell.slices import by_slices, search, substitute
 
 _SPECIAL = re.compile(r"""[ \t\n'"\\|&;()<>!{}*\[?\]^$`]|^[#~]|(?<=[=:])~""")
 _SPECIAL_OR_COMMA = re.compile(_SPECIAL.pattern + "|,")

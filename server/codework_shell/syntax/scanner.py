@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from codework_shell.errors import LimitExceeded
 from codework_shell.runtime import require, tick
-from codework_shell.syntax.slices import SLICE
+from codework_shell.slices import SLICE
 
 MAX_NESTING = 200
 # What one word or command costs once parsed and compiled.

@@ -6,11 +6,11 @@ import re
 from abc import ABC, abstractmethod
 
 from codework_shell.errors import LimitExceeded
+from codework_shell.formats.escapes import decode_ansi_c
+from codework_shell.slices import SLICE, substitute
 from codework_shell.syntax import nodes
-from codework_shell.syntax.escapes import decode_ansi_c
 from codework_shell.syntax.nodes import Literal, Parameter, Part, Quoted, Word
 from codework_shell.syntax.scanner import ParseError, Scanner
-from codework_shell.syntax.slices import SLICE, substitute
 
 
 class Mode:

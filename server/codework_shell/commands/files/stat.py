@@ -1,11 +1,12 @@
 """stat."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from stat import filemode
 
 from ...dates import NANOS, strftime
+from ...formats.directives import Directive, Directives, Layout
+from ...formats.escapes import Code, Escapes
 from ...runtime import tick
 from ...stat import UID, USER, Stat
 from ..context import CommandError, Context
@@ -13,14 +14,14 @@ from ..declare import command
 from ..options import Arguments
 from ..quoting import quote
 from .describe import BLOCK, DEVICE, FILESYSTEM, FULL_TIME, allocated, kind_of, local_zone
-from .escapes import unescape
 from .operands import required
-from .templates import pad_number, pad_text
 
-_DIRECTIVE = r"%([-+ #0']*)([0-9]*)(?:\.([0-9]*))?([HL][dr]|[^\n]?)"
-_PLAIN = re.compile(_DIRECTIVE, re.DOTALL)
-_WITH_ESCAPES = re.compile(_DIRECTIVE + r"|\\(?:[0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)", re.DOTALL)
-_BASES = {"a": "o", "D": "x", "f": "x"}
+_PLAIN = Directives(conversions="[HL][dr]|[^\n]?")
+_WITH_ESCAPES = Directives(conversions="[HL][dr]|[^\n]?", backslash=True)
+_ESCAPES = Escapes('abefnrtv\\"', Code.OCTAL | Code.HEX)
+# How C prints the numbers that are not `%u`.
+_FILE_NUMBERS = {"a": "o", "s": "d", "W": "d", **dict.fromkeys("DfRtT", "x")}
+_SYSTEM_NUMBERS = {**dict.fromkeys("abdf", "d"), **dict.fromkeys("it", "x")}
 _TIMES = {"x": "atime_ns", "y": "mtime_ns", "z": "ctime_ns"}
 
 _FILE_LONG = """\
@@ -73,7 +74,7 @@ def _system_fields(context: Context, path: str) -> Fields:
     tree = context.fs.tree
     free = (tree.limits.tree_bytes - tree.used_bytes()) // BLOCK
     return {
-        **dict.fromkeys("af", str(free)),
+        **dict.fromkeys("af", free),
         **dict.fromkeys("sS", BLOCK),
         **dict.fromkeys("it", DEVICE),
         "b": tree.limits.tree_bytes // BLOCK,
@@ -85,33 +86,37 @@ def _system_fields(context: Context, path: str) -> Fields:
     }
 
 
-def _seconds(time_ns: int, precision: str | None) -> str:
-    if precision is None or precision == "0":
-        return str(time_ns // NANOS)
-    digits = min(int(precision[:4] or 9), 1000)
-    return f"{time_ns // NANOS}." + f"{time_ns % NANOS:09d}".ljust(digits, "0")[:digits]
+def _seconds(time_ns: int, directive: Directive) -> str:
+    flags, width, precision = directive.layout
+    digits = 9 if directive.text[-2] == "." else min(precision or 0, 1000)
+    fraction = "." + f"{time_ns % NANOS:09d}".ljust(digits, "0")[:digits] if digits else ""
+    if "-" in flags:
+        return directive.layout.pad(Layout(flags).integer(time_ns // NANOS) + fraction)
+    return Layout(flags, max(width - len(fraction), 0)).integer(time_ns // NANOS) + fraction
 
 
-def _expand(context: Context, match: re.Match[str], fields: Fields, found: Stat | None) -> str:
-    tick()
-    if match[0][0] == "\\":
-        if (text := unescape(match[0])) is None:
-            context.warn(f"warning: unrecognized escape '{match[0]}'")
-        return text or match[0][1:]
-    flags, width, precision, letter = match.groups()
+def _field(context: Context, directive: Directive, fields: Fields, found: Stat | None) -> str:
+    letter, layout = directive.letter, directive.layout
     if letter in ("%", ""):
-        if flags or width or precision is not None:
-            raise CommandError(f"‘{match[0]}’: invalid directive")
+        if directive.text != "%":
+            raise CommandError(f"‘{directive.text}’: invalid directive")
         return "%"
     if found and letter.lower() in _TIMES:
         time_ns = getattr(found, _TIMES[letter.lower()])
         if letter.isupper():
-            return pad_text(_seconds(time_ns, precision), flags, width)
-        return pad_text(strftime(FULL_TIME, time_ns, local_zone(context)), flags, width, precision)
-    value = fields.get(letter, "?")
+            return _seconds(time_ns, directive)
+        return layout.text(strftime(FULL_TIME, time_ns, local_zone(context)))
+    value = fields.get(letter)
     if isinstance(value, int):
-        return pad_number(value, flags, width, precision, _BASES.get(letter, "d"))
-    return pad_text(value, flags, width, precision)
+        return layout.integer(value, (_FILE_NUMBERS if found else _SYSTEM_NUMBERS).get(letter, "u"))
+    return "?" if value is None else layout.text(value)
+
+
+def _unknown_escape(context: Context, letter: str) -> str:
+    context.warn(
+        f"warning: unrecognized escape '\\{letter}'" if letter else "warning: backslash at end of format"
+    )
+    return letter or "\\"
 
 
 def _template(arguments: Arguments) -> str:
@@ -139,7 +144,7 @@ def _template(arguments: Arguments) -> str:
 )
 def stat(context: Context, arguments: Arguments) -> None:
     template, key = _template(arguments), arguments.last_of("format", "printf")
-    pattern = _WITH_ESCAPES if key == "printf" else _PLAIN
+    items = list((_WITH_ESCAPES if key == "printf" else _PLAIN).parse(template))
     of_system = "file-system" in arguments
     for path in required(arguments):
         try:
@@ -153,5 +158,12 @@ def stat(context: Context, arguments: Arguments) -> None:
             if of_system
             else _file_fields(context, path, found, quote if key else str)
         )
-        expand = partial(_expand, context, fields=fields, found=None if of_system else found)
-        context.print(pattern.sub(expand, template), end="")
+        for item in items:
+            tick()
+            if isinstance(item, Directive):
+                context.print(_field(context, item, fields, None if of_system else found), end="")
+            else:
+                context.print(
+                    _ESCAPES.decode(item, partial(_unknown_escape, context)) if key == "printf" else item,
+                    end="",
+                )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 from codework_shell.errors import LimitExceeded
+from codework_shell.formats.directives import Directives
 from codework_shell.runtime import require, tick
 from codework_shell.text import decode
 
@@ -22,7 +23,7 @@ MAX_PRECISION = 100
 
 _POWERS = "KMGTPEZY"
 _NUMBER = re.compile(r"(-?(?:[0-9]+|(?=\.))(?:\.([0-9]+)|(?!\.)))(?![0-9.])[ \t]*")
-_FORMAT = re.compile(r"((?>[^%]|%%)*+)(?:%([0' ]*+)(-?[0-9]{0,18})(?:\.([0-9]{0,18}))?(.?)(.*))?", re.DOTALL)
+_DIRECTIVES = Directives("0' -")
 _FIELD = re.compile(r"([ \t\n]*[^ \t\n]*)([ \t\n]?)")
 _ROUNDINGS: dict[str, Callable[[Fraction], int]] = {
     "up": math.ceil,
@@ -114,24 +115,22 @@ class _Converter:
         require(4 * (abs(self._padding) + self._zeros))
 
     def _read_format(self, layout: str) -> None:
-        found, shown = _FORMAT.fullmatch(layout), quote_value(layout)
-        assert found
-        before, flags, width, precision, letter, after = found.groups()
-        if letter is None:
+        (self._before, directives, _), shown = _DIRECTIVES.parse_single(layout), quote_value(layout)
+        if not directives:
             raise CommandError(f"format {shown} has no % directive")
-        if not letter:
+        if not directives[0].letter:
             raise CommandError(f"format {shown} ends in %")
-        if letter != "f":
+        if directives[0].letter != "f":
             raise CommandError(f"invalid format {shown}, directive must be %[0]['][-][N][.][N]f")
-        if "%" in after.replace("%%", ""):
+        if directives[1:]:
             raise CommandError(f"format {shown} has too many % directives")
-        self._before, self._after = before.replace("%%", "%"), after
-        self._precision = None if precision is None else int(precision or 0)
-        size = int(width) if width.strip("-") else 0
-        if "0" in flags and size > 0:
-            self._zeros = size
-        elif size:
-            self._padding = size
+        # GNU's numfmt leaves a `%%` after the number as it is.
+        self._after = layout[directives[0].end :]
+        flags, width, self._precision = directives[0].layout
+        if "0" in flags and "-" not in flags:
+            self._zeros = width
+        elif width:
+            self._padding = -width if "-" in flags else width
 
     def line(self, line: str, end: str) -> None:
         for index, (field, separator) in enumerate(self._split(line)):

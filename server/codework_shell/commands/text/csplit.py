@@ -1,9 +1,10 @@
 """csplit."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from ...formats.directives import Directives
 from ...patterns import Dialect, Pattern, PatternError, compile_pattern
 from ...runtime import tick
 from ..context import CommandError, Context
@@ -13,7 +14,7 @@ from ..quoting import quote, quote_value
 from ..sizes import parse_count, read_size
 from .inputs import batches, check_operands, hold_whole_lines
 
-_SUFFIX = re.compile(r"(?>[^%]|%%)*+%[-0#]*[0-9]{0,3}(?:\.[0-9]{0,3})?[diuoxX](?>[^%]|%%)*+")
+_DIRECTIVES = Directives("-0#'")
 _FOR_EVER = 2**63
 
 
@@ -95,6 +96,20 @@ def _sections(lines: list[bytes], rules: list[Rule], suppress: bool) -> Iterator
     yield lines[start:]
 
 
+def _suffix(form: str) -> Callable[[int], str]:
+    before, directives, after = _DIRECTIVES.parse_single(form)
+    if not directives:
+        raise CommandError("missing % conversion specification in suffix")
+    layout, letter = directives[0].layout, directives[0].letter
+    if not letter:
+        raise CommandError("missing conversion specifier in suffix")
+    if letter not in "diuoxX":
+        raise CommandError(f"invalid conversion specifier in suffix: {letter}")
+    if directives[1:]:
+        raise CommandError("too many % conversion specifications in suffix")
+    return lambda number: before + layout.integer(number, letter) + after
+
+
 @command(
     "csplit",
     "Cut FILE at the PATTERNs into the files xx00, xx01 and so on, and print their sizes.",
@@ -114,10 +129,7 @@ def csplit(context: Context, arguments: Arguments) -> None:
     check_operands(arguments.operands, 2, _FOR_EVER)
     source, rules = arguments.operands[0], _rules(arguments.operands[1:])
     digits = min(parse_count(arguments.get("digits", "2"), "invalid number"), 999)
-    suffix = arguments.get("suffix-format", f"%0{digits}d")
-    if not _SUFFIX.fullmatch(suffix):
-        problem = "invalid" if "%" in suffix.replace("%%", "") else "missing %"
-        raise CommandError(f"{problem} conversion specification in suffix")
+    suffix = _suffix(arguments.get("suffix-format", f"%0{digits}d"))
     try:
         with context.open(source) as stream:
             lines, _ = hold_whole_lines(context.blocks(stream))
@@ -127,7 +139,7 @@ def csplit(context: Context, arguments: Arguments) -> None:
     try:
         for section in _sections(lines, rules, "suppress-matched" in arguments):
             if section or "elide-empty-files" not in arguments:
-                name = arguments.get("prefix", "xx") + suffix % len(made)
+                name = arguments.get("prefix", "xx") + suffix(len(made))
                 with context.fs.open(name, "w") as output:
                     made.append(name)
                     for batch in batches(section):

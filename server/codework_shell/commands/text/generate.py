@@ -6,7 +6,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from ...formats.floats import FLOAT, format_magnitude, magnitude
+from ...formats.directives import Directives, Layout
+from ...formats.floats import FLOAT, magnitude
 from ...runtime import tick
 from ...streams import CHUNK
 from ...text import encode
@@ -22,9 +23,7 @@ _DECIMAL = re.compile(
 )
 _HEXADECIMAL = re.compile(r"[-+]?0[xX][0-9a-fA-F]{1,100}")
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
-_FORMAT = re.compile(
-    r"((?>[^%]|%%)*+)(?:%([-+#0 ']*)([0-9]*)(\.[0-9]*)?L?(.?)((?>[^%]|%%)*+)(%?))?", re.DOTALL
-)
+_DIRECTIVES = Directives(lengths="L")
 _NEGATIVE = re.compile(r"-[0-9.]")
 _ENDLESS = 10**2500
 
@@ -55,49 +54,38 @@ def _number(text: str) -> Number:
 
 class _Format(NamedTuple):
     before: str
-    flags: str
-    width: int
-    precision: int | None
-    kind: str
+    layout: Layout
+    letter: str
     after: str
 
     def writer(self, scale: int) -> Callable[[int], str]:
         """Python's `%` serves while a double has digits to spare. GNU's numbers are long doubles."""
-        digits = "" if self.precision is None else f".{self.precision}"
-        template = f"{self.before}%{self.flags}{self.width or ''}{digits}{self.kind}{self.after}"
-        quick = 2**53 if scale == 1 and self.kind not in "aA" else 0
+        before, after = self.before.replace("%", "%%"), self.after.replace("%", "%%")
+        template = before + self.layout.for_python(self.letter) + after
+        quick = 2**53 if scale == 1 and self.letter not in "aA" else 0
         return lambda units: template % units if abs(units) < quick else self._exactly(units, scale)
 
     def _exactly(self, units: int, scale: int) -> str:
         tick()
         found = FLOAT.match(f"{Decimal(units)}e-{len(str(scale)) - 1}")
         assert found
-        flags = self.flags
-        digits = format_magnitude(magnitude(found), self.kind.lower(), self.precision, "#" in flags)
-        sign = "-" if units < 0 else "+" if "+" in flags else " " * (" " in flags)
-        if "0" in flags and "-" not in flags:
-            digits = digits.zfill(self.width - len(sign))
-        text = sign + (digits.upper() if self.kind.isupper() else digits)
-        padded = text.ljust(self.width) if "-" in flags else text.rjust(self.width)
-        return f"{self.before}%s{self.after}" % padded
+        return self.before + self.layout.real(magnitude(found), units < 0, self.letter) + self.after
 
 
 def _checked_format(text: str) -> _Format:
-    found = _FORMAT.match(text)
-    assert found
-    before, flags, width, precision, kind, after, extra = found.groups("")
-    if found[2] is None:
+    before, directives, after = _DIRECTIVES.parse_single(text)
+    if not directives:
         problem = "has no % directive"
-    elif not kind:
+    elif not (letter := directives[0].letter):
         problem = "ends in %"
-    elif kind not in "efgaEFGA":
-        problem = f"has unknown %{kind} directive"
-    elif extra:
+    elif letter not in "efgaEFGA":
+        problem = f"has unknown %{letter} directive"
+    elif directives[1:]:
         problem = "has too many % directives"
     else:
-        limit_length(int(width[:18] or 0) + int(precision[1:19] or 0), "width")
-        digits = int(precision[1:] or 0) if precision else None
-        return _Format(before, flags.replace("'", ""), int(width or 0), digits, kind, after)
+        layout = directives[0].layout
+        limit_length(layout.width + (layout.precision or 0), "width")
+        return _Format(before, layout, letter, after)
     raise CommandError(f"format {quote_value(text)} {problem}")
 
 

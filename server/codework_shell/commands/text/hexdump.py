@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...formats.directives import Directive, Directives, Layout
+from ...formats.escapes import Escapes, drop_backslash
 from ...runtime import tick
-from ...text import encode
+from ...text import decode, encode
 from ..context import CommandError, Context
 from ..declare import command
 from ..options import Arguments
@@ -17,7 +19,8 @@ from .inputs import Excerpt, limit_length, rows_of
 from .printable import CHARACTERS, NAMED, dotted, squeezed
 
 _UNIT = re.compile(r'\s*([0-9]{1,9})?\s*(?:/\s*([0-9]{1,9}))?\s*"((?>[^"\\]|\\.)*+)"\s*', re.DOTALL)
-_PIECE = re.compile(rb"((?>[^%]|%%)*+)(?:%([-+# 0]*[0-9]{0,4})(\.[0-9]{0,4})?(_[aA][dox]|_[cpu]|.?))?")
+_DIRECTIVES = Directives("-+# 0", conversions="_[aA][dox]|_[cpu]|.?")
+_ESCAPES = Escapes("abfnrtv", unknown=drop_backslash)
 _SIZES: dict[str, tuple[int, ...]] = dict.fromkeys("diouxX", (4, 1, 2, 8)) | dict.fromkeys("eEfgG", (8, 4))
 _SIZES |= dict.fromkeys(("c", "_c", "_p", "_u"), (1,))
 _END = r'"%07.7_Ax\n"'
@@ -45,26 +48,24 @@ class Piece(NamedTuple):
     """Some text, and then at most one conversion."""
 
     text: bytes
-    flags: bytes
-    precision: bytes
+    layout: Layout
     kind: str
     size: int
 
     def show(self, data: bytes, offset: int) -> bytes:
-        kind, value = self.kind, data.ljust(self.size, b"\0")
-        shown: bytes | float
+        kind, layout, value = self.kind, self.layout, data.ljust(self.size, b"\0")
         if kind[:2] in ("_a", "_A"):
-            kind, shown = kind[2], offset
+            shown = layout.integer(offset, kind[2])
         elif kind[0] in "_cs":
-            kind, shown = "s", _as_text(kind, data)
+            shown = layout.text(decode(_as_text(kind, data)))
         elif kind in "eEfgG":
-            shown = struct.unpack("<f" if self.size == 4 else "<d", value)[0]
+            shown = layout.for_python(kind) % struct.unpack("<f" if self.size == 4 else "<d", value)[0]
         else:
-            shown = int.from_bytes(value, "little", signed=kind in "di")
-        return (b"%" + self.flags + self.precision + kind.encode()) % shown
+            shown = layout.integer(int.from_bytes(value, "little", signed=kind in "di"), kind)
+        return encode(shown)
 
     def blank(self) -> bytes:
-        return b" " * int(self.flags.lstrip(b"-+# 0") or 0)
+        return b" " * self.layout.width
 
 
 @dataclass
@@ -81,19 +82,31 @@ class Unit:
         return any(piece.kind.startswith("_A") for piece in self.pieces)
 
 
-def _piece(found: re.Match[bytes], size: int | None) -> Piece:
-    text, flags, precision = found[1].replace(b"%%", b"%"), found[2] or b"", found[3] or b""
-    kind = (found[4] or b"").decode("latin-1")
-    if found[2] is None or kind[:2] in ("_a", "_A"):
-        return Piece(text, flags, precision, kind, 0)
+def _pieces(form: str, size: int | None) -> Iterator[Piece]:
+    text = b""
+    for item in _DIRECTIVES.parse(_ESCAPES.decode(form)):
+        if isinstance(item, str):
+            text += encode(item)
+        else:
+            yield _piece(text, item, size)
+            text = b""
+    if text:
+        yield Piece(text, Layout(), "", 0)
+
+
+def _piece(text: bytes, directive: Directive, size: int | None) -> Piece:
+    layout, kind = directive.layout, directive.letter
+    limit_length(layout.width + (layout.precision or 0), "width")
+    if kind[:2] in ("_a", "_A"):
+        return Piece(text, layout, kind, 0)
     if kind == "s":
-        if not (size := size or int(precision[1:] or 0)):
+        if not (size := size or layout.precision):
             raise CommandError("%s requires a precision or a byte count")
     elif kind not in _SIZES:
         raise CommandError(f"bad conversion character %{kind}")
     elif (size := size or _SIZES[kind][0]) not in _SIZES[kind]:
         raise CommandError(f"bad byte count for conversion character {kind}")
-    return Piece(text, flags, precision, kind, size)
+    return Piece(text, layout, kind, size)
 
 
 def _parse(text: str) -> list[Unit]:
@@ -102,15 +115,10 @@ def _parse(text: str) -> list[Unit]:
         if not (found := _UNIT.match(text, at)):
             raise CommandError(f"bad format {{{text}}}")
         size = int(found[2]) if found[2] else None
-        pieces = [_piece(piece, size) for piece in _PIECE.finditer(_unescaped(found[3])) if piece[0]]
+        pieces = list(_pieces(found[3], size))
         units.append(Unit(int(found[1]) if found[1] else None, pieces))
         at = found.end()
     return units
-
-
-def _unescaped(text: str) -> bytes:
-    escapes = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
-    return re.sub(rb"\\(.)", lambda found: bytes([escapes.get(found[1][0], found[1][0])]), encode(text))
 
 
 def _length(units: list[Unit]) -> int:

@@ -5,21 +5,22 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import cycle, zip_longest
 
+from ...formats.escapes import Escapes, drop_backslash
 from ...runtime import tick
-from ...text import encode
+from ...text import decode, encode
 from ..context import CommandError, Context
 from ..declare import command
 from ..options import Arguments
 from .inputs import describe, line_end, open_or_stop
 
-_ESCAPES = {b"0": b"", b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
+_ESCAPES = Escapes("bfnrtv", special={"0": ""}, unknown=drop_backslash)
 
 
 def _delimiters(text: str) -> list[bytes]:
     pieces = re.findall(rb"\\?.", encode(text), re.DOTALL)
     if pieces[-1:] == [b"\\"]:
         raise CommandError(f"delimiter list ends with an unescaped backslash: {text}")
-    return [_ESCAPES.get(piece[1:], piece[-1:]) for piece in pieces] or [b""]
+    return [encode(_ESCAPES.decode(decode(piece))) for piece in pieces] or [b""]
 
 
 def _serial(context: Context, operand: str, delimiters: list[bytes], end: bytes) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from ...formats.escapes import Code, Escapes
 from ...runtime import tick
 from ...text import decode, encode
 from ..context import CommandError, Context, UsageError
@@ -27,8 +28,8 @@ _CLASSES = {
     b"upper": rb"[A-Z]",
     b"xdigit": rb"[0-9A-Fa-f]",
 }
-_ESCAPES = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
-_CHARACTER = rb"(?:\\(?:[0-3][0-7]{2}|[0-7]{1,2}|.)|.)"
+_ESCAPES = Escapes("abfnrtv", Code.OCTAL_BELOW_400)
+_CHARACTER = b"(?:(?>%b)|.)" % _ESCAPES.spelling.encode()
 _ELEMENT = re.compile(
     rb"\[:(?P<named>[^\]*]{0,20}?):\]|\[=(?P<equal>%b)=\]|\[(?P<repeated>%b)\*(?P<count>[^\]\\]{0,20})\]"
     rb"|(?P<low>%b)(?:-(?P<high>%b))?" % ((_CHARACTER,) * 4),
@@ -50,7 +51,8 @@ class Array:
 def _byte(text: bytes) -> int:
     if len(text) == 1:
         return text[0]
-    return int(text[1:], 8) if text[1] in b"01234567" else _ESCAPES.get(text[1], text[1])
+    value, _ = _ESCAPES.read(decode(text))
+    return text[1] if value is None else encode(value)[0]
 
 
 def _array(text: str) -> Array:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 
 from ...errors import SIGKILL, SIGPIPE, SIGTERM, Signalled
+from ...formats.escapes import Code, Escapes
 from ...runtime import Task, current, park, require, spawn, tick
 from ...streams import CHUNK, Stream
 from ...text import decode, encode
@@ -23,7 +24,7 @@ _SPECIAL = re.compile(rb"""['"\\\0\v\f\r]""")
 _PIECE = re.compile(
     rb"""([^'"\\ \t\n]{1,65536})|'([^'\n]*)'|"([^"\n]*)"|\\(.?)|([ \t\n])|(['"])""", re.DOTALL
 )
-_ESCAPES = dict(zip("abfnrtv\\", b"\a\b\f\n\r\t\v\\", strict=True))
+_ESCAPES = Escapes("abfnrtv\\", Code.OCTAL_BELOW_400 | Code.HEX)
 _RIVALS = {"I": "replace", "replace": "replace", "max-lines": "lines", "l": "lines", "max-args": "args"}
 _RIVAL_NAMES = {
     "replace": ("--replace", "--replace/-I/-i"),
@@ -67,10 +68,9 @@ def _delimiter(text: str) -> bytes:
             f"Invalid input delimiter specification {text}: the delimiter must be either a single "
             "character or an escape sequence starting with \\."
         )
-    if text[1] in _ESCAPES:
-        return bytes([_ESCAPES[text[1]]])
-    if found := re.fullmatch(r"\\(?:x([0-9a-fA-F]{1,2})|([0-3]?[0-7]{1,2}))", text):
-        return bytes([int(found[1], 16) if found[1] else int(found[2], 8)])
+    value, end = _ESCAPES.read(text)
+    if value is not None and end == len(text):
+        return encode(value)
     raise CommandError(f"Invalid escape sequence {text} in input delimiter specification.")
 
 

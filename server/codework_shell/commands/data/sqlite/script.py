@@ -8,11 +8,11 @@ from typing import NamedTuple
 import apsw
 
 from ....errors import LimitExceeded
+from ....formats.escapes import Code, Escapes
 from ....runtime import charge, release, tick
 from ....streams import Stream
 from ....text import decode
 from ...context import Unsupported
-from ...files.escapes import unescape
 from . import schema, settings
 from .importing import import_file
 from .result import SqlError
@@ -21,7 +21,7 @@ from .statements import is_complete, skip_blank
 from .values import literal
 
 _WORD = re.compile(r""""((?>[^"\\]|\\.)*+)"?|'([^']*)'?|(\S+)""")
-_ESCAPE = re.compile(r"\\(?:[0-7]{1,3}|.)")
+_ESCAPES = Escapes("abfnrtv\\\"'", Code.OCTAL)
 _DEEPEST_READ = 25
 
 
@@ -104,7 +104,7 @@ def run_dot_command(session: Session, line: str) -> bool:
 def _word(match: re.Match[str]) -> str:
     if match[2] is not None:
         return match[2]
-    return _ESCAPE.sub(lambda escape: unescape(escape[0]) or escape[0][1:], match[1] or match[3] or "")
+    return _ESCAPES.decode(match[1] or match[3] or "", lambda letter: letter or "\\")
 
 
 def _read(session: Session, words: list[str]) -> None:

@@ -1,24 +1,26 @@
 """The formats of -printf and -ls."""
 
-import re
 from collections.abc import Callable
+from decimal import Decimal
 from operator import attrgetter
 from stat import S_IFMT, filemode
 
 from ....dates import NANOS, strftime
-from ....runtime import tick
+from ....formats.directives import Directive, Directives
+from ....formats.escapes import Code, Escapes
+from ....runtime import require_text
 from ....stat import UID, USER
 from ...context import CommandError
 from ...walk import Entry
 from ..describe import DEVICE, FILESYSTEM, LISTING_TIMES, allocated, is_recent, local_zone
-from ..escapes import c_escaped, unescape
-from ..templates import pad_number, pad_text
+from ..escapes import c_escaped
 from .search import Search
 from .tests import TYPES
 
 Renderer = Callable[[Entry], str]
 
-_PIECE = re.compile(r"%([-+ #0]*)([0-9]*)(?:\.([0-9]*))?([ABCT].|.?)|\\(?:[0-7]{1,3}|.?)|[^%\\]+", re.DOTALL)
+_DIRECTIVES = Directives("-+ #0", conversions="[ABCT].|.?", backslash=True)
+_ESCAPES = Escapes("abfnrtv\\", Code.OCTAL, stops=True)
 _TYPE_LETTERS = {bits: letter for letter, bits in TYPES.items()}
 # find shows seconds with a fraction of ten digits.
 _TIME_FORMATS = {"@": "%s.%N0", "S": "%S.%N0", "T": "%T.%N0", "X": "%T.%N0", "+": "%F+%T.%N0"}
@@ -65,7 +67,6 @@ def _field(search: Search, letter: str) -> Callable[[Entry], object] | None:
         "p": lambda entry: entry.path,
         "P": lambda entry: entry.path[len(search.root) :].removeprefix("/"),
         "s": lambda entry: entry.stat.size,
-        "S": lambda entry: f"{allocated(entry.stat) / entry.stat.size:g}" if entry.stat.size else "1",
         "y": lambda entry: _TYPE_LETTERS[S_IFMT(entry.stat.mode)],
         "Y": lambda entry: _linked_type(search, entry),
         **dict.fromkeys("ug", lambda _: USER),
@@ -74,38 +75,43 @@ def _field(search: Search, letter: str) -> Callable[[Entry], object] | None:
     return _time(search, letter) if len(letter) == 2 or letter in "act" else fields.get(letter)
 
 
-def _directive(search: Search, match: re.Match[str]) -> Renderer | str:
-    flags, width, precision, letter = match.groups()
+def _directive(search: Search, directive: Directive) -> Renderer | str:
+    letter, layout = directive.letter, directive.layout
     if not letter:
         raise CommandError("error: % at end of format string")
     if letter == "%":
-        return "%"
+        return directive.text[:-1]
     if letter == "d":
-        return lambda entry: pad_number(entry.depth, flags, width, precision)
+        return lambda entry: layout.integer(entry.depth)
     if letter == "m":
-        return lambda entry: pad_number(entry.stat.permissions, flags, width, precision, "o")
+        return lambda entry: layout.integer(entry.stat.permissions, "o")
+    if letter == "S":
+        require_text(layout.precision or 0, "field")
+        return lambda entry: layout.real(_sparseness(entry), False, "g")
     if field := _field(search, letter):
-        return lambda entry: pad_text(str(field(entry)), flags, width, precision)
+        return lambda entry: layout.text(str(field(entry)))
     search.context.warn(f"warning: unrecognized format directive `%{letter}'")
-    return match[0]
+    return directive.text
+
+
+def _sparseness(entry: Entry) -> Decimal:
+    return Decimal(allocated(entry.stat) / entry.stat.size if entry.stat.size else 1)
 
 
 def compile_format(search: Search, template: str) -> Renderer:
+    def unknown(letter: str) -> str:
+        search.context.warn(f"warning: unrecognized escape `\\{letter}'")
+        return "\\" + letter
+
     pieces: list[Renderer | str] = []
-    for match in _PIECE.finditer(template):
-        tick()
-        text = match[0]
-        if text == "\\c":
+    for item in _DIRECTIVES.parse(template):
+        if isinstance(item, Directive):
+            pieces.append(_directive(search, item))
+            continue
+        text, stopped = _ESCAPES.decode_to_stop(item, unknown)
+        pieces.append(text)
+        if stopped:
             break
-        if text[0] == "%":
-            pieces.append(_directive(search, match))
-        elif text[0] != "\\":
-            pieces.append(text)
-        elif text[1:] not in ("e", '"') and (known := unescape(text)):
-            pieces.append(known)
-        else:
-            search.context.warn(f"warning: unrecognized escape `{text}'")
-            pieces.append(text)
     return lambda entry: "".join([piece if isinstance(piece, str) else piece(entry) for piece in pieces])
 
 

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
 
 from codework_shell.commands.context import Unsupported
+from codework_shell.formats.escapes import Escapes
 from codework_shell.runtime import tick
 
 from .expressions import ExpressionParser, Mistake
 from .numbers import ONE, ZERO, Failure
 from .state import Expression, Function, Return, Statement
 
-_ESCAPES = dict(zip("abfnqrt\\", '\a\b\f\n"\r\t\\', strict=True))
+_ESCAPES = Escapes("abfnrt\\", special={"q": '"'}, unknown=lambda _: "")
 _ENDS_STATEMENT = (";", "\n", "}", "else", "end")
 
 
@@ -209,7 +209,6 @@ class Interpreter(ExpressionParser):
 
     def _print_item(self) -> Statement:
         if text := self.accept("string"):
-            plain = re.sub(r"\\(.?)", lambda escape: _ESCAPES.get(escape[1], ""), text[1:-1], flags=re.DOTALL)
-            return partial(self.state.write, plain)
+            return partial(self.state.write, _ESCAPES.decode(text[1:-1]))
         expression = self.expression()
         return lambda: self.state.show(expression())

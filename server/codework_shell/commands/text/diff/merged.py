@@ -1,27 +1,24 @@
 """`diff -D`, and the line and group formats of which it is one case."""
 
-import re
 from collections.abc import Iterator
 
+from ....formats.directives import Directive, Directives
+from ....formats.escapes import Code, Escapes
 from ....linediff import Change
 from ....runtime import tick
 from ....text import encode
 from ...options import Arguments
-from ..inputs import limit_length
 from .formats import Comparison, stretches
 
-_LITERAL = rb"%(?P<percent>%)|%c'(?:\\(?P<octal>[0-7]{1,3})|(?P<character>[^\\']))'"
-_NUMBER = rb"|%(?P<flags>[-0']*)(?P<width>[0-9]{0,9})(?P<precision>\.[0-9]{0,9})?(?P<base>[doxX])"
-_IN_LINE = re.compile(_LITERAL + _NUMBER + rb"(?P<letter>n)|%(?P<text>[lL])|.", re.DOTALL)
-_IN_GROUP = re.compile(
-    _LITERAL + _NUMBER + rb"(?P<letter>[eflmnEFLMN])|%(?P<text>[<>=])"
-    rb"|%\((?P<one>[0-9]{1,18}|[eflmnEFLMN])=(?P<other>[0-9]{1,18}|[eflmnEFLMN])\?|.",
-    re.DOTALL,
-)
-_KINDS = {b"<": "old", b">": "new", b"=": "unchanged"}
+_CHARACTER = r"c'(?:\\[0-7]{1,3}|[^\\'])'"
+_OPERAND = "(?:[0-9]{1,18}|[eflmnEFLMN])"
+_IN_LINE = Directives("-0'", conversions=f"{_CHARACTER}|[doxX]n|[lL]")
+_IN_GROUP = Directives("-0'", conversions=rf"{_CHARACTER}|[doxX][eflmnEFLMN]|[<>=]|\({_OPERAND}={_OPERAND}\?")
+_ESCAPES = Escapes("", Code.OCTAL)
+_KINDS = {"<": "old", ">": "new", "=": "unchanged"}
 
 
-def _group_formats(arguments: Arguments) -> dict[str, bytes]:
+def _group_formats(arguments: Arguments) -> dict[str, str]:
     formats = {}
     if (name := arguments.get("ifdef")) is not None:
         name = name.replace("%", "%%")
@@ -35,56 +32,59 @@ def _group_formats(arguments: Arguments) -> dict[str, bytes]:
             formats[kind] = text
     old = formats.setdefault("old", formats.get("changed", "%<"))
     new = formats.setdefault("new", formats.get("changed", "%>"))
-    return {
-        kind: encode(text) for kind, text in ({"changed": old + new, "unchanged": "%="} | formats).items()
-    }
+    return {"changed": old + new, "unchanged": "%="} | formats
 
 
-def _plain(piece: re.Match[bytes], numbers: dict[bytes, int]) -> bytes:
+def _plain(item: str | Directive, numbers: dict[str, int]) -> bytes:
     """What a literal or a number stands for."""
-    if piece["base"]:
-        flags, width, precision = piece["flags"].replace(b"'", b""), piece["width"], piece["precision"] or b""
-        limit_length(int(width or 0) + int(precision[1:] or 0), "width")
-        return (b"%" + flags + width + precision + piece["base"]) % numbers[piece["letter"]]
-    if piece["octal"]:
-        return bytes([int(piece["octal"], 8) % 256])
-    return piece["percent"] or piece["character"] or piece[0]
+    if isinstance(item, str):
+        return encode(item)
+    if item.letter[0] == "c":
+        return encode(_ESCAPES.decode(item.letter[2:-1]))
+    return encode(item.layout.integer(numbers[item.letter[1]], item.letter[0]))
 
 
 def _lines(comparison: Comparison, kind: str, stretch: Change) -> Iterator[bytes]:
     arguments = comparison.settings.arguments
-    template = encode(arguments.get(f"{kind}-line-format", arguments.get("line-format", "%l\n")))
+    items = list(_IN_LINE.parse(arguments.get(f"{kind}-line-format", arguments.get("line-format", "%l\n"))))
     lines, indexes = (comparison.new, stretch.new) if kind == "new" else (comparison.old, stretch.old)
     for index in indexes:
-        for piece in _IN_LINE.finditer(template):
-            if piece["text"]:
+        for item in items:
+            if isinstance(item, Directive) and item.letter in "lL":
                 line = comparison.settings.style.text(lines[index])
-                yield line if piece["text"] == b"L" else line.removesuffix(b"\n")
+                yield line if item.letter == "L" else line.removesuffix(b"\n")
             else:
-                yield _plain(piece, {b"n": index + 1})
-        tick()
+                yield _plain(item, {"n": index + 1})
+            tick()
 
 
-def _group(comparison: Comparison, template: bytes, stretch: Change) -> Iterator[bytes]:
-    numbers: dict[bytes, int] = {}
-    for letters, span in ((b"e f l m n", stretch.old), (b"E F L M N", stretch.new)):
+def _group_items(template: str) -> Iterator[str | Directive]:
+    """Text comes a character at a time, since `:` and `)` may end a branch."""
+    for item in _IN_GROUP.parse(template):
+        yield from item if isinstance(item, str) else [item]
+
+
+def _group(comparison: Comparison, template: str, stretch: Change) -> Iterator[bytes]:
+    numbers: dict[str, int] = {}
+    for letters, span in (("eflmn", stretch.old), ("EFLMN", stretch.new)):
         values = span.start, span.start + 1, span.stop, span.stop + 1, len(span)
-        numbers.update(zip(letters.split(), values, strict=True))
-    # For each open `%(A=B?T:E)`: whether this branch is taken, and the byte that ends it.
-    branches: list[tuple[bool, bytes]] = []
-    for piece in _IN_GROUP.finditer(template):
-        if piece["one"]:
-            one, other = (numbers[x] if x in numbers else int(x) for x in (piece["one"], piece["other"]))
-            branches.append((one == other, b":"))
-        elif branches and piece[0] == branches[-1][1]:
+        numbers.update(zip(letters, values, strict=True))
+    # For each open `%(A=B?T:E)`: whether this branch is taken, and the character that ends it.
+    branches: list[tuple[bool, str]] = []
+    for item in _group_items(template):
+        letter = "" if isinstance(item, str) else item.letter
+        if letter[:1] == "(":
+            one, other = (numbers[x] if x in numbers else int(x) for x in letter[1:-1].split("="))
+            branches.append((one == other, ":"))
+        elif branches and item == branches[-1][1]:
             taken, end = branches.pop()
-            if end == b":":
-                branches.append((not taken, b")"))
+            if end == ":":
+                branches.append((not taken, ")"))
         elif all(taken for taken, _ in branches):
-            if piece["text"]:
-                yield from _lines(comparison, _KINDS[piece["text"]], stretch)
+            if letter in _KINDS:
+                yield from _lines(comparison, _KINDS[letter], stretch)
             else:
-                yield _plain(piece, numbers)
+                yield _plain(item, numbers)
         tick()
 
 

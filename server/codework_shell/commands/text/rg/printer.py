@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from ....formats.escapes import Code, Escapes
 from ....runtime import require, tick
 from ....text import decode, encode
 from ...context import Context
@@ -16,14 +16,11 @@ from .options import Failure, number, switch
 from .search import Hit, Progress, context_lines
 
 Spans = list[tuple[int, int]]
-_ESCAPES = {b"t": b"\t", b"n": b"\n", b"r": b"\r", b"0": b"\0", b"\\": b"\\"}
+_ESCAPES = Escapes("nrt\\", Code.HEX_PAIR, special={"0": "\0"})
 
 
 def _unescaped(text: str) -> bytes:
-    def byte(found: re.Match[bytes]) -> bytes:
-        return _ESCAPES.get(found[1]) or bytes.fromhex(found[1][1:].decode())
-
-    return re.sub(rb"\\([tnr0\\]|x[0-9A-Fa-f]{2})", byte, encode(text))
+    return encode(_ESCAPES.decode(text))
 
 
 class Printer:

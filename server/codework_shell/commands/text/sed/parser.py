@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from ....formats.escapes import keep_backslash
 from ....patterns import Dialect, Options, Pattern, PatternError, compile_any
 from ....runtime import tick
 from ....text import encode
 from ....tuning import shortcut_up_to
 from ...context import CommandError
-from .escapes import unescape
+from .escapes import ESCAPES
 from .replacement import Replacement
 from .streams import FATAL
 from .syntax import Address, Every, Following, Instruction, Last, Line, Matching, Script, Substitution
@@ -222,7 +223,7 @@ class _Parser:
             raise self._error("expected \\ after `a', `c' or `i'")
         if self._take(r"\\\n?") == "\\" and not self._peek():
             return ""
-        return unescape(self._take(r"(?s)(?>[^\\\n]|\\.?)*+")) + "\n"
+        return ESCAPES.decode(self._take(r"(?s)(?>[^\\\n]|\\.?)*+")) + "\n"
 
     def _address(self) -> Address | None:
         if (number := self._number()) is not None:
@@ -273,7 +274,7 @@ class _Parser:
         options = Options(
             dialect, ignore_case, anchors, bytewise=self._mode.bytewise, stops_at_newline=multiline
         )
-        source = unescape(source, unknown_prefix=b"\\")
+        source = ESCAPES.decode(source, keep_backslash)
         try:
             return compile_any([source], options)
         except PatternError as error:
@@ -324,7 +325,7 @@ class _Parser:
 
     def _translation(self) -> dict[int, int]:
         delimiter = self._delimiter()
-        sources, targets = (unescape(self._delimited(delimiter, "`y' command")) for _ in range(2))
+        sources, targets = (ESCAPES.decode(self._delimited(delimiter, "`y' command")) for _ in range(2))
         if len(sources) != len(targets):
             raise self._error("strings for `y' command are different lengths")
         return str.maketrans(sources, targets)

@@ -9,7 +9,7 @@ from ....runtime import tick
 from ....text import decode, encode
 from ....tuning import step
 from ..inputs import decoded_slices
-from .escapes import read_escape
+from .escapes import ESCAPES
 from .state import make_room
 
 _LARGE = step(1 << 16)
@@ -44,7 +44,8 @@ class Replacement:
             elif following in "LUluE":
                 part, at = following, at + 2
             else:
-                part, at = read_escape(source, at + 1)
+                value, at = ESCAPES.read(source, at)
+                part = encode(following if value is None else value)
             if isinstance(part, bytes) and self._parts and isinstance(self._parts[-1], bytes):
                 self._parts[-1] += part
             else:

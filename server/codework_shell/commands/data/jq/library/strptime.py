@@ -3,13 +3,12 @@
 import re
 
 from codework_shell.dates import UTC, civil_seconds
-from codework_shell.dates.formatting import MONTHS, WEEKDAYS
+from codework_shell.dates.formatting import DIRECTIVES, MONTHS, WEEKDAYS
 from codework_shell.dates.zones import DAY
 from codework_shell.runtime import tick
 
 from ..values import Value
 
-_ITEM = re.compile(r"%[-_0^#]*[0-9]*[EO]?(.?)|.", re.DOTALL)
 _COMPOSITES = {
     "c": "%a %b %e %H:%M:%S %Y",
     **dict.fromkeys("Dx", "%m/%d/%y"),
@@ -72,15 +71,17 @@ def _read_field(text: str, at: int, letter: str, fields: dict[str, int]) -> int 
 def _read(text: str, start: int, layout: str, fields: dict[str, int]) -> int | None:
     """Fills `fields` by the letters of their directives, and returns where the reading ended."""
     at: int | None = start
-    for item in _ITEM.finditer(layout):
-        tick()
-        letter = "n" if item[0].isspace() else item[1]
-        if at is None:
-            break
-        if letter is None:
-            at = at + 1 if text.startswith(item[0], at) else None
-        else:
-            at = _read_field(text, at, _SYNONYMS.get(letter, letter), fields)
+    for item in DIRECTIVES.parse(layout):
+        for part in item if isinstance(item, str) else [item]:
+            tick()
+            if at is None:
+                return None
+            if not isinstance(part, str):
+                at = _read_field(text, at, _SYNONYMS.get(part.letter, part.letter), fields)
+            elif part.isspace():
+                at = _read_field(text, at, "n", fields)
+            else:
+                at = at + 1 if text.startswith(part, at) else None
     return at
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from codework_shell.errors import LimitExceeded
-from codework_shell.runtime import tick
+from codework_shell.formats.directives import Directive, Directives, Layout
 from codework_shell.tuning import shortcut_up_to
 
 from ..errors import Fatal
@@ -18,26 +18,21 @@ ToText = Callable[[Value], str]
 
 MAX_PRECISION = 100_000
 
-_CONVERSION = re.compile(
-    r"%(?:([1-9][0-9]{0,8})\$)?([-+ #0']*+)(\*|[0-9]{0,18})(?:\.(\*|[0-9]{0,18}))?"
-    r"[hlLjzt]*+([%a-gAEFGiosuxX])"
-)
-_PLAIN = re.compile(r"(?>[^%]|%%|%[-+ 0]{0,4}[0-9]{0,3}(?:[di]|(?:\.[0-9]{1,2})?[sefg])){0,1000}+")
+_DIRECTIVES = Directives(lengths="hlLjzt", stars=True, positions=True)
+_LETTERS = frozenset("acdefgAEFGiosuxX")
+_MAX_PLAIN_LENGTH = 1000
 _MAX_PLAIN_STRINGS = shortcut_up_to(8)
 
 
 class _Conversion:
-    def __init__(self, flags: str, width: int, precision: int | None, letter: str) -> None:
-        self.flags = flags = "".join(set(flags) - {"'"}) + "-" * (width < 0)
-        self.width = abs(width)
-        self.precision = precision
-        self.letter = letter
+    def __init__(self, layout: Layout, letter: str) -> None:
+        self.layout, self.letter = layout, letter
+        self.flags, self.width, self.precision = layout
+        precision = layout.precision
         if letter != "s" and (precision or 0) > MAX_PRECISION:
             raise LimitExceeded(f"printf precision limit exceeded ({MAX_PRECISION} digits)")
-        if precision is not None and letter in "diouxX":
-            flags = flags.replace("0", "")
-        digits = "" if precision is None else f".{min(precision, 2**31 - 1)}"
-        self._layout = f"%{flags}{self.width or ''}{digits}{letter}"
+        flags = self.flags.replace("0", "") if precision is not None and letter in "di" else self.flags
+        self._layout = Layout(flags, self.width, precision and min(precision, 2**31 - 1)).for_python(letter)
         self.render: Callable[[Value, ToText], str] = {
             "s": self._string,
             "c": self._character,
@@ -72,13 +67,8 @@ class _Conversion:
     def _unsigned(self, value: Value, to_text: ToText) -> str:
         number = to_number(value)
         if not -(2**63) <= number < 2**64:
-            return _Conversion(self.flags, self.width, self.precision, "g").render(number, to_text)
-        bits = int(number) % 2**64
-        digits = format(bits, self.letter.replace("u", "d")).zfill(self.precision or 0)
-        prefix = {"o": "0", "x": "0x", "X": "0X", "u": ""}[self.letter] if bits and "#" in self.flags else ""
-        if "0" in self.flags and "-" not in self.flags and self.precision is None:
-            digits = digits.zfill(self.width - len(prefix))
-        return self._pad(prefix + digits)
+            return _Conversion(self.layout, "g").render(number, to_text)
+        return self.layout.integer(int(number), self.letter)
 
     def _float(self, value: Value, to_text: ToText) -> str:
         number = to_number(value)
@@ -89,32 +79,24 @@ class _Conversion:
         return self._pad(text.upper() if self.letter == "A" else text)
 
 
-_Piece = tuple[str, int, re.Match[str], _Conversion | None]
-"""Text, then a conversion: the index of its argument, its spelling, and itself unless it has a `*`."""
-
-
-def _conversion(found: re.Match[str], starred: list[int]) -> _Conversion:
-    _, flags, width, precision, letter = found.groups()
-    size = starred.pop(0) if width == "*" else int(width or 0)
-    digits = -1 if precision is None else starred.pop(0) if precision == "*" else int(precision or 0)
-    return _Conversion(flags, size, digits if digits >= 0 else None, letter)
+_Piece = tuple[str, int, Directive, _Conversion | None]
+"""Text, then a directive: the index of its argument, itself, and its conversion unless it has a `*`."""
 
 
 def _parse(layout: str) -> tuple[list[_Piece], str]:
     pieces: list[_Piece] = []
-    text, position, index = "", 0, 0
-    for found in _CONVERSION.finditer(layout):
-        tick()
-        text += layout[position : found.start()]
-        position = found.end()
-        if found[5] in "%b":
-            text += "%" if found[5] == "%" else found[0]
-            continue
-        stars = found[0].count("*")
-        index = int(found[1]) + stars if found[1] else index + stars + 1
-        pieces.append((text, index - 1, found, None if stars else _conversion(found, [])))
-        text = ""
-    return pieces, text + layout[position:]
+    text, index = "", 0
+    for item in _DIRECTIVES.parse(layout):
+        if isinstance(item, str):
+            text += item
+        elif item.letter not in _LETTERS:
+            text += "%" if item.letter == "%" else item.text
+        else:
+            stars = sum(item.stars or ())
+            index = item.position + stars if item.position else index + stars + 1
+            pieces.append((text, index - 1, item, None if stars else _Conversion(item.layout, item.letter)))
+            text = ""
+    return pieces, text
 
 
 _parse_short = lru_cache(maxsize=256)(_parse)
@@ -123,24 +105,40 @@ _parse_short = lru_cache(maxsize=256)(_parse)
 def sprintf(to_text: ToText, layout: str, arguments: Sequence[Value]) -> str:
     pieces, tail = _parse_short(layout) if len(layout) < 1000 else _parse(layout)
     result = ""
-    for text, index, found, conversion in pieces:
+    for text, index, directive, conversion in pieces:
         if index >= len(arguments):
-            pointer = " " * (found.end() - 1) + "^ ran out for this one"
+            pointer = " " * (directive.end - 1) + "^ ran out for this one"
             raise Fatal(f"not enough arguments to satisfy format string\n\t`{layout}'\n\t{pointer}")
         if conversion is None:
-            starred = arguments[index - found[0].count("*") : index]
-            conversion = _conversion(found, [to_integer(value) for value in starred])
+            starred = map(to_integer, arguments[index - sum(directive.stars or ()) : index])
+            conversion = _Conversion(directive.starred(starred.__next__), directive.letter)
         if len(result) + conversion.width > LARGE:
             reserve(len(result) + conversion.width)
         result += text + conversion.render(arguments[index], to_text)
     return result + tail
 
 
+def _is_plain(directive: Directive) -> bool:
+    flags, width, precision = directive.layout
+    if directive.letter not in (tuple("disefg") if precision is None else tuple("sefg")) or "#" in flags:
+        return False
+    return (
+        width < 1000
+        and (precision or 0) < 100
+        and directive.text == directive.layout.for_python(directive.letter)
+    )
+
+
 def plain_conversions(layout: str) -> str | None:
     """The letters of a format's conversions, if Python's `%` reads it as awk does and gives little."""
-    if not _PLAIN.fullmatch(layout):
+    if len(layout) > _MAX_PLAIN_LENGTH:
         return None
-    letters = "".join(found[5] for found in _CONVERSION.finditer(layout)).replace("%", "")
+    letters = ""
+    for item in _DIRECTIVES.parse(layout):
+        if not isinstance(item, str):
+            if not _is_plain(item):
+                return None
+            letters += item.letter
     return letters if letters.count("s") <= _MAX_PLAIN_STRINGS else None
 
 

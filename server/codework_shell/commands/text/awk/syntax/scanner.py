@@ -5,9 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple, NoReturn
 
 from codework_shell.errors import LimitExceeded
+from codework_shell.formats.escapes import Code, Escapes
 from codework_shell.runtime import tick
-from codework_shell.syntax.escapes import join_bytes
-from codework_shell.text import decode
 
 from ..errors import ProgramError
 
@@ -48,23 +47,18 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _REGEX = re.compile(r"(?>[^\\/\[\n]++|\\.|\[\^?+\]?+(?>\[:\w+:\]|\\.|[^\]\n])*+\])*+(?=/)", re.DOTALL)
-_ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))", re.DOTALL)
-_LETTERS = dict(zip('abfnrtv\\"', '\a\b\f\n\r\t\v\\"', strict=True)) | {"\n": ""}
+_ESCAPES = Escapes('abfnrtv\\"', Code.OCTAL | Code.HEX, special={"\n": ""})
 
 
 def unescape(text: str, warn: Callable[[str], None]) -> str:
     """The value of a string constant, or of an assignment on the command line."""
 
-    def replace(escape: re.Match[str]) -> str:
-        tick()
-        octal, hexadecimal, letter = escape.groups()
-        if letter is None:
-            return decode(bytes([(int(octal, 8) if octal else int(hexadecimal, 16)) & 0xFF]))
-        if letter not in _LETTERS:
+    def unknown(letter: str) -> str:
+        if letter:
             warn(f"escape sequence `\\{letter}' treated as plain `{letter}'")
-        return _LETTERS.get(letter, letter)
+        return letter
 
-    return join_bytes(_ESCAPE.sub(replace, text))
+    return _ESCAPES.decode(text, unknown)
 
 
 class Token(NamedTuple):

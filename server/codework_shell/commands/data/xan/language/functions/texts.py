@@ -15,6 +15,7 @@ from codework_shell.streams import CHUNK
 from codework_shell.text import encode
 from codework_shell.width import display_width
 
+from ......formats.directives import Directive, Directives
 from ...sizes import fit_items, fit_text, join, split, translate
 from ..errors import EvaluationError
 from ..registry import define, function
@@ -23,7 +24,7 @@ from ..values import Regex, Value, cast_error, grouped, integer, leaves, make_re
 Edit = tuple[int, int, str]
 
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_]*+)\}")
-_DIRECTIVE = re.compile(r"%([-+ #0]*+)([0-9]{0,9})(\.[0-9]{1,3})?l*+(.?)", re.DOTALL)
+_DIRECTIVES = Directives("-+ #0", lengths="l")
 _REGEX_MARKS = {ord(mark): "\\" + mark for mark in "\\.+*?()|[]{}^$#&-~"}
 _LETTERS = {
     ord(pair[0]): pair[1:]
@@ -139,21 +140,22 @@ def _fmt(format: Value, value: Value, *more: Value) -> str:
 def _printf(format: Value, value: Value, *more: Value) -> str:
     rest = leaves([value, *more])
 
-    def fill(directive: re.Match[str]) -> str:
-        flags, width, precision, letter = directive.groups("")
-        if letter == "%":
-            return "%"
-        if not letter or letter not in "sdiuxXofFeEgG":
-            raise EvaluationError(f"invalid directive {directive[0]}")
-        fit_text(int(width or 0))
-        cast = string if letter == "s" else integer if letter in "diuxXo" else number
+    def fill(directive: Directive) -> str:
+        letter, layout = directive.letter, directive.layout
+        if not letter or letter not in "sdiuxXofFeEgG" or (layout.precision or 0) > 999:
+            raise EvaluationError(f"invalid directive {directive.text}")
+        fit_text(layout.width)
         for item in rest:
-            return f"%{flags[:8]}{width}{precision}{letter}" % cast(item)
+            if letter in "diuxXo":
+                return layout.integer(integer(item), letter)
+            return layout.for_python(letter) % (string(item) if letter == "s" else number(item))
         raise EvaluationError("has too few arguments for its format")
 
-    text = splice(
-        string(format), ((*found.span(), fill(found)) for found in _DIRECTIVE.finditer(string(format)))
-    )
+    pieces, length = [], 0
+    for piece in _DIRECTIVES.parse(string(format)):
+        pieces.append(piece if isinstance(piece, str) else fill(piece))
+        fit_text(length := length + len(pieces[-1]))
+    text = "".join(pieces)
     for _ in rest:
         raise EvaluationError("has too many arguments for its format")
     return text
