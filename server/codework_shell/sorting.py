@@ -1,7 +1,7 @@
 """A stable sort in steps so short that the loop is never held: it sorts runs, then merges them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from .runtime import tick
@@ -9,46 +9,53 @@ from .tuning import step
 
 T = TypeVar("T")
 RUN = step(4096, tiny=2)
+_MERGED_AT_ONCE = step(32)
+
+_Key = Callable[[Any], Any] | None
 
 
-def sort_in_steps(items: list[T], key: Callable[[T], Any] | None = None, reverse: bool = False) -> list[T]:
+def sort_in_steps(items: Sequence[T], key: _Key = None, reverse: bool = False) -> list[T]:
     """Gives what `sorted` gives. `key` is called several times for an item, so it must be cheap."""
     if reverse:
         items = items[::-1]
-    runs = []
+    runs: list[list[Any]] = []
     for start in range(0, len(items), RUN):
-        run = items[start : start + RUN]
-        run.sort(key=key)
-        runs.append(run)
+        runs.append(list(items[start : start + RUN]))
+        runs[-1].sort(key=key)
         tick()
     while len(runs) > 1:
-        odd = runs[-1:] if len(runs) % 2 else []
-        runs = [_merge(runs[at], runs[at + 1], key) for at in range(0, len(runs) - 1, 2)] + odd
+        runs = [_merge(runs[at : at + _MERGED_AT_ONCE], key) for at in range(0, len(runs), _MERGED_AT_ONCE)]
     result = runs[0] if runs else []
     if reverse:
         result.reverse()
     return result
 
 
-def _merge(left: list[Any], right: list[Any], key: Callable[[Any], Any] | None) -> list[Any]:
+def _merge(runs: list[list[Any]], key: _Key) -> list[Any]:
+    """Takes a window of each run, and cuts them all where the first of them ends."""
     merged: list[Any] = []
-    at_left = at_right = 0
-    while at_left < len(left) or at_right < len(right):
-        to_left, to_right = min(at_left + RUN, len(left)), min(at_right + RUN, len(right))
-        if at_left < to_left and at_right < to_right:
-            # Cut both windows where the first of them ends. Of equal items, the left ones go first.
-            last_left, last_right = left[to_left - 1], right[to_right - 1]
-            if key:
-                last_left, last_right = key(last_left), key(last_right)
-            if last_right < last_left:
-                to_left = bisect_right(left, last_right, at_left, to_left, key=key)
-            else:
-                to_right = bisect_left(right, last_left, at_right, to_right, key=key)
-        window = left[at_left:to_left] + right[at_right:to_right]
+    starts = [0] * len(runs)
+    while len(runs) > 1:
+        width = 2 * RUN // len(runs)
+        stops = [min(start + width, len(run)) for run, start in zip(runs, starts, strict=True)]
+        lasts = [run[stop - 1] for run, stop in zip(runs, stops, strict=True)]
+        lasts = list(map(key, lasts)) if key else lasts
+        first = min(range(len(runs)), key=lasts.__getitem__)
+        window = []
+        for at, run in enumerate(runs):
+            # Of equal items, those of earlier runs go first.
+            cut = bisect_right if at <= first else bisect_left
+            stop = stops[at] if at == first else cut(run, lasts[first], starts[at], stops[at], key=key)
+            window += run[starts[at] : stop]
+            starts[at] = stop
         window.sort(key=key)
         merged += window
-        at_left, at_right = to_left, to_right
+        if starts[first] == len(runs[first]):
+            del starts[first]
+            runs.pop(first).clear()
         tick()
-    left.clear()
-    right.clear()
+    for start in range(starts[0], len(runs[0]), RUN):
+        merged += runs[0][start : start + RUN]
+        tick()
+    runs[0].clear()
     return merged

@@ -9,10 +9,11 @@ import random
 import re
 from pathlib import Path
 
-WORDS = (
+_PROSE = (
     "the a of to and in is for with that request server client cache token queue worker timeout retry "
     "config build deploy index query record stream buffer error value Result Option schema migration"
-).split()
+)
+WORDS = _PROSE.split()
 FOLDERS = ["core", "api", "db", "cli", "auth", "jobs", "web", "mail"]
 CITIES = ["Lisbon", "Oslo", "Nairobi", "Lima", "Osaka", "Quebec", "Perth", "Tunis", "Riga", "Pune"]
 STATUSES = [200] * 12 + [201, 204, 301, 304, 400, 401, 403, 404, 500, 502, 503]

@@ -10,14 +10,17 @@ from ...errors import LimitExceeded
 from ...runtime import charge, release, tick
 from ...streams import CHUNK
 from ...text import encode
+from ...tuning import cache_size, fast_from
 from ..context import Context, UsageError
 from ..declare import command
 from ..options import Arguments
 from ..quoting import quote_value
-from .inputs import all_blocks, line_end, split_lines
+from .inputs import MOST_AT_ONCE, all_blocks, line_end, split_lines
 
 Cutter = Callable[[list[bytes]], list[bytes]]
 _OPEN = sys.maxsize
+_TABLE_BYTES = fast_from(8192)
+_MOST_IN_PATTERN = 64
 _LONGEST_JOINER = 256
 """One native call can put it between all the fields of a chunk."""
 
@@ -127,6 +130,39 @@ def _field_cutter(spans: list[slice], delimiter: bytes, joiner: bytes) -> Cutter
     return lambda lines: list(map(cut_line, lines))
 
 
+@lru_cache(maxsize=cache_size(64))
+def _row_pattern(given: tuple[tuple[str, str], ...]) -> re.Pattern[bytes] | None:
+    """Matches a line that has all the fields, with a group for each stretch of them; or else all the rest."""
+    options = dict(given)
+    delimiter = encode(options.get("delimiter", "\t")) or b"\0"
+    if options.keys() - {"delimiter"} != {"fields"} or delimiter == b"\n":
+        return None
+    # Only a last field is kept from running into the next line, as that is slower. It shows in the count.
+    mark, parts, done = re.escape(delimiter), [], 0
+    field = b"[^%s]*+%s" % (mark, mark)
+    for span in parse_list(options["fields"], True, False):
+        last = span.start if span.stop == _OPEN else span.stop - 1
+        if last > _MOST_IN_PATTERN:
+            return None
+        ending = b".*+" if span.stop == _OPEN else b"[^%s\n]*+" % mark
+        parts.append(b"%s(%s%s)" % (field * (span.start - done), field * (last - span.start), ending))
+        done = span.stop
+    return re.compile(mark.join(parts) + b".*+\n|(?s:.+)")
+
+
+def _cut_table(block: bytes, arguments: Arguments) -> bytes | None:
+    """Cuts all the lines in one call, if none lacks a field."""
+    pattern = _row_pattern(tuple(arguments.given))
+    if pattern is None or not block.endswith(b"\n"):
+        return None
+    # The extra byte is one more match, but only if every line was a match of its own.
+    rows = pattern.findall(block + b".")[:-1]
+    if len(rows) != block.count(b"\n"):
+        return None
+    delimiter = encode(arguments.get("delimiter", "\t")) or b"\0"
+    return b"\n".join(map(delimiter.join, rows) if pattern.groups > 1 else rows) + b"\n"
+
+
 @lru_cache(maxsize=64)
 def _cutter(given: tuple[tuple[str, str], ...]) -> tuple[Cutter, int]:
     """Also how many lines to give it at once. Cached, as loops run the same `cut` line after line."""
@@ -182,6 +218,9 @@ def cut(context: Context, arguments: Arguments) -> None:
             context.write(b"".join(row + end for row in cutter([block.removesuffix(end)])))
         return
     for block in all_blocks(context, arguments.operands, end):
+        if _TABLE_BYTES <= len(block) <= MOST_AT_ONCE and (table := _cut_table(block, arguments)):
+            context.write(table)
+            continue
         lines = split_lines(block, end)
         for start in range(0, len(lines), step):
             if parts := cutter(lines[start : start + step]):

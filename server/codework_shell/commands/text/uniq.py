@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import compress, groupby
+from operator import ne, sub
 
 from ...runtime import tick
 from ...tuning import step
@@ -53,8 +54,11 @@ def _runs(batches: Iterator[list[bytes]], key: Key) -> Iterator[list[tuple[bytes
     last: tuple[bytes, int] | None = None
     for batch in batches:
         for start in range(0, len(batch), _STEP):
-            groups = [list(group) for _, group in groupby(batch[start : start + _STEP], key)]
-            runs = [(group[0], len(group)) for group in groups]
+            lines = batch[start : start + _STEP]
+            keys = list(map(key, lines)) if key else lines
+            firsts = list(compress(range(len(lines)), map(ne, keys, [None, *keys])))
+            lengths = map(sub, [*firsts[1:], len(lines)], firsts)
+            runs = list(zip(map(lines.__getitem__, firsts), lengths, strict=True))
             if last and (key(last[0]) == key(runs[0][0]) if key else last[0] == runs[0][0]):
                 runs[0] = last[0], last[1] + runs[0][1]
             elif last:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from codework_shell.commands.context import CommandError, Context
 from codework_shell.errors import LimitExceeded
 from codework_shell.text import decode, encode
-from codework_shell.tuning import shortcut_up_to
+from codework_shell.tuning import cache_size, shortcut_up_to
 
 from .compiler import Compiled, compile_program
 from .errors import ProgramError
+from .shapes import Outline
 from .sources import COMMAND_LINE, Source, Sources
 from .syntax.extensions import first_extension
 from .syntax.parser import parse
@@ -18,12 +17,9 @@ from .syntax.parser import parse
 MAX_TEXT = 1 << 20
 _MAX_CACHED_TEXT = shortcut_up_to(16 * 1024)
 
-_parse_cached = lru_cache(maxsize=64)(parse)
-
-
-@lru_cache(maxsize=64)
-def _compile_cached(text: str, assigned: frozenset[str], encoding: str) -> Compiled:
-    return compile_program(_parse_cached(text), text, assigned, encoding)
+_MOST_CACHED = cache_size(64)
+_compiled: dict[tuple[str, frozenset[str], str], Compiled] = {}
+"""Programs that have no warning and no `@include`."""
 
 
 class Loader:
@@ -69,9 +65,12 @@ class Loader:
         text = sources.text
         if len(text) > MAX_TEXT:
             raise LimitExceeded(f"program size limit exceeded ({MAX_TEXT} characters)")
-        short = len(text) < _MAX_CACHED_TEXT
+        key, outline = (text, assigned, self.encoding), None
+        cached = len(text) < _MAX_CACHED_TEXT and not self.portable
+        if cached and (compiled := _compiled.get(key) or (outline := Outline(*key)).recall()):
+            return sources, compiled
         try:
-            program = _parse_cached(text) if short else parse(text)
+            program = parse(text)
             if not self._included.issuperset(program.includes):
                 for name in program.includes:
                     self.include(name)
@@ -80,9 +79,12 @@ class Loader:
                 raise CommandError(f"fatal: {extension} is a gawk extension", 2)
             for warning, offset in program.warnings.items():
                 self._context.warn(f"{sources.place(sources.line_at(offset))}warning: {warning}")
-            if short:
-                return sources, _compile_cached(text, assigned, self.encoding)
-            return sources, compile_program(program, text, assigned, self.encoding)
+            if outline is None or program.warnings or program.includes:
+                return sources, compile_program(program, *key)
+            if len(_compiled) >= _MOST_CACHED:
+                del _compiled[next(iter(_compiled))]
+            compiled = _compiled[key] = outline.compile(program)
+            return sources, compiled
         except ProgramError as error:
             lines = sources.describe(error)
             raise CommandError(f"\n{self._context.name}: ".join(lines)) from None

@@ -100,7 +100,7 @@ class Machine:
         )
         namespace.update(machine=self, settings=settings, files=self.files, splitter=self.splitter)
         namespace.update(ordering=Ordering(settings, self.find_function), chance=Chance())
-        namespace.update(compiled.patterns)
+        namespace.update(compiled.names)
         sections, self._setters, self._functions = FunctionType(compiled.code, namespace)()
         self._sections: dict[str, Callable[..., None]] = sections
 

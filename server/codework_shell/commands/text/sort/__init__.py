@@ -6,11 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import cmp_to_key
-from itertools import islice
-from typing import Any
 
-from ....runtime import charge, tick
-from ....sorting import sort_in_steps
+from ....runtime import charge
 from ....streams import CHUNK, Stream
 from ....text import decode, encode
 from ....tuning import shortcut_up_to, step
@@ -19,9 +16,19 @@ from ...context import CommandError, Context
 from ...declare import command
 from ...options import Arguments
 from ...quoting import quote, quote_if_needed, quote_value
-from ..inputs import LINE_OVERHEAD, batches, deliver, describe, line_end, listed_operands, split_lines
+from ..inputs import (
+    LINE_OVERHEAD,
+    MOST_AT_ONCE,
+    batches,
+    deliver,
+    describe,
+    line_end,
+    listed_operands,
+    split_lines,
+)
 from .explain import explained
-from .keys import Key, parse_key
+from .keys import parse_key
+from .ordering import Ordering, in_steps
 
 _LETTERS = {
     "ignore-leading-blanks": "b",
@@ -38,64 +45,19 @@ _LETTERS = {
 }
 _WORDS = [name.removesuffix("-sort") for name in _LETTERS if name.endswith("-sort")]
 _MOST_TALLIED = shortcut_up_to(20_000)
-_STEP = step(2048)
-
-Row = tuple[Any, ...]
+_STEP = step(1024)
 
 
-class Ordering:
-    """The keys, with the whole line as the last resort unless the sort is stable."""
-
-    def __init__(self, context: Context, arguments: Arguments) -> None:
-        letters = "".join(_LETTERS[name] for name, _ in arguments.given if name in _LETTERS)
-        for word in arguments.all("sort"):
-            letters += _LETTERS[choose("--sort", word, _WORDS) + "-sort"]
-        tab = _separator(arguments) if "field-separator" in arguments else None
-        specifications = arguments.all("key") or (["1"] if letters.strip("r") else [])
-        salt = _salt(context, arguments) if specifications or "random-source" in arguments else b""
-        self.keys: list[Key] = [parse_key(text, letters, tab, salt) for text in specifications]
-        self.unique = "unique" in arguments
-        self.reverse = "r" in letters
-        self.by_line = not (self.keys and (self.unique or "stable" in arguments))
-        self._reversed = [key.reverse for key in self.keys] + [self.reverse] * self.by_line
-
-    def sort(self, lines: list[bytes]) -> list[bytes]:
-        """One stable pass for each key, the weakest first: plain values compare faster than tuples."""
-        if self.by_line:
-            lines = sort_in_steps(lines, reverse=self.reverse)
-        for key in reversed(self.keys):
-            values = key.values(lines)
-            order = sort_in_steps(_in_steps(range(len(lines))), values.__getitem__, key.reverse)
-            lines = _in_steps(map(lines.__getitem__, order))
-        return lines
-
-    def rows(self, groups: Iterable[list[bytes]]) -> Iterator[Row]:
-        """For each line, the values of its keys and then the line itself."""
-        for lines in groups:
-            for row in zip(*(key.values(lines) for key in self.keys), lines, strict=True):
-                yield row
-                tick()
-
-    def compare(self, first: Row, second: Row) -> int:
-        for one, other, reverse in zip(first, second, self._reversed, strict=False):
-            if one != other:
-                return -1 if (one < other) != reverse else 1
-        return 0
-
-    def distinct(self, rows: Iterable[Row]) -> Iterator[bytes]:
-        previous, compared = None, len(self._reversed)
-        for row in rows:
-            if row[:compared] != previous:
-                previous = row[:compared]
-                yield row[-1]
-
-
-def _in_steps(items: Iterable[Any]) -> list[Any]:
-    iterator, gathered = iter(items), list[Any]()
-    while batch := list(islice(iterator, _STEP)):
-        gathered += batch
-        tick()
-    return gathered
+def _ordering(context: Context, arguments: Arguments) -> Ordering:
+    letters = "".join([_LETTERS[name] for name, _ in arguments.given if name in _LETTERS])
+    for word in arguments.all("sort"):
+        letters += _LETTERS[choose("--sort", word, _WORDS) + "-sort"]
+    tab = _separator(arguments) if "field-separator" in arguments else None
+    specifications = arguments.all("key") or (["1"] if letters.strip("r") else [])
+    shuffles = "R" in letters + "".join(specifications)
+    salt = _salt(context, arguments) if shuffles or "random-source" in arguments else b""
+    keys = [parse_key(text, letters, tab, salt) for text in specifications]
+    return Ordering(keys, "r" in letters, "unique" in arguments, "stable" in arguments)
 
 
 def _separator(arguments: Arguments) -> bytes:
@@ -149,19 +111,17 @@ def _read(
                     continue
                 tally.update(lines)
                 if len(tally) > _MOST_TALLIED:
-                    held, tallying = _in_steps(tally.elements()), False
+                    held, tallying = in_steps(tally.elements()), False
                     tally.clear()
     return held or list(tally), tally
 
 
 def _sorted(context: Context, operands: list[str], ordering: Ordering, end: bytes) -> Iterator[bytes]:
     lines, tally = _read(context, operands, end, ordering.by_line or ordering.unique)
-    lines = ordering.sort(lines)
-    if ordering.unique and (ordering.keys or not tally):
-        return _joined(ordering.distinct(ordering.rows(batches(lines))), end)
+    parts = ordering.sort(lines)
     if ordering.unique or tally.total() <= len(lines):
-        return _joined(lines, end)
-    return _repeated(lines, tally, end)
+        return (data for part in parts for data in _joined(part, end))
+    return (data for part in parts for data in _repeated(part, tally, end))
 
 
 def _joined(lines: Iterable[bytes], end: bytes) -> Iterator[bytes]:
@@ -169,11 +129,16 @@ def _joined(lines: Iterable[bytes], end: bytes) -> Iterator[bytes]:
 
 
 def _repeated(lines: list[bytes], tally: Counter[bytes], end: bytes) -> Iterator[bytes]:
-    for line in lines:
-        count, most = tally[line], CHUNK // (len(line) + 1) + 1
-        while count > 0:
-            yield (line + end) * min(count, most)
-            count -= most
+    for start in range(0, len(lines), _STEP):
+        few = lines[start : start + _STEP]
+        counts = list(map(tally.__getitem__, few))
+        if sum(counts) * (max(map(len, few)) + 1) <= MOST_AT_ONCE:
+            yield b"".join([(line + end) * count for line, count in zip(few, counts, strict=True)])
+            continue
+        for line, count in zip(few, counts, strict=True):
+            most = CHUNK // (len(line) + 1) + 1
+            for left in range(count, 0, -most):
+                yield (line + end) * min(left, most)
 
 
 def _merged(context: Context, operands: list[str], ordering: Ordering, end: bytes) -> Iterator[bytes]:
@@ -243,7 +208,7 @@ def _check(context: Context, arguments: Arguments, operands: list[str], ordering
     """,
 )
 def sort(context: Context, arguments: Arguments) -> int:
-    ordering, operands = Ordering(context, arguments), listed_operands(context, arguments)
+    ordering, operands = _ordering(context, arguments), listed_operands(context, arguments)
     if not operands:
         raise CommandError(f"no input from {quote(arguments.get('files0-from', ''))}")
     if "debug" in arguments and (rival := arguments.last_of("check", "c", "C", "output")):

@@ -2,13 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from ....runtime import tick
 from ....streams import CHUNK
-from ....tuning import step
+from ....tuning import FAST_PATHS, step
 from ...context import CommandError
 from ...quoting import quote_value
 from ..inputs import limit_length
@@ -27,6 +27,7 @@ _ORDERS: dict[str, Callable[[bytes], Any]] = {
     "M": orders.month,
     "V": orders.version,
 }
+_SKIPPING_BLANKS = (orders.numeric, orders.human_numeric, orders.month)
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,27 @@ class Key:
     def values(self, lines: list[bytes]) -> list[Any]:
         """For each line, a value that compares as the key does, but for `reverse`."""
         values: list[Any] = []
+        for fields in self._batches(lines):
+            values += self._convert(fields)
+        return values
+
+    def column(self, lines: list[bytes]) -> list[Any]:
+        """Like `values`, but quicker, and they compare only with each other."""
+        if not (FAST_PATHS and self._order is orders.numeric):
+            return self.values(lines)
+        column: list[float] = []
+        for fields in self._batches(lines):
+            if (numbers := orders.short_numbers(fields)) is None:
+                return self.values(lines)
+            column += numbers
+        return column
+
+    def _batches(self, lines: list[bytes]) -> Iterator[list[bytes]]:
         for start in range(0, len(lines), _STEP):
             batch = lines[start : start + _STEP]
-            for part in [batch] if sum(map(len, batch)) < CHUNK else ([line] for line in batch):
-                values += self._convert(self._fields(part))
+            for part in [batch] if sum(map(len, batch)) < 2 * CHUNK else ([line] for line in batch):
+                yield self._fields(part)
                 tick()
-        return values
 
     def span(self, line: bytes) -> tuple[int, int]:
         """The part of a line that counts."""
@@ -69,19 +85,40 @@ class Key:
         return end - len(field), end - len(field) + orders.length_read(letter, field)
 
     def _fields(self, lines: list[bytes]) -> list[bytes]:
-        start, stop, tab = self._start, self._stop, self._tab
+        start, stop = self._start, self._stop
         if not stop and start == Position(0, 0):
             return lines
         limit_length(len(lines[0]))
-        if tab and start == stop == Position(start.field, 0):
-            index = start.field
-            rows = [line.split(tab, index + 1) for line in lines]
-            return [row[index] if len(row) > index else b"" for row in rows]
+        if FAST_PATHS and (fields := self._split(lines)) is not None:
+            return fields
         begin = self._locator(start, False)
         if not stop:
             return [line[begin(line).end() :] for line in lines]
         end = self._locator(stop, not stop.offset)
         return [line[begin(line).end() : end(line).end()] for line in lines]
+
+    def _split(self, lines: list[bytes]) -> list[bytes] | None:
+        """The keys, if `bytes.split` can find them: one whole field, or all from a field on."""
+        start, stop, tab = self._start, self._stop, self._tab
+        index = start.field
+        if start.offset or (stop and (stop.offset or stop.field != index)) or (tab and start.skips_blanks):
+            return None
+        prefix = b""
+        if not tab:
+            text = b"\0".join(lines)
+            if any(map(text.__contains__, b"\r\v\f")):
+                return None
+            # The blanks before a field are part of it. Most orders skip them; mostly there is just one.
+            if not (start.skips_blanks or self._order in _SKIPPING_BLANKS):
+                if any(map(text.__contains__, (b"\t", b"\n", b"  ", b"\0 "))) or text[:1] == b" ":
+                    return None
+                prefix = b" " * bool(index)
+        splits = index + bool(stop)
+        try:
+            fields = [line.split(tab, splits)[index] for line in lines]
+        except IndexError:
+            return None
+        return [prefix + field for field in fields] if prefix else fields
 
     def _locator(self, position: Position, to_field_end: bool) -> Callable[[bytes], Any]:
         """Matches every line, up to the position."""

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 
 from ....errors import LimitExceeded
@@ -9,6 +10,8 @@ from ..inputs import MOST_AT_ONCE, limit_length
 
 _LONGEST_VERSION = 65536
 _NUMBER = re.compile(rb"[ \t\n]*(-?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+))?(.?)")
+_NUMBER_ON_LINE = re.compile(rb"[ \t]*(-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)|).*\n")
+_FLOAT_DIGITS = 15
 _FLOAT = re.compile(
     rb"\s*([-+]?(?:(0x(?:[0-9a-f]+\.?[0-9a-f]*|\.[0-9a-f]+)(?:p[-+]?[0-9]{1,4})?)"
     rb"|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|nan))",
@@ -44,6 +47,20 @@ def numeric(field: bytes) -> int | Decimal:
     if len(plain) < 100 and plain.isdigit():
         return int(plain)
     return _number_and_unit(field)[0]
+
+
+def short_numbers(fields: list[bytes]) -> list[float] | None:
+    """The fields as `numeric` reads them, unless a number has more digits than a float tells apart."""
+    text = b"\n".join(fields)
+    if not text.translate(None, b"0123456789.- \t\n") and max(map(len, fields)) <= _FLOAT_DIGITS:
+        with suppress(ValueError):
+            return list(map(float, fields))
+    if len(text) > MOST_AT_ONCE:
+        return None
+    numbers = _NUMBER_ON_LINE.findall(text + b"\n")
+    if len(numbers) != len(fields) or max(map(len, numbers)) > _FLOAT_DIGITS:
+        return None
+    return [float(number or 0) for number in numbers]
 
 
 def human_numeric(field: bytes) -> tuple[int, int | Decimal]:

@@ -15,7 +15,6 @@ from types import CodeType
 from typing import NamedTuple
 
 from codework_shell.errors import LimitExceeded
-from codework_shell.patterns import Pattern
 
 from ..syntax import nodes as n
 from .needs import Needs
@@ -29,7 +28,8 @@ MAX_PASSES = 6
 
 class Compiled(NamedTuple):
     code: CodeType
-    patterns: Mapping[str, Pattern]
+    names: Mapping[str, object]
+    """The patterns and constants that the code names."""
     fields_needed: int
     """The last field that the program can read, or -1 for any."""
 

@@ -26,6 +26,8 @@ class Code:
     kind: Kind
     statements: list[ast.stmt] | None = None
     """A quicker way to the same effect, for where the value is not wanted."""
+    given: bool = False
+    """Whether it is a constant that only the run knows."""
 
     @property
     def constant(self) -> object:

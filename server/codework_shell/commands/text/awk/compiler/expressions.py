@@ -12,6 +12,8 @@ from .calls import Calls
 from .emitter import Code
 from .variables import Kind, common_kind
 
+_KINDS = {int: Kind.INT, float: Kind.FLOAT, str: Kind.STRING}
+
 
 class Expressions(Calls):
     def value(self, node: n.Expression) -> Code:
@@ -22,6 +24,8 @@ class Expressions(Calls):
                 return Code(self.literal(number), Kind.FLOAT)
             case n.String(text):
                 return Code(self.literal(encode(text).decode(self.encoding, "surrogateescape")), Kind.STRING)
+            case n.Given(place, kind):
+                return Code(self.py("given[A]", self.literal(place)), _KINDS[kind], given=True)
             case n.Regex(source, True):
                 return self.code(Kind.INPUT, "TypedRegex(A)", self.literal(source))
             case n.Regex():

@@ -80,7 +80,7 @@ class Operators(Places):
         left, right = self.stored(left), self.stored(right)
         if left.kind in NUMERIC and right.kind in NUMERIC:
             return compare("A < B", left, right)
-        if right.kind not in NUMERIC or not isinstance(right.node, ast.Constant | ast.Name):
+        if right.kind not in NUMERIC or not (isinstance(right.node, ast.Constant | ast.Name) or right.given):
             return compare("compare(A, B) < 0", left, right)
         name = self.temporary()
         held = self.code(left.kind, "A", name)
@@ -89,7 +89,7 @@ class Operators(Places):
         return self.code(Kind.BOOL, template, name, left, quick, general)
 
     def _fixed_pattern(self, node: n.Expression) -> Pattern | None:
-        if isinstance(node, n.Regex) and not self._may_ignore_case:
+        if isinstance(node, n.Regex) and not (node.given or self._may_ignore_case):
             return compile_pattern(node.source, Dialect.AWK)
         return None
 
@@ -98,6 +98,8 @@ class Operators(Places):
             name = f"pattern{len(self.patterns)}"
             self.patterns[name] = fixed
             return self.code(Kind.ANY, "A", name)
+        if isinstance(node, n.Regex) and node.given:
+            node = node.given
         source = self.literal(node.source) if isinstance(node, n.Regex) else self.text_of(node)
         return self.code(Kind.ANY, "settings.pattern(A)", source)
 

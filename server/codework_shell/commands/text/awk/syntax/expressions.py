@@ -31,10 +31,14 @@ _LEVELS = {
 }
 REDIRECTIONS = (">", ">>", "|", "|&")
 
+Givens = dict[tuple[int, int], n.Given]
+"""By where each starts and ends in the text."""
+
 
 class ExpressionParser(Scanner):
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, given: Givens) -> None:
         super().__init__(text)
+        self._given = given
         self.program = n.Program()
         self.depth = 0
         self.printing = False
@@ -101,6 +105,8 @@ class ExpressionParser(Scanner):
             return self.array()
         token = self.expect(*_STARTS_OPERAND, "getline")
         match token.kind:
+            case "number" | "string" if (token.start, token.end) in self._given:
+                return self._given.pop((token.start, token.end))
             case "number":
                 return n.Number(parse_constant(token.text))
             case "string":
@@ -159,7 +165,7 @@ class ExpressionParser(Scanner):
         for letter in re.findall(r"\\(.)", source):
             if letter not in "<>`'BywWsS{}[]().*+?^$\\|/-abfnrtvx01234567":
                 self._warn(start, f"regexp escape sequence `\\{letter}' is not a known regexp operator")
-        return n.Regex(source)
+        return n.Regex(source, given=self._given.pop((start, start + len(source) + 2), None))
 
     def _warn(self, offset: int, message: str) -> None:
         self.program.warnings.setdefault(message, offset)

@@ -27,10 +27,20 @@ class String(Expression):
 
 
 @dataclass
+class Given(Expression):
+    """Stands for a constant whose value each run brings: see `shapes.py`."""
+
+    place: int
+    kind: type
+
+
+@dataclass
 class Regex(Expression):
     source: str
     typed: bool = False
     """Written `@/.../`, which makes it a value instead of a test of the record."""
+    given: Given | None = None
+    """What takes the place of `source`."""
 
 
 @dataclass

@@ -4,7 +4,7 @@ from codework_shell.commands.context import Unsupported
 
 from ..errors import ProgramError
 from . import nodes as n
-from .expressions import REDIRECTIONS, ExpressionParser
+from .expressions import REDIRECTIONS, ExpressionParser, Givens
 
 _ENDS_STATEMENT = (";", "\n", "}", "end")
 _FORBIDDEN = {
@@ -13,13 +13,14 @@ _FORBIDDEN = {
 }
 
 
-def parse(text: str) -> n.Program:
-    return _Parser(text).parse()
+def parse(text: str, given: Givens | None = None) -> n.Program:
+    """Each of `given` that spans a constant exactly takes its place, and is removed."""
+    return _Parser(text, given or {}).parse()
 
 
 class _Parser(ExpressionParser):
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
+    def __init__(self, text: str, given: Givens) -> None:
+        super().__init__(text, given)
         self._section = "main"
         self._enclosing: list[str] = []
         """The loops and switches around the current statement."""
