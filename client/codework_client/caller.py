@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from random import uniform
 from typing import Any, TypeVar
 
 import msgspec
@@ -51,13 +52,21 @@ class Caller:
     async def _request(self, name: str, params: Any) -> msgspec.Raw:
         repeatable = name in METHODS and METHODS[name].repeatable
         patience = self.reconnect_seconds if repeatable else min(self.reconnect_seconds, BRIEF_RETRY_SECONDS)
-        deadline, pause = 0.0, 0.02
+        deadline, busy_until, pause = 0.0, 0.0, 0.02
         while True:
             sent = time.monotonic()
             try:
                 return await self.transport.request(name, params)
             except (ConnectionFailed, ConnectionLost, Overloaded) as error:
                 now = time.monotonic()
+                if isinstance(error, Overloaded) and "retryAfterMs" in error.details:
+                    # It had no effect, and the daemon is there. Callers spread out, or they would meet again.
+                    busy_until = busy_until or now + self.reconnect_seconds
+                    if now >= busy_until:
+                        raise
+                    await asyncio.sleep((error.details["retryAfterMs"] / 1000 + pause) * uniform(1, 1.5))
+                    pause = min(2 * pause, _MAX_PAUSE_SECONDS)
+                    continue
                 # A long wait that breaks was connected until now, so it earns a fresh allowance.
                 if not deadline or (isinstance(error, ConnectionLost) and now - sent > 1):
                     deadline = now + patience

@@ -6,7 +6,7 @@ from typing import Literal
 
 import aiohttp
 
-from codework_protocol.errors import CodeworkError, LimitExceeded, Unauthorized
+from codework_protocol.errors import CodeworkError, LimitExceeded, Overloaded, Unauthorized
 
 from .address import Address
 from .errors import ConnectionFailed, ConnectionLost
@@ -64,6 +64,8 @@ def _refused(address: Address, status: int) -> CodeworkError:
         return Unauthorized(
             f"{address} refused the token. Set CODEWORK_TOKEN to the content of `token` in its home."
         )
+    if status == 503:
+        return Overloaded(f"{address} has no room for another connection. Retry soon.", retryAfterMs=1000)
     if status == 403:
         return Unauthorized(
             f"{address} refused that host name. Add it to `server.allowed_hosts` in its config.toml."

@@ -11,6 +11,10 @@ class ServerLimits(Result, kw_only=True):
     request_bytes: Positive = 64 * MIB
     batch_size: Positive = 1000
     json_depth: Positive = 128
+    json_values: Positive = 1_000_000
+    """In one message, counted as its commas, colons and opening brackets outside strings."""
+    in_flight_bytes: Positive = 256 * MIB
+    """Of all requests and answers that the daemon holds at one time."""
     concurrent_calls: Positive = 4096
     sandboxes: Positive = 20_000
     exec_timeout_ms: Positive = 120_000

@@ -34,6 +34,10 @@ class Server(Section):
     allowed_origins: list[str] = []
     log_level: Literal["debug", "info", "warning", "error"] | None = None
     """By default info for a daemon that listens, and warning on stdio."""
+    connections: Positive = 8192
+    """At most two thirds of the descriptors that the process may have."""
+    request_seconds: Seconds = 20
+    """For a request's headers, and for any pause in its body."""
     shutdown_seconds: Seconds = 5
     sweep_seconds: Seconds = 15
     idle_timeout_seconds: Seconds | None = None

@@ -90,7 +90,7 @@ async def test_a_caller_that_goes_away_takes_its_command_with_it(daemon, client,
 
 async def test_past_capacity_a_caller_is_told_to_retry(new_daemon):
     daemon = new_daemon(config="[limits]\nconcurrentCalls = 2\n").start()
-    async with daemon.connect() as client, await client.create_sandbox() as sandbox:
+    async with daemon.connect(reconnect_seconds=0.2) as client, await client.create_sandbox() as sandbox:
         busy = [asyncio.ensure_future(sandbox.exec("sleep 100", exec_id=name)) for name in "ab"]
         await asyncio.sleep(0)
         with pytest.raises(errors.Overloaded, match="Retry"):

@@ -26,6 +26,7 @@ async def embed(home: Path, config: Config, stop: asyncio.Event) -> None:
                     await connection.refuse(message)
                 else:
                     await connection.receive(message)
+                del message  # It may be large, and the next long in coming.
             await connection.finish()
 
         try:

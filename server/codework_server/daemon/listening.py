@@ -17,7 +17,9 @@ from aiohttp import web
 from codework_protocol.discovery import is_loopback
 
 from ..config import Config, Server
+from ..in_flight import SMALL
 from ..rpc.access import Access
+from ..rpc.gate import Gate
 from ..rpc.http import Endpoints
 from ..tasks import Tasks
 from .assembly import open_daemon
@@ -48,13 +50,19 @@ async def listen(home: Path, config: Config, stop: asyncio.Event) -> None:
         daemon = await stack.enter_async_context(open_daemon(home, config, embedded=False))
         endpoints = Endpoints(daemon.dispatcher, daemon.services, access)
         runner = web.AppRunner(
-            endpoints.application(), handler_cancellation=True, access_log=None, shutdown_timeout=0.2
+            endpoints.application(),
+            handler_cancellation=True,
+            access_log=None,
+            shutdown_timeout=0.2,
+            read_bufsize=SMALL,
         )
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
+        assert runner.server is not None
+        gate = Gate(runner.server, daemon.dispatcher.budget, settings.connections, settings.request_seconds)
+        stack.push_async_callback(gate.close)
         for each in sockets:
-            secure = None if each.family == socket.AF_UNIX else tls
-            await web.SockSite(runner, each, ssl_context=secure, backlog=BACKLOG).start()
+            gate.listen(each, None if each.family == socket.AF_UNIX else tls)
 
         url = _url(addresses[0][0], addresses[0][1], tls is not None)
         if tls is None and not all(is_loopback(address[0]) for address in addresses):

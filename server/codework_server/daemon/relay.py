@@ -14,7 +14,7 @@ from codework_client.websocket import WebSocketChannel
 from codework_protocol.errors import CodeworkError
 
 from ..config import Config
-from ..rpc import envelope
+from ..rpc import envelope, parsing
 from ..rpc.stdio import Stdio
 from ..tasks import first_of
 
@@ -59,10 +59,10 @@ class _Relay:
         async for message in self._stdio.messages():
             try:
                 if isinstance(message, CodeworkError):
-                    raise envelope.Refused(None, message)
-                self._awaited.update(_expected(envelope.decode(message, self._limits)))
+                    raise parsing.Refused(envelope.failure(None, message))
+                self._awaited.update(_expected(await parsing.decode(message, self._limits)))
                 await (await self._channel()).send(message)
-            except envelope.Refused as refusal:
+            except parsing.Refused as refusal:
                 await self._write(refusal.answer)
             except CodeworkError as error:
                 await self._fail_awaited(error)
@@ -73,8 +73,8 @@ class _Relay:
     async def _return(self, channel: WebSocketChannel) -> None:
         while (message := await channel.receive()) is not None:
             await self._write(message)
-            decoded = msgspec.json.decode(message)
-            self._awaited -= Counter(each["id"] for each in _members(decoded) if "id" in each)
+            heads = _members(msgspec.json.decode(message, type=parsing.Head | list[parsing.Head]))
+            self._awaited -= Counter(msgspec.json.decode(each.id) for each in heads if each.id)
             self._answered.set()
         await self._fail_awaited(ConnectionLost())
 

@@ -12,9 +12,10 @@ from codework_protocol.events import EventNotification, EventPage
 from codework_protocol.method import Notification
 from codework_protocol.methods import EVENTS
 
+from ..in_flight import SMALL, Claim
 from ..store.events import Feed
 from ..tasks import Tasks
-from . import envelope
+from . import envelope, parsing
 from .call import Call
 from .dispatch import Dispatcher
 from .envelope import Message, RequestId
@@ -46,14 +47,41 @@ class Connection:
         self._unstarted = self._unsent = 0
         self._turn = asyncio.Lock()
         self._drained = asyncio.Event()
+        self.peer: object = None
+        """Whom its claims on the budget belong to."""
         self.on_close: list[Callable[[], Awaitable[None]]] = []
 
-    async def receive(self, data: bytes) -> None:
-        """Starts on a message, and returns when the connection is ready for the next."""
-        self._unstarted += 1
-        self._calls.start(self._serve(data))
+    async def receive(self, data: Message, claim: Claim | None = None) -> None:
+        """Starts on a message, and returns when the connection is ready for the next.
+
+        It takes over the claim that counted the message as it arrived. Calls start in the order sent.
+        """
+        claim = claim or self._claim()
+        try:
+            message = await parsing.decode(data, self._dispatcher.limits, claim)
+        except parsing.Refused as refusal:
+            claim.close()
+            if refusal.answer:
+                self._calls.start(self._send(refusal.answer))
+                await asyncio.sleep(0)
+        except BaseException:
+            claim.close()
+            raise
+        else:
+            self._unstarted += 1
+            serving = self._calls.start(self._serve(message, claim))
+            if claim.held:  # A task that is cancelled before it starts runs none of its code.
+                serving.add_done_callback(lambda _: claim.close())
+            del message
+        del data
         if self._unstarted >= BURST:
             await asyncio.sleep(0)
+        await self._wait_for_reader()
+
+    def _claim(self) -> Claim:
+        return Claim(self._dispatcher.budget, self.peer)
+
+    async def _wait_for_reader(self) -> None:
         while self._unsent > UNSENT_BYTES:
             self._drained.clear()
             await self._drained.wait()
@@ -62,13 +90,23 @@ class Connection:
         """Answers something that was not even a message."""
         await self._send(envelope.failure(None, error))
 
-    async def _serve(self, data: bytes) -> None:
+    async def _serve(self, message: Any, claim: Claim) -> None:
         self._unstarted -= 1
-        if answer := await self._dispatcher.answer(data, self._call):
-            await self._send(answer)
+        try:
+            if answer := await self._dispatcher.answer(message, self._call, claim):
+                await self._send(answer)
+        finally:
+            claim.close()
 
     async def notify(self, notification: Notification[R], params: R) -> None:
-        await self._send(envelope.notification(notification.name, params))
+        await self._wait_for_reader()
+        data, claim = envelope.notification(notification.name, params), self._claim()
+        if len(data) > SMALL:
+            claim.add(len(data))
+        try:
+            await self._send(data)
+        finally:
+            claim.close()
 
     async def _send(self, data: Message) -> None:
         weight = len(data) + _MESSAGE_OVERHEAD
@@ -123,6 +161,7 @@ class Connection:
     async def _pump(self, name: str, feed: Feed, after: int, limit: int) -> None:
         ended = False
         while not ended:
+            await self._wait_for_reader()
             try:
                 page = await feed.read(after, limit, _POLL_SECONDS)
             except CodeworkError:

@@ -20,10 +20,11 @@ import msgspec
 from codework_protocol import errors
 from codework_protocol.errors import CodeworkError
 from codework_protocol.method import Method
-from codework_protocol.methods import CANCEL_REQUEST, SANDBOX_CANCEL
+from codework_protocol.methods import CANCEL_REQUEST, METHODS, SANDBOX_CANCEL
 from codework_protocol.mismatch import explain_mismatch
 from codework_protocol.server import ServerLimits
 
+from ..in_flight import RETRY_AFTER_MS, SMALL, Budget, Claim, Room, current_room, make_room
 from . import envelope
 from .call import Call, Handler
 from .counters import Counters
@@ -45,6 +46,7 @@ class Dispatcher:
     def __init__(self, limits: ServerLimits) -> None:
         self.limits = limits
         self.counters = Counters()
+        self.budget = Budget(limits.in_flight_bytes)
         self.accepting = True
         self.methods: dict[str, Callable[..., Awaitable[Any]]] = {}
         """jsonrpcserver's method table."""
@@ -55,6 +57,8 @@ class Dispatcher:
             self.counters.in_flight += 1
             try:
                 self._check_capacity(method.name)
+                if self.budget.used > self.budget.total and method.name not in _RELIEVING:
+                    await make_room(0)
                 result = await handler(call, _convert(method, positional, named))
                 outcome = "ok"
                 return Success(result)
@@ -78,41 +82,59 @@ class Dispatcher:
             raise errors.Overloaded(
                 f"The daemon is at its limit `concurrentCalls`, {self.limits.concurrent_calls}. Retry soon.",
                 limit="concurrentCalls",
+                retryAfterMs=RETRY_AFTER_MS,
             )
 
-    async def answer(self, data: bytes, call: Call) -> envelope.Message | None:
-        """Returns None if the message held only notifications."""
-        try:
-            message = envelope.decode(data, self.limits)
-        except envelope.Refused as refusal:
-            return refusal.answer
+    async def answer(self, message: Any, call: Call, claim: Claim) -> envelope.Message | None:
+        """Of a decoded message. Returns None if it held only notifications."""
         if type(message) is not list:
-            return await self._answer_one(message, call)
-        answers = await asyncio.gather(*(self._answer_one(request, call) for request in message))
-        joined = b",".join(filter(None, answers))
-        return b"[%b]" % joined if joined else None
+            return await self._answer_one(message, call, claim)
+        writing = asyncio.Lock()
+        tasks = [asyncio.create_task(self._answer_one(each, call, claim, writing)) for each in message]
+        try:
+            answers = await asyncio.gather(*tasks)
+        except asyncio.CancelledError:
+            await asyncio.wait(tasks)  # They use the claim, which the caller is about to close.
+            raise
+        tasks.clear()
+        return await envelope.joined(answers)
 
-    async def _answer_one(self, request: Any, call: Call) -> envelope.Message | None:
-        request_id = envelope.id_of(request)
+    async def _answer_one(
+        self, request: Any, call: Call, claim: Claim, writing: asyncio.Lock | None = None
+    ) -> envelope.Message | None:
+        """The members of a batch take turns at `writing`, so that each sees what room the others left."""
         if fault := envelope.fault(request):
-            return envelope.failure(request_id, errors.InvalidRequest(f"Invalid Request: {fault}."))
+            return envelope.failure(
+                envelope.id_of(request), errors.InvalidRequest(f"Invalid Request: {fault}.")
+            )
+        room, answer = Room(claim), None
+        current_room.set(room)
+        try:
+            result = await self._result(request, call)
+            if "id" not in request:
+                return None
+            if writing is None:
+                answer = await _write(request, result, room)
+            else:
+                async with writing:
+                    answer = await _write(request, result, room)
+            return answer
+        finally:
+            room.close(len(answer or b""))
+
+    async def _result(self, request: dict[str, Any], call: Call) -> Any:
         connection = call.connection if "id" in request else None
         if connection is not None:
-            connection.begin(request_id)
+            connection.begin(request["id"])
         try:
-            result = await self._dispatch(request, call)
+            return await self._dispatch(request, call)
         except asyncio.CancelledError:
             if connection is None or not connection.was_cancelled():
                 raise
-            result = errors.RequestCancelled("The request was cancelled.")
+            return errors.RequestCancelled("The request was cancelled.")
         finally:
             if connection is not None:
-                connection.end(request_id)
-        if "id" not in request:
-            return None
-        if isinstance(result, CodeworkError):
-            return envelope.failure(request_id, result)
-        return await envelope.success(request_id, result)
+                connection.end(request["id"])
 
     async def _dispatch(self, request: dict[str, Any], call: Call) -> Any:
         _, outcome = await dispatch_request(self.methods, call, create_request(request))
@@ -125,6 +147,27 @@ class Dispatcher:
             name = request["method"][:100]
             return errors.MethodNotFound(f"Method not found: {name!r}. `rpc.discover` lists the methods.")
         return errors.InvalidParams(f"Invalid params: {refusal.data}.")
+
+
+async def _write(request: dict[str, Any], result: Any, room: Room) -> envelope.Message:
+    request_id = request["id"]
+    if isinstance(result, CodeworkError):
+        return envelope.failure(request_id, result)
+    try:
+        answer = await envelope.success(request_id, result, room.grow)
+        if len(answer) > SMALL:
+            room.grow(len(answer))
+        return answer
+    except errors.Overloaded as refusal:
+        if request["method"] in METHODS and METHODS[request["method"]].repeatable:
+            return envelope.failure(request_id, refusal)
+        dropped = errors.LimitExceeded(
+            "The call was carried out, but the batch's answers are larger than the limit `inFlightBytes`, "
+            "so this one was dropped. Send calls with large answers one by one.",
+            limit="inFlightBytes",
+            carriedOut=True,
+        )
+        return envelope.failure(request_id, dropped)
 
 
 def _convert(method: Method[Any, Any], positional: tuple[Any, ...], named: dict[str, Any]) -> Any:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import msgspec
 
-from codework_protocol.errors import CodeworkError, InvalidRequest, LimitExceeded, ParseError
+from codework_protocol.errors import CodeworkError, LimitExceeded
 from codework_protocol.files import path_to_wire
 from codework_protocol.server import ServerLimits
 
@@ -15,48 +16,9 @@ from ..slices import SLICE, in_slices
 RequestId = str | int | float | None
 Message = bytes | bytearray
 
-_decode = msgspec.json.Decoder().decode
+_MESSAGE_END = 32 * 1024
+
 _encode = msgspec.json.Encoder().encode
-
-
-class Refused(Exception):
-    """A message that cannot be served at all."""
-
-    def __init__(self, request_id: RequestId, error: CodeworkError) -> None:
-        super().__init__(error.message)
-        self.answer = failure(request_id, error)
-
-
-def decode(data: bytes, limits: ServerLimits) -> Any:
-    try:
-        message = _parse(data, limits)
-    except CodeworkError as error:
-        raise Refused(None, error) from None
-    if len(data) > 2 * limits.json_depth and _deeper_than(message, limits.json_depth):
-        raise Refused(id_of(message), _too_deep(limits))
-    return message
-
-
-def _parse(data: bytes, limits: ServerLimits) -> Any:
-    if len(data) > limits.request_bytes:
-        raise too_large(limits)
-    try:
-        message = _decode(data)
-    except RecursionError:
-        raise _too_deep(limits) from None
-    except UnicodeDecodeError:
-        raise ParseError("Parse error: the message is not UTF-8.") from None
-    except msgspec.DecodeError as error:
-        raise ParseError(f"Parse error: {error}.") from None
-    if isinstance(message, list):
-        if not message:
-            raise InvalidRequest("Invalid Request: a batch cannot be empty.")
-        if len(message) > limits.batch_size:
-            raise LimitExceeded(
-                f"The batch has more requests than the limit `batchSize`, {limits.batch_size}. Split it.",
-                limit="batchSize",
-            )
-    return message
 
 
 def too_large(limits: ServerLimits) -> LimitExceeded:
@@ -64,21 +26,6 @@ def too_large(limits: ServerLimits) -> LimitExceeded:
         f"The request is larger than the limit `requestBytes`, {limits.request_bytes}. Send it in parts.",
         limit="requestBytes",
     )
-
-
-def _too_deep(limits: ServerLimits) -> LimitExceeded:
-    message = f"The request is nested deeper than the limit `jsonDepth`, {limits.json_depth}."
-    return LimitExceeded(message, limit="jsonDepth")
-
-
-def _deeper_than(message: Any, depth: int) -> bool:
-    level = [message] if type(message) in (dict, list) else []
-    for _ in range(depth):
-        if not level:
-            break
-        members = (each.values() if type(each) is dict else each for each in level)
-        level = [child for children in members for child in children if type(child) in (dict, list)]
-    return bool(level)
 
 
 def fault(request: Any) -> str | None:
@@ -106,9 +53,10 @@ def id_of(request: Any) -> RequestId:
     return found if _is_id(found) else None
 
 
-async def success(request_id: RequestId, result: Any) -> Message:
+async def success(request_id: RequestId, result: Any, grown: Callable[[int], object] = int) -> Message:
+    """`grown` is told the size of a long answer as it is written, and may raise."""
     if isinstance(result, msgspec.Struct) and any(map(_is_long, msgspec.structs.astuple(result))):
-        return await _long_success(request_id, msgspec.to_builtins(result))
+        return await _long_success(request_id, msgspec.to_builtins(result), grown)
     return _to_json({"jsonrpc": "2.0", "id": request_id, "result": result})
 
 
@@ -116,12 +64,15 @@ def _is_long(value: object) -> bool:
     return type(value) is str and len(value) > SLICE
 
 
-async def _long_success(request_id: RequestId, fields: dict[str, Any]) -> Message:
+async def _long_success(
+    request_id: RequestId, fields: dict[str, Any], grown: Callable[[int], object]
+) -> Message:
     """Escaping a command's largest output in one go, or even copying it, would hold up the loop."""
     message = bytearray(b'{"jsonrpc":"2.0","id":%b,"result":{' % _to_json(request_id))
 
     def add_escaped(piece: str) -> None:
         message.extend(_to_json(piece)[1:-1])
+        grown(len(message))
 
     for name, value in fields.items():
         message += _to_json(name) + b":"
@@ -135,8 +86,23 @@ async def _long_success(request_id: RequestId, fields: dict[str, Any]) -> Messag
     return message
 
 
+async def joined(answers: list[Message | None]) -> Message | None:
+    """The answer to a batch. It empties the list as it goes, so that nothing is held twice."""
+    message = bytearray(b"[")
+    answers.reverse()
+    while answers:
+        if answer := answers.pop():
+            await in_slices(message.extend, cast(bytes, memoryview(answer)))
+            message += b","
+    message[-1:] = b"]"
+    return message if len(message) > 1 else None
+
+
 def failure(request_id: RequestId, error: CodeworkError) -> bytes:
-    return _to_json({"jsonrpc": "2.0", "id": request_id, "error": error.to_wire()})
+    wire = error.to_wire()
+    if len(error.message) > 2 * _MESSAGE_END:  # It quotes something from the request.
+        wire["message"] = f"{error.message[:_MESSAGE_END]} [...] {error.message[-_MESSAGE_END:]}"
+    return _to_json({"jsonrpc": "2.0", "id": request_id, "error": wire})
 
 
 def notification(method: str, params: Any) -> bytes:

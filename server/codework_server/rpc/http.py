@@ -4,22 +4,33 @@ from __future__ import annotations
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import Awaitable
+from contextlib import suppress
 from functools import partial
 from typing import cast
 
 from aiohttp import WSCloseCode, WSMsgType, web
 from aiohttp.typedefs import Handler
 
-from codework_protocol.errors import CodeworkError, InvalidRequest, Unauthorized
+from codework_protocol.errors import (
+    CodeworkError,
+    InvalidRequest,
+    LimitExceeded,
+    Overloaded,
+    TimedOut,
+    Unauthorized,
+)
 
+from ..in_flight import SMALL, Claim
 from ..slices import SLICE
-from . import envelope
+from . import envelope, parsing
 from .access import SUBPROTOCOL, Access
+from .arrivals import Frames, read_body
 from .call import Call
 from .connection import Connection
 from .console import Console
 from .dispatch import Dispatcher
+from .gate import Peer
 from .metrics import Metrics
 from .services import Services
 
@@ -38,9 +49,7 @@ class Endpoints:
         """Served without the token."""
 
     def application(self) -> web.Application:
-        app = web.Application(
-            middlewares=[self._guard], client_max_size=self._dispatcher.limits.request_bytes + 1
-        )
+        app = web.Application(middlewares=[self._guard])
         app.router.add_post("/rpc", self._post)
         app.router.add_get("/rpc", self._websocket)
         app.router.add_get("/healthz", self._health)
@@ -51,34 +60,54 @@ class Endpoints:
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        if not _is_unix(request):
-            try:
-                self._access.check_site(request)
-            except Unauthorized as error:
-                return _refusal(403, error)
-            try:
-                if request.path not in self.open_paths:
-                    self._access.check_token(request)
-            except Unauthorized as error:
-                return _refusal(401, error, {"WWW-Authenticate": "Bearer"})
-        return await handler(request)
-
-    async def _post(self, request: web.Request) -> web.Response:
-        limits = self._dispatcher.limits
+        peer = _peer(request)
         try:
-            body = await request.read()
-        except web.HTTPRequestEntityTooLarge:
-            return _refusal(413, envelope.too_large(limits))
-        except (ConnectionError, web.RequestPayloadError):
-            return _refusal(400, InvalidRequest("Invalid Request: the body was cut short or badly encoded."))
-        answer = await self._dispatcher.answer(body, self._call)
-        if not answer:
-            return web.Response(status=204)
-        if len(answer) <= SLICE:
-            return web.Response(body=answer, content_type=_JSON)
-        return web.Response(
-            body=_sliced(answer), content_type=_JSON, headers={"Content-Length": str(len(answer))}
-        )
+            if (refusal := self._check_access(request)) is not None:
+                return refusal
+            if peer is not None and request.path not in self.open_paths:
+                try:
+                    peer.begin()
+                except Overloaded as error:
+                    return _last(_refusal(503, error, {"Retry-After": "1"}))
+            return await handler(request)
+        finally:
+            if peer is not None:
+                peer.end()
+
+    def _check_access(self, request: web.Request) -> web.Response | None:
+        if _is_unix(request):
+            return None
+        try:
+            self._access.check_site(request)
+        except Unauthorized as error:
+            return _refusal(403, error)
+        try:
+            if request.path not in self.open_paths:
+                self._access.check_token(request)
+        except Unauthorized as error:
+            return _refusal(401, error, {"WWW-Authenticate": "Bearer"})
+        return None
+
+    async def _post(self, request: web.Request) -> web.StreamResponse:
+        peer, limits = _peer(request), self._dispatcher.limits
+        claim = Claim(self._dispatcher.budget, peer)
+        try:
+            try:
+                body = await read_body(request, claim, limits, peer.request_seconds if peer else None)
+            except LimitExceeded as error:
+                return _refusal(413, error)
+            except TimedOut as error:
+                return _last(_refusal(408, error))
+            except InvalidRequest as error:
+                return _refusal(400, error)
+            try:
+                message = await parsing.decode(body, limits, claim)
+            except parsing.Refused as refusal:
+                return await _respond(request, refusal.answer)
+            del body
+            return await _respond(request, await self._dispatcher.answer(message, self._call, claim))
+        finally:
+            claim.close()
 
     async def _websocket(self, request: web.Request) -> web.StreamResponse:
         # Room above the limit, so that a message somewhat too large is answered and not hung up on.
@@ -97,11 +126,16 @@ class Endpoints:
         connection = Connection(self._dispatcher, self._services, partial(_send_text, peer))
         self._sockets.add(peer)
         self._dispatcher.counters.connections += 1
+        connection.peer = _peer(request)
+        frames = Frames(self._dispatcher.budget, _peer(request))
         try:
             async for message in peer:
                 if message.type in (WSMsgType.TEXT, WSMsgType.BINARY):
-                    await connection.receive(message.data)
+                    receiving = connection.receive(message.data, frames.take_claim())
+                    del message  # It may be large, and the next long in coming.
+                    await receiving
         finally:
+            frames.close()
             self._sockets.discard(peer)
             self._dispatcher.counters.connections -= 1
             await asyncio.shield(connection.close())
@@ -128,10 +162,30 @@ def _send_text(peer: web.WebSocketResponse[bool], message: envelope.Message) -> 
     )
 
 
-async def _sliced(message: envelope.Message) -> AsyncIterator[envelope.Message]:
-    for start in range(0, len(message), SLICE):
-        yield message[start : start + SLICE]
-        await asyncio.sleep(0)
+async def _respond(request: web.Request, answer: envelope.Message | None) -> web.StreamResponse:
+    """A large answer is written here, while the budget still counts it."""
+    if not answer:
+        return web.Response(status=204)
+    if len(answer) <= SMALL:
+        return web.Response(body=answer, content_type=_JSON)
+    response = web.StreamResponse(headers={"Content-Type": _JSON, "Content-Length": str(len(answer))})
+    with suppress(ConnectionError):
+        await response.prepare(request)
+        for start in range(0, len(answer), SLICE):
+            await response.write(answer[start : start + SLICE])
+            await asyncio.sleep(0)
+    return response
+
+
+def _last(response: web.Response) -> web.Response:
+    response.force_close()
+    return response
+
+
+def _peer(request: web.Request) -> Peer | None:
+    """None once it has gone, and where the application is served without a `Gate`."""
+    protocol = request.transport and request.transport.get_protocol()
+    return protocol if isinstance(protocol, Peer) else None
 
 
 def _is_unix(request: web.Request) -> bool:

@@ -13,6 +13,7 @@ from codework_protocol import files as wire
 from codework_protocol.errors import EditFailed, FileError, FileNotFound, InvalidParams, LimitExceeded
 from codework_protocol.files import path_from_wire, path_to_wire
 
+from ...in_flight import make_room
 from ...paging import paginate
 from .content import from_wire, to_base64
 from .entry import Entry
@@ -20,6 +21,9 @@ from .registry import Registry
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
+
+_UNANNOUNCED_BYTES = 256 * 1024
+"""So much is read before the call asks for room among the answers in flight."""
 
 
 @contextmanager
@@ -113,6 +117,8 @@ class Files:
     async def pack(self, params: wire.ExportArchive) -> wire.Exported:
         members = None if params.paths is None else [_member(each) for each in params.paths]
         async with self._at(params.sandbox_id, params.path) as (entry, path):
+            # Its size is not known before it is made, so this only bounds how many are made at once.
+            await make_room(entry.limits.request_bytes // 3)
             sink = _BoundedSink(entry)
             await entry.sandbox.files.pack(path, members, sink)
         return wire.Exported(archive=await to_base64(sink.getvalue()))
@@ -151,9 +157,11 @@ def _to_wire(entry: wire.Entry) -> wire.Entry:
 
 async def _read(entry: Entry, path: str, offset: int, length: int | None) -> tuple[bytes, int]:
     most = entry.limits.request_bytes
-    data, size = await entry.sandbox.files.read(
-        path, offset, most + 1 if length is None else min(length, most + 1)
-    )
+    wanted = most + 1 if length is None else min(length, most + 1)
+    data, size = await entry.sandbox.files.read(path, offset, min(wanted, _UNANNOUNCED_BYTES))
+    if len(data) == _UNANNOUNCED_BYTES < wanted:
+        await make_room(min(wanted, max(size - offset, len(data))))
+        data, size = await entry.sandbox.files.read(path, offset, wanted)
     if len(data) > most:
         raise _too_large(path_to_wire(path), entry, "Read it in parts with `offset` and `length`.")
     return data, size
