@@ -80,7 +80,7 @@ async def test_strangers_cannot_take_every_place_or_fill_the_log(new_daemon):
         with ExitStack() as stack:
             for number in range(400):
                 stack.enter_context(dial(daemon, (b"", b"POST /r", b"\0\r\n\r\n")[number % 3]))
-            async with daemon.connect("http") as late, await late.create_sandbox(driver="sqldb") as sandbox:
+            async with daemon.connect("http") as late, await late.create_sandbox() as sandbox:
                 assert (await sandbox.exec("echo in")).stdout == "in\n"
             assert await early.call_untyped("sandbox.list")
     assert len(daemon.log().splitlines()) < 15 and "Traceback" not in daemon.log()
@@ -136,11 +136,11 @@ async def test_a_peer_that_sits_on_a_large_message_gives_way(new_daemon):
     async with daemon.connect() as client, await client.create_sandbox() as sandbox:
         await sandbox.exec(f"yes | head -c {12 * MB} > f")
         read = {"sandboxId": sandbox.id, "path": "f"}
-        with dial(daemon, post(daemon, b" " * 3 * MB, 4 * MB)) as half_sent:
-            with dial(daemon, post(daemon, request("fs.read", **read))) as unread:
-                assert b"200 OK" in unread.recv(100)
-                assert len((await client.call_untyped("fs.read", read))["content"]) == 12 * MB
-                assert len(until_closed(unread)) < 18 * MB and until_closed(half_sent) == b""
+        half_sent = dial(daemon, post(daemon, b" " * 3 * MB, 4 * MB))
+        with half_sent, dial(daemon, post(daemon, request("fs.read", **read))) as unread:
+            assert b"200 OK" in unread.recv(100)
+            assert len((await client.call_untyped("fs.read", read))["content"]) == 12 * MB
+            assert len(until_closed(unread)) < 18 * MB and until_closed(half_sent) == b""
 
 
 async def test_a_request_that_finds_no_room_is_told_to_retry_by_its_id(monkeypatch):

@@ -65,7 +65,7 @@ class Frames:
         # If aiohttp has paused it, aiohttp resumes it.
         if pause is not None and transport and transport.is_reading():
             transport.pause_reading()
-            pause.add_done_callback(lambda _: transport.is_closing() or transport.resume_reading())
+            pause.add_done_callback(lambda _: None if transport.is_closing() else transport.resume_reading())
 
     def take_claim(self) -> Claim | None:
         """For the message that has just been completed."""
