@@ -8,7 +8,8 @@ import msgspec
 
 from codework_protocol.generate.outputs import generated_files
 from codework_protocol.methods import METHODS
-from codework_server.rpc.handlers import HANDLERS
+from codework_server.config import Config
+from codework_server.daemon.assembly import open_daemon
 from codework_shell.commands import reference
 from tests.rigs.node import node_modules
 
@@ -22,8 +23,9 @@ def test_nothing_generated_is_stale():
     assert not stale, "run `make generate`"
 
 
-def test_every_method_has_a_handler():
-    assert HANDLERS.keys() == METHODS.keys()
+async def test_every_method_has_a_handler(tmp_path):
+    async with open_daemon(tmp_path, Config(), embedded=True) as daemon:
+        assert daemon.dispatcher.methods.keys() == METHODS.keys()
 
 
 def test_the_document_is_valid_openrpc():

@@ -10,6 +10,7 @@ from codework_server.config import Config
 from codework_server.daemon.assembly import open_daemon
 from codework_server.rpc.access import Access
 from codework_server.rpc.http import Endpoints
+from codework_server.rpc.metrics import Metrics
 
 from .wires import request
 
@@ -20,7 +21,8 @@ TOKEN = {"Authorization": "Bearer secret"}
 async def http(aiohttp_client, tmp_path):
     async with open_daemon(tmp_path, Config(), embedded=False) as daemon:
         access = Access("secret", ["127.0.0.1"], ["box.example"], ["https://app.example"])
-        client = await aiohttp_client(Endpoints(daemon.dispatcher, daemon.services, access).application())
+        metrics = Metrics(daemon.dispatcher.counters, daemon.registry, daemon.runs)
+        client = await aiohttp_client(Endpoints(daemon.dispatcher, metrics, access).application())
         yield client
         await client.close()
 

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Collection
 from functools import cached_property
-from importlib.metadata import EntryPoint, entry_points
 
 import msgspec
 
 from codework_protocol.errors import AgentUnavailable, Forbidden, InvalidParams
 from codework_protocol.runs import AgentSpec
+from codework_shell.entry_points import Plugin, PluginError, installed
 
 from ..config import Policy
 from ..sandboxes.service.admission import check_env
 from ..tools.toolbox import Toolbox
-from .builtin.agent import BuiltinAgent
 from .cli.adapters import Adapter
 from .cli.agent import CliAgent
 from .interface import Agent
 
-ENTRY_POINT_GROUP = "codework.agents"
 BUILTIN = "builtin"
 
 
@@ -28,31 +27,42 @@ class AgentCatalog:
         self._policy, self._toolbox = policy, toolbox
 
     @cached_property
-    def _entries(self) -> dict[str, EntryPoint]:
-        return {entry.name: entry for entry in entry_points(group=ENTRY_POINT_GROUP)}
+    def _plugins(self) -> dict[str, Plugin]:
+        return {plugin.name: plugin for plugin in installed("codework.agents")}
 
     def agent(self, spec: AgentSpec) -> Agent:
-        if spec.kind != BUILTIN:
+        from .builtin.agent import BuiltinAgent  # Not at the top, so that the daemon starts sooner.
+
+        shape = BuiltinAgent if spec.kind == BUILTIN else self._load(spec.kind)
+        if issubclass(shape, Adapter):
             return CliAgent(self.adapter(spec))
-        _check_options(spec, BuiltinAgent.options)
-        return BuiltinAgent(spec, self._toolbox, self._policy)
+        _check_options(spec, shape.options)
+        return shape(spec, self._toolbox, self._policy) if issubclass(shape, BuiltinAgent) else shape(spec)
 
     def adapter(self, spec: AgentSpec) -> Adapter:
-        if spec.kind == BUILTIN:
-            raise InvalidParams("The builtin agent has no interface of its own. Name a CLI agent.")
-        if spec.kind not in self._entries:
-            known = ", ".join([BUILTIN, *sorted(self._entries)])
-            raise AgentUnavailable(f"There is no agent {spec.kind!r}. Choose from {known}.")
-        try:
-            shape: type[Adapter] = self._entries[spec.kind].load()
-            if not issubclass(shape, Adapter):
-                raise TypeError(f"{self._entries[spec.kind].value} is not an Adapter")
-        except (Exception, SystemExit) as error:
-            raise AgentUnavailable(f"The {spec.kind} agent failed to load: {error!r}") from None
+        if spec.kind == BUILTIN or not issubclass(shape := self._load(spec.kind), Adapter):
+            raise InvalidParams(f"The {spec.kind} agent has no interface of its own. Name a CLI agent.")
         _check_options(spec, shape.options)
         if (spec.login or spec.user_settings) and not self._policy.agent_files:
             raise Forbidden("`login` and `userSettings` are off by `policy.agent_files` in config.toml.")
         return shape(spec)
+
+    def _load(self, kind: str) -> type[Adapter] | type[Agent]:
+        if kind not in self._plugins:
+            known = ", ".join([BUILTIN, *sorted(self._plugins)])
+            raise AgentUnavailable(f"There is no agent {kind!r}. Choose from {known}.")
+        try:
+            return self._plugins[kind].load(_as_agent_class)
+        except PluginError as error:
+            raise AgentUnavailable(f"The {kind} agent failed to load: {error}") from None
+
+
+def _as_agent_class(loaded: object) -> type[Adapter] | type[Agent]:
+    if not (isinstance(loaded, type) and issubclass(loaded, (Adapter, Agent))):
+        raise TypeError("it is not a subclass of Adapter or Agent")
+    if inspect.isabstract(loaded):
+        raise TypeError(f"it does not define {', '.join(sorted(loaded.__abstractmethods__))}")
+    return loaded
 
 
 def _check_options(spec: AgentSpec, options: Collection[str]) -> None:

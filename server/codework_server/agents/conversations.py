@@ -11,8 +11,7 @@ from msgspec import Struct, field
 from codework_protocol.errors import StorageFailed
 from codework_protocol.events import Usage
 
-from ..store.database import Database
-from ..store.sessions import ConversationTable
+from ..store.sessions import ConversationTable, SessionTable
 
 FORMAT_VERSION = 1
 T = TypeVar("T")
@@ -94,8 +93,8 @@ class Conversation:
         """Those that the model sees, after `load_messages`."""
 
     @classmethod
-    async def load(cls, database: Database, session_id: str) -> Conversation:
-        table = ConversationTable(database, session_id)
+    async def load(cls, sessions: SessionTable, session_id: str) -> Conversation:
+        table = sessions.conversation(session_id)
         rows = await table.read(0, 0)
         return cls(table, session_id, decode_stored(rows[0], Header, "conversation") if rows else Header())
 

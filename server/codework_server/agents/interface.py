@@ -1,42 +1,45 @@
-"""What an agent is given for one start, and what it must do."""
+"""The interface of an agent, and the `Attempt` through which it works and reports."""
 
 from __future__ import annotations
 
-import asyncio
+import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from typing import ClassVar
 
-from codework_protocol.events import Event, Usage
-from codework_protocol.runs import StartRun
+from codework_protocol.events import Event
+from codework_protocol.runs import AgentSpec
 
-from ..runs.journal import Journal
-from ..runs.progress import AttemptState
-from ..sandboxes.service.handle import Workspace
+from ..sandboxes.service.handle import SandboxHandle
+from ..tools.context import ToolContext
 from .conversations import Conversation
-from .failures import RunFailure
-from .usage import add, tokens
-
-_STREAMS = ("text", "stderr")
+from .state import AttemptState
 
 
 class Agent(ABC):
-    """Turns a prompt into work. A CLI agent needs only an `Adapter`."""
+    """Turns a prompt into work. Each run has an instance of its own. A CLI agent needs only an `Adapter`."""
 
+    options: ClassVar[frozenset[str]] = frozenset()
+    """The fields of `AgentSpec` that it takes, beside `kind` and `env`."""
     durable: ClassVar[bool] = False
     """It goes on without the daemon, and `work` can take it up again from `attempt.state`."""
-    remembers = True
+    remembers = False
     """It can continue a conversation."""
-    counts_tokens = True
+    counts_tokens = False
+    """It records `usage` events."""
+
+    def __init__(self, spec: AgentSpec) -> None:
+        """Raises `InvalidParams` for options that cannot work."""
+        self.spec = spec
 
     async def secrets(self) -> Iterable[str]:
-        """Those that it holds apart from any variable of its own or its sandbox's."""
+        """More values to redact. Those in its `env` and in the sandbox's are found without this."""
         return ()
 
-    @abstractmethod
     async def check(self, driver: str, capabilities: frozenset[str]) -> list[str]:
         """Refuses a run that cannot work, before anything is made for it. Returns warnings."""
+        return []
 
     @abstractmethod
     async def work(self, attempt: Attempt) -> None:
@@ -46,135 +49,34 @@ class Agent(ABC):
         """Stops whatever is left, however `work` ended. It may be called again."""
 
 
-def check_budget(params: StartRun, usage: Usage) -> None:
-    if params.max_tokens is not None and (used := tokens(usage)) > params.max_tokens:
-        raise RunFailure(
-            "token_limit", f"The run used {used} tokens, and `maxTokens` is {params.max_tokens}."
-        )
+class Attempt(ABC):
+    """One start of an agent. The run implements it."""
 
-
-class Attempt:
-    def __init__(
-        self,
-        state: AttemptState,
-        params: StartRun,
-        journal: Journal,
-        workspace: Workspace,
-        conversation: Conversation,
-    ) -> None:
-        self.state, self.workspace, self.conversation = state, workspace, conversation
+    def __init__(self, state: AttemptState, handle: SandboxHandle, conversation: Conversation) -> None:
+        self.state, self.handle, self.conversation = state, handle, conversation
         self.prompt = ""
-        """Not known to a daemon that finds the agent already launched."""
-        self._params, self._journal = params, journal
-        self._timer: asyncio.Timeout | None = None
+        """Empty in a daemon that finds the agent already launched."""
 
-    async def supervise(self, agent: Agent) -> None:
-        """Lets the agent work for as long as it shows signs of life."""
-        try:
-            async with asyncio.timeout(self._patience()) as self._timer:
-                await agent.work(self)
-        except TimeoutError:
-            if not (self._timer and self._timer.expired()):
-                raise
-            await self._timed_out()
-        finally:
-            self._timer = None
+    def context(self, env: Mapping[str, str] | None = None) -> ToolContext:
+        """The sandbox's files and the session's shell, as a tool has them. `env` is for its commands."""
+        return ToolContext(dataclasses.replace(self.handle, env=env or {}), self.alive)
 
-    async def _timed_out(self) -> None:
-        seconds = self._patience()
-        if not self._has_finished():
-            raise RunFailure(
-                "idle_timeout",
-                f"The agent was silent for {seconds:g} s, and was stopped. Raise `idleTimeoutSeconds` "
-                "if it needs longer.",
-            )
-        if error := self.state.reading.error:
-            raise RunFailure(error.kind, error.message)
-        await self.remark(f"The agent had finished but did not exit within {seconds:g} s, and was stopped.")
-
-    def _has_finished(self) -> bool:
-        state = self.state
-        return not state.in_tool and bool(state.signal or state.reading.finished or state.watch.pending())
-
-    def _patience(self) -> float:
-        params = self._params
-        return params.completion_timeout_seconds if self._has_finished() else params.idle_timeout_seconds
-
-    def alive(self) -> None:
-        """A sign of life. `record` is one too."""
-        if self._timer is not None and not self._timer.expired():
-            self._timer.reschedule(asyncio.get_running_loop().time() + self._patience())
-
-    @contextmanager
-    def unhurried(self) -> Iterator[None]:
-        """For the daemon's own preparations, which are not the agent's silence."""
-        if self._timer is not None and not self._timer.expired():
-            self._timer.reschedule(None)
-        yield
-        self.alive()
-
-    @contextmanager
-    def void_on(self, *failures: type[Exception]) -> Iterator[None]:
-        """A signal does not count if it is in a reply that fails so, and is asked for again."""
-        before = self.state.signal
-        try:
-            yield
-        except failures:
-            self.state.watch.end_of_message()
-            self.state.signal = self._journal.info.completion_signal = before
-            raise
-
-    async def remark(self, text: str) -> None:
-        await self.record(self._journal.remark(text))
-
+    @abstractmethod
     async def record(self, *events: Event) -> None:
-        """Stores events together with `state` as it is now."""
-        for event in events:
-            self._observe(event)
-        self.alive()
-        await self._journal.record(*[shown for event in events for shown in self._hold_back(event)])
-        self.alive()
-        if self._timer is not None and not self.state.reading.finished:
-            check_budget(self._params, self._journal.info.usage)
+        """Stores events together with `state` as it is now. Raises `RunFailure` if the budget is spent."""
 
-    async def end(self) -> None:
-        self._heard(self.state.watch.end_of_message())
-        self.state.ended = True
-        await self._journal.record(*self._release())
+    @abstractmethod
+    async def remark(self, text: str) -> None:
+        """Records a warning that the run's result repeats."""
 
-    def _observe(self, event: Event) -> None:
-        state = self.state
-        if event.type == "text":
-            state.acted, state.in_tool = True, False
-            self._heard(None if state.signal else state.watch.hear(event.text or ""))
-        elif event.type in ("tool.call", "tool.result"):
-            state.acted, state.in_tool = True, event.type == "tool.call"
-            self._heard(state.watch.end_of_message())
-        elif event.usage is not None:
-            self._count(event.usage)
+    @abstractmethod
+    def alive(self) -> None:
+        """Restarts the idle timeout, as `record` does."""
 
-    def _heard(self, signal: str | None) -> None:
-        if signal and not self.state.signal:
-            self.state.signal = self._journal.info.completion_signal = signal
+    @abstractmethod
+    def unhurried(self) -> AbstractContextManager[None]:
+        """Stops the idle timeout, during preparations or a wait that is not the agent's silence."""
 
-    def _count(self, usage: Usage) -> None:
-        info = self._journal.info
-        info.usage = add(info.usage, usage)
-        info.iterations[-1].usage = add(info.iterations[-1].usage, usage)
-
-    def _hold_back(self, event: Event) -> Iterator[Event]:
-        """A secret may be split between two pieces of a stream."""
-        if event.type not in _STREAMS:
-            yield from self._release()
-            yield event
-            return
-        text = self.state.held.pop(event.type, "") + (event.text or "")
-        safe = self._journal.redactor.safe_length(text)
-        if safe < len(text):
-            self.state.held[event.type] = text[safe:]
-        if safe:
-            yield Event(type=event.type, text=text[:safe])
-
-    def _release(self) -> list[Event]:
-        held, self.state.held = self.state.held, {}
-        return [Event(type=kind, text=text) for kind, text in held.items()]
+    @abstractmethod
+    def void_on(self, *failures: type[Exception]) -> AbstractContextManager[None]:
+        """If the block raises one of these, a completion signal that was said in it does not count."""

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from codework_client import CodeworkError, Sandbox
 
-from .launch import Launch
 from .patch_file import PatchFile
+from .settings import BridgeSettings
 
 START = "start"
 """The snapshot that a bridge takes of a sandbox that it made, before any work."""
@@ -18,8 +18,10 @@ _LABEL = "before an editor's work"
 
 
 class Project:
-    def __init__(self, launch: Launch, sandbox: Sandbox, folder: Path | None, owned: bool = False) -> None:
-        self._launch, self._owned = launch, owned
+    def __init__(
+        self, settings: BridgeSettings, sandbox: Sandbox, folder: Path | None, owned: bool = False
+    ) -> None:
+        self._settings, self._owned = settings, owned
         self.sandbox = sandbox
         self.folder = folder
         """Where the user has it."""
@@ -29,15 +31,20 @@ class Project:
 
     @classmethod
     async def create(
-        cls, launch: Launch, folder: Path | None, *, copying: bool = False, branch: str | None = None
+        cls,
+        settings: BridgeSettings,
+        folder: Path | None,
+        *,
+        copying: bool = False,
+        branch: str | None = None,
     ) -> Project:
         """In a new sandbox. With `copying`, or if it has no files of its own, `folder` is copied in."""
         async with AsyncExitStack() as undo:
-            sandbox = await launch.create(folder, copying=copying, branch=branch)
+            sandbox = await settings.create(folder, copying=copying, branch=branch)
             await undo.enter_async_context(sandbox)
-            project = cls(launch, sandbox, folder, owned=True)
+            project = cls(settings, sandbox, folder, owned=True)
             if folder is not None and project.is_copy:
-                launch.report_copy(await sandbox.copy_in(folder))
+                settings.report_copy(await sandbox.copy_in(folder))
             if "snapshots" in sandbox.info.capabilities:
                 await sandbox.snapshot(START, label=_LABEL)
                 project.keep_patch()
@@ -45,9 +52,9 @@ class Project:
         return project
 
     @classmethod
-    async def visit(cls, launch: Launch, sandbox: Sandbox) -> Project:
+    async def visit(cls, settings: BridgeSettings, sandbox: Sandbox) -> Project:
         """In someone else's sandbox, with a snapshot that tells this work from theirs."""
-        project = cls(launch, sandbox, None)
+        project = cls(settings, sandbox, None)
         if "snapshots" in sandbox.info.capabilities:
             project.start = await sandbox.snapshot(label=_LABEL)
         return project
@@ -56,12 +63,12 @@ class Project:
         """For a sandbox that a bridge made."""
         self.start = START
         if self.is_copy:
-            self.patch = PatchFile(self.sandbox, START, self._launch.patches)
+            self.patch = PatchFile(self.sandbox, START, self._settings.patches)
 
     @property
     def is_copy(self) -> bool:
         """Whether its files are on no branch, and in no folder of the user's."""
-        scratch = self._owned and self._launch.driver.options.get("scratch")
+        scratch = self._owned and self._settings.driver.options.get("scratch")
         return not self.sandbox.branch and bool(self.isolated or scratch)
 
     @property
@@ -93,9 +100,9 @@ class Project:
 
     def _from_sandbox(self) -> str:
         if self.start is None:
-            return f"Copy them out with `{self._launch.command('cp', f'{self.sandbox.id}:.', 'FOLDER')}`."
+            return f"Copy them out with `{self._settings.command('cp', f'{self.sandbox.id}:.', 'FOLDER')}`."
         into = ["--into", str(self.folder)] if self.folder else []
-        return f"Apply them with `{self._launch.command('apply', self.sandbox.id, self.start, *into)}`."
+        return f"Apply them with `{self._settings.command('apply', self.sandbox.id, self.start, *into)}`."
 
     def save_failure(self) -> str | None:
         if self.patch is None or self.patch.failure is None:
@@ -113,7 +120,7 @@ class Project:
 
     async def leave(self) -> None:
         """Closes a sandbox that the bridge made, unless it holds the only copy of some work."""
-        warn = self._launch.warn
+        warn = self._settings.warn
         await self.save()
         if self.patch is not None and self.patch.sandbox_gone:
             warn(self.save_failure() or "")
@@ -129,10 +136,10 @@ class Project:
 
     async def _rescue(self) -> None:
         """An embedded daemon takes its virtual sandboxes with it, unless they are stored."""
-        warn = self._launch.warn
+        warn = self._settings.warn
         try:
             info = await self.sandbox.refresh()
-            if self._launch.client.embedded and "virtual" in info.capabilities:
+            if self._settings.client.embedded and "virtual" in info.capabilities:
                 self.sandbox = await self.sandbox.fork(driver="sqldb", options={"persist": True})
                 self.start = None
         except CodeworkError as error:
@@ -142,8 +149,8 @@ class Project:
 
     async def _close(self) -> None:
         try:
-            self._launch.report_close(await self.sandbox.close())
+            self._settings.report_close(await self.sandbox.close())
         except CodeworkError as error:
-            self._launch.warn(f"The sandbox {self.sandbox.id} could not be closed: {error}")
+            self._settings.warn(f"The sandbox {self.sandbox.id} could not be closed: {error}")
         if self.sandbox.branch:
-            self._launch.warn(f"Any commits are on the branch {self.sandbox.branch}.")
+            self._settings.warn(f"Any commits are on the branch {self.sandbox.branch}.")

@@ -24,7 +24,7 @@ from .options import gathered
 from .output import warn
 
 if TYPE_CHECKING:
-    from ..bridges.launch import Launch
+    from ..bridges.settings import BridgeSettings
 
 
 @calls_daemon
@@ -47,8 +47,8 @@ async def mcp(
 
     if sum(map(bool, (copy_in, where.repository, where.sandbox_id))) > 1:
         raise InvalidParams("Give only one of --copy-in, --repo and --sandbox-id.")
-    folder, launch = copy_in or where.repository, await _launch(client, context, where)
-    await serve(launch, folder and Path(os.path.abspath(folder)), copying=copy_in is not None)
+    folder, settings = copy_in or where.repository, await _settings(client, context, where)
+    await serve(settings, folder and Path(os.path.abspath(folder)), copying=copy_in is not None)
 
 
 @calls_daemon
@@ -65,7 +65,7 @@ async def acp(
     _require_extra("acp")
     from ..bridges.acp.agent import serve
 
-    await serve(await _launch(client, context, where), agent)
+    await serve(await _settings(client, context, where), agent)
 
 
 def _require_extra(name: str) -> None:
@@ -76,11 +76,11 @@ def _require_extra(name: str) -> None:
         )
 
 
-async def _launch(client: Client, context: typer.Context, where: SandboxChoice) -> Launch:
-    from ..bridges.launch import Launch
+async def _settings(client: Client, context: typer.Context, where: SandboxChoice) -> BridgeSettings:
+    from ..bridges.settings import BridgeSettings
 
     home = find_home(context.params["home"])
-    return Launch(
+    return BridgeSettings(
         client=client,
         bridge=context.info_name or "",
         driver=where.kind(),

@@ -3,22 +3,32 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from codework_protocol.errors import CodeworkError
-
+from ..agents.catalog import AgentCatalog
+from ..agents.cli.terminals import Terminals
 from ..config import Config
+from ..rpc.call import handlers_of
 from ..rpc.dispatch import Dispatcher
-from ..rpc.handlers import HANDLERS
-from ..rpc.services import Services
-from ..runs.facilities import Facilities
-from ..runs.service import Agents
-from ..sandboxes.service import upkeep
+from ..rpc.handlers.events import EventHandlers
+from ..rpc.handlers.files import FileHandlers
+from ..rpc.handlers.runs import RunHandlers
+from ..rpc.handlers.sandboxes import SandboxHandlers
+from ..rpc.handlers.server import ServerHandlers
+from ..rpc.handlers.sessions import SessionHandlers
+from ..rpc.handlers.snapshots import SnapshotHandlers
+from ..rpc.handlers.terminals import TerminalHandlers
+from ..rpc.handlers.tools import ToolHandlers
+from ..runs.artifacts import Artifacts
+from ..runs.lifecycle import Lifecycle
+from ..runs.patches import Patches
+from ..runs.preparing import Preparer
+from ..runs.supervisor import Supervisor
+from ..runs.undo import Undo
 from ..sandboxes.service.catalog import Catalog
 from ..sandboxes.service.execs import Execs
 from ..sandboxes.service.files import Files
@@ -28,28 +38,32 @@ from ..sandboxes.service.snapshots import SnapshotService
 from ..store.database import Database
 from ..store.events import RunEvents
 from ..store.holders import Holders
+from ..store.runs import RunTable
+from ..store.sandboxes import SandboxTable
 from ..store.schema import MIGRATIONS
 from ..store.sessions import SessionTable
 from ..tasks import Tasks
+from ..tools.calls import ToolCalls
+from ..tools.toolbox import Toolbox
 from .garbage import keep_collecting
+from .sweeping import Sweeper
 
 RECOVERY_SECONDS = 20
 """How long the start waits for recovery. An engine that hangs must not keep the daemon down."""
-_DAY = 24 * 3600
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
 class Daemon:
-    services: Services
     dispatcher: Dispatcher
+    registry: Registry
+    runs: Supervisor
+    shutdown_seconds: float
 
     async def drain(self) -> None:
         """Refuses new calls, and gives the commands that are running time to end."""
         self.dispatcher.accepting = False
-        deadline = time.monotonic() + self.services.config.server.shutdown_seconds
-        entries = self.services.registry.entries
+        deadline = time.monotonic() + self.shutdown_seconds
+        entries = self.registry.entries
         while time.monotonic() < deadline and any(
             each.execs or each.phase != "running" for each in entries.values()
         ):
@@ -66,72 +80,43 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         stack.push_async_callback(database.close)
         catalog = Catalog(home, config)
         stack.push_async_callback(catalog.shut_down)
-        registry = Registry(config, catalog, database, holders, embedded)
+        registry = Registry(config, catalog, SandboxTable(database, holders.me), holders, embedded)
         stack.push_async_callback(registry.shut_down)
         sessions = Sessions(registry, SessionTable(database))
         execs, run_events = Execs(registry, sessions), RunEvents(database)
         snapshots = SnapshotService(registry, sessions, config.retention)
-        facilities = Facilities(
-            home=home,
-            config=config,
-            embedded=embedded,
-            database=database,
-            holders=holders,
-            events=run_events,
-            registry=registry,
-            sessions=sessions,
-            execs=execs,
-            snapshots=snapshots,
-        )
-        agents = Agents(facilities)
-        stack.push_async_callback(agents.shut_down)
-        services = Services(
-            home=home,
-            config=config,
-            embedded=embedded,
-            registry=registry,
-            sessions=sessions,
-            execs=execs,
-            files=Files(registry),
-            snapshots=snapshots,
-            run_events=run_events,
-            agents=agents,
-        )
+
+        toolbox = Toolbox(home, config.plugins.tools)
+        agents = AgentCatalog(config.policy, toolbox)
+        run_table, artifacts = RunTable(database, holders.me), Artifacts(home)
+        patches = Patches(registry, snapshots, artifacts)
+        preparer = Preparer(config, registry, sessions, agents, run_table, run_events, artifacts)
+        lifecycle = Lifecycle(registry, execs, sessions.table, patches, artifacts)
+        runs = Supervisor(preparer, lifecycle, registry, run_table, holders, config.limits.output_bytes)
+        stack.push_async_callback(runs.shut_down)
+        terminals = Terminals(registry, execs, agents.adapter)
+        stack.push_async_callback(terminals.shut_down)
+
         dispatcher = Dispatcher(config.limits)
-        for method, handler in HANDLERS.values():
-            dispatcher.add(method, handler)
+        for group in (
+            ServerHandlers(home, embedded, config.limits, catalog),
+            SandboxHandlers(registry, execs),
+            SessionHandlers(sessions),
+            FileHandlers(Files(registry)),
+            SnapshotHandlers(registry, snapshots),
+            EventHandlers(registry, run_events),
+            RunHandlers(runs, patches, Undo(runs, run_table, registry, snapshots, patches)),
+            TerminalHandlers(terminals),
+            ToolHandlers(toolbox, ToolCalls(toolbox, registry, sessions, execs)),
+        ):
+            for method, handler in handlers_of(group):
+                dispatcher.add(method, handler)
+
+        sweeper = Sweeper(config.retention, registry, sessions, runs, run_table, artifacts)
         tasks = Tasks()
         stack.push_async_callback(tasks.cancel)
         if not embedded:
-            await asyncio.wait([tasks.start(_recover(services))], timeout=RECOVERY_SECONDS)
-        tasks.start(_keep_sweeping(services))
+            await asyncio.wait([tasks.start(sweeper.recover())], timeout=RECOVERY_SECONDS)
+        tasks.start(sweeper.keep_sweeping(config.server.sweep_seconds))
         tasks.start(keep_collecting(lambda: not any(entry.execs for entry in registry.entries.values())))
-        yield Daemon(services, dispatcher)
-
-
-async def _recover(services: Services) -> None:
-    """Takes over what processes that have ended left behind."""
-    try:
-        await upkeep.recover_orphans(services.registry)
-        await services.agents.recover()
-    except CodeworkError as error:
-        log.warning("the recovery failed, and will be tried again: %s", error)
-
-
-async def _expire(services: Services) -> None:
-    before = time.time() - services.config.retention.run_days * _DAY
-    await services.registry.table.forget_ended(before)
-    await services.sessions.expire(before)
-    await services.agents.expire(before)
-
-
-async def _keep_sweeping(services: Services) -> None:
-    while True:
-        await asyncio.sleep(services.config.server.sweep_seconds)
-        try:
-            if not services.embedded:
-                await _recover(services)
-            await upkeep.check_durable(services.registry)
-            await _expire(services)
-        except (CodeworkError, OSError) as error:
-            log.warning("the sweep failed, and will be tried again: %s", error)
+        yield Daemon(dispatcher, registry, runs, config.server.shutdown_seconds)

@@ -18,7 +18,7 @@ async def embed(home: Path, config: Config, stop: asyncio.Event) -> None:
     """At the end of the input it answers what it has been asked, then closes its sandboxes."""
     stdio = Stdio(config.limits)
     async with open_daemon(home, config, embedded=True) as daemon:
-        connection = Connection(daemon.dispatcher, daemon.services, stdio.send)
+        connection = Connection(daemon.dispatcher, stdio.send)
 
         async def serve() -> None:
             async for message in stdio.messages():

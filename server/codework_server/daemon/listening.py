@@ -21,6 +21,7 @@ from ..in_flight import SMALL
 from ..rpc.access import Access
 from ..rpc.gate import Gate
 from ..rpc.http import Endpoints
+from ..rpc.metrics import Metrics
 from ..tasks import Tasks
 from .assembly import open_daemon
 from .home import StartFailed, announce, claim, ensure_token
@@ -48,7 +49,8 @@ async def listen(home: Path, config: Config, stop: asyncio.Event) -> None:
         access = Access(ensure_token(home), hosts, settings.allowed_hosts, settings.allowed_origins)
 
         daemon = await stack.enter_async_context(open_daemon(home, config, embedded=False))
-        endpoints = Endpoints(daemon.dispatcher, daemon.services, access)
+        metrics = Metrics(daemon.dispatcher.counters, daemon.registry, daemon.runs)
+        endpoints = Endpoints(daemon.dispatcher, metrics, access)
         runner = web.AppRunner(
             endpoints.application(),
             handler_cancellation=True,

@@ -24,7 +24,7 @@ OWN_FILES = re.compile(
 """The daemon acts on these. An empty value in `.env`, for one, hands its own to the next sandbox."""
 
 
-class Journal(Struct):
+class PendingMerge(Struct):
     """On disk while the checkout's files are changing."""
 
     old: str
@@ -107,7 +107,7 @@ class Merge:
             raise
 
     async def _move_checkout(self, old: str, new: str) -> None:
-        write_record(self._journal, Journal(old, new))
+        write_record(self._journal, PendingMerge(old, new))
         done = await self._git.attempt(
             *(
                 "merge",
@@ -129,7 +129,7 @@ class Merge:
 
     async def undo_interrupted(self, crashed: bool = True) -> None:
         """If git was stopped while it changed files, puts back those that it had changed."""
-        journal = read_record(self._journal, Journal)
+        journal = read_record(self._journal, PendingMerge)
         if journal is None:
             return
         if await self._repository.resolve("HEAD") == journal.old:

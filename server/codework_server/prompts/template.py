@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from codework_protocol.errors import InvalidParams
 
 from ..agents.failures import RunFailure
-from ..sandboxes.service.handle import Workspace
+from ..sandboxes.service.handle import SandboxHandle
 from .binding import KEY, bind
 
 BUILT_IN_KEYS = ("SOURCE_BRANCH", "TARGET_BRANCH")
@@ -41,13 +41,13 @@ def check(template: str, values: Mapping[str, str], has_branch: bool) -> list[st
     return [f"The prompt argument {key} is unused." for key in values if key not in used]
 
 
-async def render(template: str, values: Mapping[str, str], workspace: Workspace) -> str:
+async def render(template: str, values: Mapping[str, str], handle: SandboxHandle) -> str:
     if missing := [key for key in KEY.findall(template) if key not in values]:
         raise RunFailure("prompt_failed", f"{{{{{missing[0]}}}}} has no value: there is no such branch.")
     parts = _split(template)
     for index, part in enumerate(parts):
         if index % 2:
-            parts[index] = await _expand(part, values, workspace)
+            parts[index] = await _expand(part, values, handle)
         else:
             parts[index] = KEY.sub(lambda match: values[match[1]], part)
     return "".join(parts)
@@ -63,9 +63,9 @@ def _split(template: str) -> list[str]:
     return [*parts, template[done:]]
 
 
-async def _expand(command: str, values: Mapping[str, str], workspace: Workspace) -> str:
+async def _expand(command: str, values: Mapping[str, str], handle: SandboxHandle) -> str:
     script, env = await asyncio.to_thread(bind, command, values)
-    outcome = await workspace.exec(script, env=env)
+    outcome = await handle.exec(script, env=env)
     if outcome.exit_code:
         how = "timed out" if outcome.timed_out else f"exited with {outcome.exit_code}"
         said = (outcome.stderr or outcome.stdout)[-2000:].decode(errors="replace").strip()

@@ -19,7 +19,6 @@ from . import envelope, parsing
 from .call import Call
 from .dispatch import Dispatcher
 from .envelope import Message, RequestId
-from .services import Services
 
 R = TypeVar("R")
 
@@ -33,12 +32,10 @@ _POLL_SECONDS = 3600
 
 
 class Connection:
-    def __init__(
-        self, dispatcher: Dispatcher, services: Services, send: Callable[[Message], Awaitable[None]]
-    ) -> None:
+    def __init__(self, dispatcher: Dispatcher, send: Callable[[Message], Awaitable[None]]) -> None:
         """`send` waits while the peer is not reading, and raises `ConnectionError` once it has gone."""
         self._dispatcher, self._transmit = dispatcher, send
-        self._call = Call(services, self)
+        self._call = Call(self)
         self._calls, self._pumps = Tasks(), Tasks()
         self._requests: dict[RequestId, asyncio.Task[Any]] = {}
         self._cancelled: set[asyncio.Task[Any]] = set()

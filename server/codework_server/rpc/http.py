@@ -32,17 +32,15 @@ from .console import Console
 from .dispatch import Dispatcher
 from .gate import Peer
 from .metrics import Metrics
-from .services import Services
 
 HEARTBEAT_SECONDS = 30
 _JSON = "application/json"
 
 
 class Endpoints:
-    def __init__(self, dispatcher: Dispatcher, services: Services, access: Access) -> None:
-        self._dispatcher, self._services, self._access = dispatcher, services, access
-        self._call = Call(services)
-        self._metrics = Metrics(dispatcher.counters, services)
+    def __init__(self, dispatcher: Dispatcher, metrics: Metrics, access: Access) -> None:
+        self._dispatcher, self._metrics, self._access = dispatcher, metrics, access
+        self._call = Call()
         self._sockets: set[web.WebSocketResponse[bool]] = set()
         self._console = Console(access)
         self.open_paths = {"/healthz", *self._console.open_paths}
@@ -123,7 +121,7 @@ class Endpoints:
         if not peer.can_prepare(request).ok:
             return _refusal(400, InvalidRequest("Invalid Request: POST to /rpc, or open a WebSocket there."))
         await peer.prepare(request)
-        connection = Connection(self._dispatcher, self._services, partial(_send_text, peer))
+        connection = Connection(self._dispatcher, partial(_send_text, peer))
         self._sockets.add(peer)
         self._dispatcher.counters.connections += 1
         connection.peer = _peer(request)

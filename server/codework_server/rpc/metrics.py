@@ -11,13 +11,14 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from ..runs.supervisor import Supervisor
+from ..sandboxes.service.registry import Registry
 from .counters import BUCKETS, Counters
-from .services import Services
 
 
 class Metrics(Collector):
-    def __init__(self, counters: Counters, services: Services) -> None:
-        self._counters, self._services = counters, services
+    def __init__(self, counters: Counters, sandboxes: Registry, runs: Supervisor) -> None:
+        self._counters, self._sandboxes, self._runs = counters, sandboxes, runs
         self._registry = CollectorRegistry()
         self._registry.register(self)
         ProcessCollector(registry=self._registry)
@@ -39,12 +40,12 @@ class Metrics(Collector):
             )
         yield seconds
         sandboxes = GaugeMetricFamily("codework_sandboxes", "Live sandboxes.", labels=["driver"])
-        registry = self._services.registry
+        registry = self._sandboxes
         live = Counter(entry.params.driver for entry in registry.entries.values())
         for driver in registry.catalog.names():
             sandboxes.add_metric([driver], live[driver])
         yield sandboxes
-        yield GaugeMetricFamily("codework_runs", "Runs going on.", self._services.agents.running())
+        yield GaugeMetricFamily("codework_runs", "Runs going on.", len(self._runs.live))
         yield GaugeMetricFamily("codework_calls_in_flight", "Calls being served.", counters.in_flight)
         yield GaugeMetricFamily("codework_connections", "Open WebSocket connections.", counters.connections)
         yield GaugeMetricFamily("codework_tasks", "Tasks on the event loop.", len(asyncio.all_tasks()))

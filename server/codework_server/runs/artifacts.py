@@ -26,29 +26,57 @@ class _StoredPatch(msgspec.Struct):
     version: int = FORMAT_VERSION
 
 
-def _folder(home: Path, run_id: str) -> Path:
-    return home / "runs" / run_id
+class Artifacts:
+    """Its methods block."""
 
+    def __init__(self, home: Path) -> None:
+        self._home = home
 
-def make_log(home: Path, info: RunInfo, repository_root: str | None) -> str:
-    """In the repository's `.codework/logs`, if there is one and it can be written. Blocks."""
-    label = re.sub(r"[^\w.-]+", "-", info.name or "", flags=re.ASCII).strip("-.")[:60]
-    name = f"{info.run_id}{'-' * bool(label)}{label}.log"
-    if repository_root is not None:
-        logs = Path(repository_root, ".codework", "logs")
-        try:
-            if not (logs.is_symlink() or logs.parent.is_symlink()):  # A link may have come with a commit.
-                logs.mkdir(parents=True, exist_ok=True)
-                if not os.path.lexists(logs / ".gitignore"):
-                    (logs / ".gitignore").write_text("*\n")
-                (logs / name).touch(0o600)
-                return str(logs / name)
-        except OSError:
-            pass
-    path = _folder(home, info.run_id) / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.touch(0o600)
-    return str(path)
+    def _folder(self, run_id: str) -> Path:
+        return self._home / "runs" / run_id
+
+    def make_log(self, info: RunInfo, repository_root: str | None) -> str:
+        """In the repository's `.codework/logs`, if there is one and it can be written."""
+        label = re.sub(r"[^\w.-]+", "-", info.name or "", flags=re.ASCII).strip("-.")[:60]
+        name = f"{info.run_id}{'-' * bool(label)}{label}.log"
+        if repository_root is not None:
+            logs = Path(repository_root, ".codework", "logs")
+            try:
+                if not (logs.is_symlink() or logs.parent.is_symlink()):  # A link may have come with a commit.
+                    logs.mkdir(parents=True, exist_ok=True)
+                    if not os.path.lexists(logs / ".gitignore"):
+                        (logs / ".gitignore").write_text("*\n")
+                    (logs / name).touch(0o600)
+                    return str(logs / name)
+            except OSError:
+                pass
+        path = self._folder(info.run_id) / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(0o600)
+        return str(path)
+
+    def save_request(self, run_id: str, request: Request) -> None:
+        """It may hold keys, so it is a file that goes when the run ends: a deleted row would linger."""
+        _save(self._folder(run_id) / "request.json", request)
+
+    def load_request(self, run_id: str) -> Request:
+        return _load(self._folder(run_id) / "request.json", Request)
+
+    def forget_request(self, run_id: str) -> None:
+        with contextlib.suppress(OSError):
+            (self._folder(run_id) / "request.json").unlink()
+
+    def save_patch(self, run_id: str, diff: Diff) -> None:
+        _save(self._folder(run_id) / "patch.json", _StoredPatch(diff))
+
+    def load_patch(self, run_id: str) -> Diff:
+        return _load(self._folder(run_id) / "patch.json", _StoredPatch).diff
+
+    def delete(self, info: RunInfo) -> None:
+        shutil.rmtree(self._folder(info.run_id), ignore_errors=True)
+        if info.log_path:
+            with contextlib.suppress(OSError):
+                os.unlink(info.log_path)
 
 
 def _save(path: Path, value: msgspec.Struct) -> None:
@@ -66,37 +94,3 @@ def _load(path: Path, shape: type[T]) -> T:
         return decode_stored(path.read_bytes(), shape, f"{path.stem} of a run")
     except OSError as error:
         raise StorageFailed(f"Cannot read {path}: {error.strerror}.") from None
-
-
-def save_request(home: Path, run_id: str, request: Request) -> None:
-    """Blocks. It may hold keys, so it is a file that goes when the run ends: a deleted row would linger."""
-    _save(_folder(home, run_id) / "request.json", request)
-
-
-def load_request(home: Path, run_id: str) -> Request:
-    """Blocks."""
-    return _load(_folder(home, run_id) / "request.json", Request)
-
-
-def forget_request(home: Path, run_id: str) -> None:
-    """Blocks."""
-    with contextlib.suppress(OSError):
-        (_folder(home, run_id) / "request.json").unlink()
-
-
-def save_patch(home: Path, run_id: str, diff: Diff) -> None:
-    """Blocks."""
-    _save(_folder(home, run_id) / "patch.json", _StoredPatch(diff))
-
-
-def load_patch(home: Path, run_id: str) -> Diff:
-    """Blocks."""
-    return _load(_folder(home, run_id) / "patch.json", _StoredPatch).diff
-
-
-def delete(home: Path, info: RunInfo) -> None:
-    """Blocks."""
-    shutil.rmtree(_folder(home, info.run_id), ignore_errors=True)
-    if info.log_path:
-        with contextlib.suppress(OSError):
-            os.unlink(info.log_path)

@@ -15,16 +15,16 @@ from codework_protocol.events import Event
 from codework_protocol.runs import Iteration, OutputSpec, RunError
 
 from .. import prompts
-from ..agents.cli.adapters import notice
 from ..agents.conversations import Conversation
+from ..agents.events import notice
 from ..agents.failures import RunFailure
-from ..agents.interface import Agent, Attempt, check_budget
 from ..agents.signals import SignalWatch
-from ..sandboxes.service.handle import Workspace
-from . import structured_output as output
-from .facilities import Facilities
-from .journal import Journal
-from .progress import AttemptState, Request
+from ..agents.state import AttemptState
+from ..sandboxes.service.handle import SandboxHandle
+from . import structured_output
+from .attempt import SupervisedAttempt
+from .budget import check_budget
+from .run import Run
 
 FIRST_RATE_LIMIT_WAIT = 15
 LONGEST_RATE_LIMIT_WAIT = 600
@@ -38,19 +38,11 @@ _GO_ON = "You were interrupted by a rate limit. Go on with the task from where y
 
 
 class Iterations:
-    def __init__(
-        self,
-        facilities: Facilities,
-        journal: Journal,
-        request: Request,
-        agent: Agent,
-        workspace: Workspace,
-        conversation: Conversation,
-    ) -> None:
-        self._facilities, self._journal, self._agent = facilities, journal, agent
-        self._workspace, self._conversation = workspace, conversation
-        self._template, self._params = request.template, request.params
-        self._info, self._progress = journal.info, journal.progress
+    def __init__(self, run: Run, handle: SandboxHandle, conversation: Conversation) -> None:
+        self._journal, self._agent = run.journal, run.agent
+        self._handle, self._conversation = handle, conversation
+        self._template, self._params = run.request.template, run.params
+        self._info, self._progress = run.info, run.progress
 
     async def run(self) -> None:
         while self._progress.attempt is not None or not self._is_last():
@@ -92,8 +84,8 @@ class Iterations:
         )
         await self._journal.record(why)
 
-    def _new_attempt(self, state: AttemptState) -> Attempt:
-        return Attempt(state, self._params, self._journal, self._workspace, self._conversation)
+    def _new_attempt(self, state: AttemptState) -> SupervisedAttempt:
+        return SupervisedAttempt(state, self._params, self._journal, self._handle, self._conversation)
 
     async def _attempt(self) -> AttemptState:
         state = self._progress.attempt
@@ -117,9 +109,9 @@ class Iterations:
             return state.followup
         prompt = self._params.prompt or ""
         if self._template is not None:
-            prompt = await prompts.render(self._template, self._arguments(), self._workspace)
+            prompt = await prompts.render(self._template, self._arguments(), self._handle)
         spec = self._params.output
-        ask = output.request(spec) if spec and f"<{spec.tag}>" not in prompt else None
+        ask = structured_output.request(spec) if spec and f"<{spec.tag}>" not in prompt else None
         moved = f"[{MOVED}]" if self._progress.moved and len(self._info.iterations) == 1 else None
         return "\n\n".join(filter(None, [moved, prompt, state.followup or ask]))
 
@@ -155,23 +147,23 @@ class Iterations:
             await self._plan(why, state.continuing, state.followup, wait)
 
     async def _take_output(self, state: AttemptState, spec: OutputSpec) -> bool:
-        most = self._workspace.entry.limits.output_bytes
-        said, _ = await self._facilities.table.said(self._info.run_id, state.after_seq, most)
+        most = self._handle.entry.limits.output_bytes
+        said = await self._journal.said(state.after_seq, most)
         try:
-            self._info.output = await asyncio.to_thread(output.extract, spec, said)
-        except output.InvalidOutput as fault:
+            self._info.output = await asyncio.to_thread(structured_output.extract, spec, said)
+        except structured_output.InvalidOutput as fault:
             if self._progress.output_retries >= spec.max_retries:
                 raise RunFailure("invalid_output", str(fault)) from None
             check_budget(self._params, self._info.usage)
             self._progress.output_retries += 1
-            followup = f"Your last answer could not be used. {fault}\n{output.request(spec)}"
+            followup = f"Your last answer could not be used. {fault}\n{structured_output.request(spec)}"
             await self._plan(notice(f"{fault} Asking again."), self._agent.remembers, followup)
             return False
         return True
 
     async def _end(self) -> None:
         progress, iteration = self._progress, self._info.iterations[-1]
-        repository = self._workspace.entry.sandbox.repository
+        repository = self._handle.entry.sandbox.repository
         if repository is not None and progress.first_commit is not None:
             tip = await repository.sync()
             commits = await repository.commits(progress.last_commit, tip)

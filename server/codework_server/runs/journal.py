@@ -14,10 +14,10 @@ from codework_protocol.events import Event, FileChange
 from codework_protocol.runs import RunInfo
 from codework_protocol.transcript import Transcript
 
-from ..store.database import Statement
+from ..agents.state import AttemptState
 from ..store.events import RunEvents
-from ..store.runs import RunTable
-from .progress import AttemptState, Progress
+from ..store.runs import RunTable, RunUpdate
+from .progress import Progress
 from .redaction import Redactor
 
 _EVENT_BYTES = 200
@@ -56,6 +56,15 @@ class Journal:
         if self._writing is not None and not self._writing.done():
             await asyncio.wait([self._writing])
 
+    async def said(self, after: int, most: int) -> str:
+        """The last `most` characters of what the agent has said after an event."""
+        text, _ = await self._table.said(self.info.run_id, after, most)
+        return text
+
+    def warn(self, text: str) -> None:
+        """Adds a remark for the next `record` to store."""
+        self.add(self.remark(text))
+
     def remark(self, text: str) -> Event:
         """A warning that the run's result repeats."""
         if len(self.info.notices) < _MOST_NOTICES:
@@ -75,13 +84,13 @@ class Journal:
         return event
 
     def _scrub(self, state: AttemptState) -> None:
-        """It holds pieces of the agent's raw output."""
+        """Redacts the pieces of the agent's raw output that are stored with the progress."""
         state.stderr_tail = self.redactor.text(state.stderr_tail)
         state.watch.window = self.redactor.text(state.watch.window, keep_length=True)
         for error in filter(None, (state.error, state.reading.error)):
             error.message = self.redactor.text(error.message)
 
-    def _prepare(self, batch: Sequence[Event]) -> tuple[bytes, int, list[Statement]]:
+    def _prepare(self, batch: Sequence[Event]) -> tuple[bytes, int, RunUpdate]:
         progress = self.progress
         if progress.attempt is not None:
             self._scrub(progress.attempt)
@@ -96,7 +105,7 @@ class Journal:
             self._table.update(self.info, msgspec.json.encode(progress), progress.stored_bytes),
         )
 
-    async def _write(self, batch: list[Event], text: bytes, offset: int, update: list[Statement]) -> None:
+    async def _write(self, batch: list[Event], text: bytes, offset: int, update: RunUpdate) -> None:
         # The log goes first: after a crash between the two, the same text is written to the same place.
         if text and self.info.log_path:
             await asyncio.to_thread(_write_log, Path(self.info.log_path), text, offset)

@@ -1,4 +1,4 @@
-"""Checks a `run.start`, and makes what the run needs. If any of that fails, nothing is left behind."""
+"""Makes a `Run`: from a `run.start`, which it checks, or from what an ended process stored."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from codework_protocol.errors import (
+    CodeworkError,
     Forbidden,
     GitFailed,
     InvalidParams,
@@ -22,64 +23,229 @@ from codework_protocol.errors import (
     StorageFailed,
 )
 from codework_protocol.events import Event
-from codework_protocol.runs import RunInfo, StartRun
+from codework_protocol.runs import RunError, RunInfo, StartRun
 from codework_protocol.sandboxes import CreateSandbox, SessionInfo
 
 from .. import prompts
-from ..agents.conversations import Conversation
-from ..agents.interface import Agent
+from ..agents.catalog import AgentCatalog
+from ..agents.conversations import Conversation, decode_stored
+from ..agents.failures import RunFailure
+from ..agents.interface import Agent, Attempt
+from ..config import Config
 from ..sandboxes.driver import BRANCH, ISOLATED
 from ..sandboxes.service.entry import Entry
-from . import artifacts
-from . import structured_output as output
-from .facilities import Facilities
+from ..sandboxes.service.registry import Registry
+from ..sandboxes.service.sessions import Sessions
+from ..store.events import RunEvents
+from ..store.runs import RunTable
+from . import structured_output
+from .artifacts import Artifacts
 from .iterations import MOVED
 from .journal import Journal
-from .lifecycle import RUN_LABEL, Run
 from .progress import Progress, Request
 from .redaction import Redactor
+from .run import RUN_LABEL, Run, interrupted
 
 _PREVIEW = 200
 
 
-async def prepare_run(facilities: Facilities, params: StartRun) -> Run:
-    _check_shape(params)
-    run_id = f"run-{secrets.token_hex(6)}"
-    session = await _find_session(facilities, params)
-    params = await _settle_sandbox(facilities, params, session, run_id)
-    driver = params.sandbox.driver if params.sandbox else await _driver_of(facilities, params.sandbox_id)
-    capabilities = facilities.registry.catalog.get(driver).capabilities
-    if params.branch_strategy == "merge-to-head" and BRANCH not in capabilities:
-        raise InvalidParams(f"A {driver} sandbox has no branch to merge. Apply the run's patch instead.")
-    agent = facilities.agents.agent(params.agent)
-    warnings = await agent.check(driver, capabilities)
-    if params.fork and not agent.remembers:
-        raise InvalidParams(f"The {params.agent.kind} agent keeps no conversation to fork.")
-    if params.max_tokens is not None and not agent.counts_tokens:
-        warnings.append(f"The {params.agent.kind} agent reports no tokens, so `maxTokens` cannot stop it.")
-    request = Request(params, await _read_template(facilities, params))
-    warnings += await _check_prompt(request, BRANCH in capabilities)
-    prompt = params.prompt or request.template or ""
-    redactor = Redactor(
-        params.agent.env, params.sandbox.env if params.sandbox else {}, secrets=await agent.secrets()
-    )
-    info = RunInfo(
-        run_id=run_id,
-        status="running",
-        sandbox_id=params.sandbox.sandbox_id if params.sandbox else params.sandbox_id,
-        session_id=None if params.fork else params.session_id or f"se-{secrets.token_hex(6)}",
-        name=params.name,
-        agent=params.agent.kind,
-        prompt_preview=redactor.text(prompt).strip()[:_PREVIEW],
-        started_at=time.time(),
-    )
-    journal = Journal(
-        info, Progress(continuing=params.session_id is not None), facilities.table, facilities.events
-    )
-    journal.redactor = redactor
-    journal.add(Event(type="run.started", name=params.name, text=prompt), *map(journal.remark, warnings))
-    await _make(facilities, journal, request, agent, session)
-    return Run(facilities, journal, request, agent)
+class Preparer:
+    def __init__(
+        self,
+        config: Config,
+        registry: Registry,
+        sessions: Sessions,
+        agents: AgentCatalog,
+        table: RunTable,
+        events: RunEvents,
+        artifacts: Artifacts,
+    ) -> None:
+        self._config, self._registry, self._sessions, self._agents = config, registry, sessions, agents
+        self._table, self._events, self._artifacts = table, events, artifacts
+
+    async def prepare(self, params: StartRun) -> Run:
+        """If it fails, nothing is left behind."""
+        _check_shape(params)
+        run_id = f"run-{secrets.token_hex(6)}"
+        session = await self._find_session(params)
+        params = await self._choose_sandbox(params, session, run_id)
+        driver = params.sandbox.driver if params.sandbox else await self._driver_of(params.sandbox_id)
+        capabilities = self._registry.catalog.get(driver).capabilities
+        if params.branch_strategy == "merge-to-head" and BRANCH not in capabilities:
+            raise InvalidParams(f"A {driver} sandbox has no branch to merge. Apply the run's patch instead.")
+        agent = self._agents.agent(params.agent)
+        warnings = await agent.check(driver, capabilities)
+        if params.fork and not agent.remembers:
+            raise InvalidParams(f"The {params.agent.kind} agent keeps no conversation to fork.")
+        if params.max_tokens is not None and not agent.counts_tokens:
+            warnings.append(
+                f"The {params.agent.kind} agent reports no tokens, so `maxTokens` cannot stop it."
+            )
+        request = Request(params, await self._read_template(params))
+        warnings += await _check_prompt(request, BRANCH in capabilities)
+        prompt = params.prompt or request.template or ""
+        redactor = Redactor(
+            params.agent.env, params.sandbox.env if params.sandbox else {}, secrets=await agent.secrets()
+        )
+        info = RunInfo(
+            run_id=run_id,
+            status="running",
+            sandbox_id=params.sandbox.sandbox_id if params.sandbox else params.sandbox_id,
+            session_id=None if params.fork else params.session_id or f"se-{secrets.token_hex(6)}",
+            name=params.name,
+            agent=params.agent.kind,
+            prompt_preview=redactor.text(prompt).strip()[:_PREVIEW],
+            started_at=time.time(),
+        )
+        journal = Journal(info, Progress(continuing=params.session_id is not None), self._table, self._events)
+        journal.redactor = redactor
+        journal.add(Event(type="run.started", name=params.name, text=prompt), *map(journal.remark, warnings))
+        await self._make(journal, request, agent, session)
+        return Run(journal, request, agent)
+
+    async def revive(self, run_id: str) -> Run:
+        """A run that another process left. If its agent cannot go on, it is already stopped."""
+        row = await self._table.get(run_id)
+        request, progress, error = Request(StartRun()), Progress(), interrupted(row.info)
+        agent: Agent | None = None
+        try:
+            progress = decode_stored(row.progress, Progress, "run")
+            request = await asyncio.to_thread(self._artifacts.load_request, run_id)
+            agent = self._agents.agent(request.params.agent) if progress.durable else None
+        except CodeworkError as failure:
+            if progress.stage != "preparing":  # Else it was cut short before its request was saved.
+                error = RunError(kind=failure.kind, message=failure.message)
+        journal = Journal(row.info, progress, self._table, self._events)
+        run = Run(journal, request, agent or _Gone(request.params.agent))
+        if agent is None:
+            run.stop("failed", error)
+        return run
+
+    async def _find_session(self, params: StartRun) -> SessionInfo | None:
+        """None if the run begins a new one."""
+        session_id = params.session_id
+        if params.resume is not None:
+            session_id = (await self._table.get(params.resume)).info.session_id
+        try:
+            return None if session_id is None else await self._sessions.get(session_id)
+        except SessionNotFound:
+            if params.resume or params.fork or (params.sandbox_id is None and params.sandbox is None):
+                raise
+            return None
+
+    async def _choose_sandbox(self, params: StartRun, session: SessionInfo | None, run_id: str) -> StartRun:
+        """The params with exactly one of `sandboxId` and `sandbox`, and with the session in `sessionId`."""
+        if session is not None:
+            params = replace(params, session_id=session.session_id)
+            unnamed = params.sandbox_id is None and params.sandbox is None
+            if params.sandbox_id == session.sandbox_id or (params.fork and not unnamed):
+                pass
+            elif not await self._is_live(session.sandbox_id):
+                params = replace(params, sandbox=CreateSandbox()) if unnamed else params
+            elif unnamed:
+                params = replace(params, sandbox_id=session.sandbox_id)
+            else:
+                raise InvalidParams(
+                    f"The session {session.session_id!r} is on the sandbox {session.sandbox_id!r}. "
+                    "Run it there, or `fork` it to another."
+                )
+        if (create := params.sandbox) is None:
+            return params
+        create = replace(
+            create,
+            sandbox_id=create.sandbox_id or f"sb-{secrets.token_hex(6)}",
+            labels={**create.labels, RUN_LABEL: run_id},
+            branch=f"codework/{run_id}" if params.branch_strategy == "merge-to-head" else create.branch,
+        )
+        return replace(params, sandbox=create)
+
+    async def _is_live(self, sandbox_id: str) -> bool:
+        try:
+            await self._registry.get(sandbox_id)
+        except SandboxNotFound:
+            return False
+        return True
+
+    async def _driver_of(self, sandbox_id: str | None) -> str:
+        return (await self._registry.get(sandbox_id or "")).params.driver
+
+    async def _read_template(self, params: StartRun) -> str | None:
+        if (path := params.prompt_file) is None:
+            return None
+
+        def read() -> str:
+            roots = self._config.policy.repository_roots
+            if roots is not None and "\0" not in path:
+                real = Path(os.path.realpath(path))
+                if not any(real.is_relative_to(Path(root).expanduser().resolve()) for root in roots):
+                    raise Forbidden(f"The prompt file {path} is outside `policy.repository_roots`.")
+            return prompts.read_prompt_file(path, self._config.limits.request_bytes)
+
+        return await asyncio.to_thread(read)
+
+    async def _make(
+        self, journal: Journal, request: Request, agent: Agent, session: SessionInfo | None
+    ) -> None:
+        """The run's row comes first, so that after a crash it leads to the sandbox that was made for it."""
+        info, progress, params = journal.info, journal.progress, request.params
+        async with AsyncExitStack() as undo:
+            undo.push_async_callback(self._table.delete, info.run_id)
+            if not await self._table.insert(info, json.encode(progress)):
+                raise SandboxBusy(
+                    f"The session {info.session_id!r} has a run under way. Wait for it, or `fork`."
+                )
+            undo.push_async_callback(asyncio.to_thread, self._artifacts.delete, info)
+            await asyncio.to_thread(self._artifacts.save_request, info.run_id, _to_store(request, agent))
+            if params.sandbox is None:
+                entry = await self._registry.get(params.sandbox_id or "")
+            else:
+                entry = await self._registry.create(params.sandbox)
+                undo.push_async_callback(self._registry.close, entry.id)
+                journal.add(*map(journal.remark, entry.notices))
+            await self._describe_sandbox(journal, params, entry)
+            await self._take_session(journal, params, session, entry)
+            progress.stage, progress.durable = "working", agent.durable and entry.sandbox.durable
+            undo.push_async_callback(journal.settle)
+            await journal.record()
+            undo.pop_all()
+
+    async def _describe_sandbox(self, journal: Journal, params: StartRun, entry: Entry) -> None:
+        info, progress, repository = journal.info, journal.progress, entry.sandbox.repository
+        info.branch, progress.sandbox_key = entry.sandbox.branch, entry.key
+        info.in_place = not (info.branch or ISOLATED in entry.driver.capabilities)
+        progress.repository_root = repository.root if repository else None
+        if params.branch_strategy == "merge-to-head":
+            progress.target_branch = await repository.host_branch() if repository else None
+            if progress.target_branch is None:
+                raise GitFailed("`merge-to-head` needs the host's checkout to be on a branch.")
+        try:
+            info.log_path = await asyncio.to_thread(self._artifacts.make_log, info, progress.repository_root)
+        except OSError as error:
+            raise StorageFailed(f"Cannot make the run's log: {error}. The disk may be full.") from None
+
+    async def _take_session(
+        self, journal: Journal, params: StartRun, session: SessionInfo | None, entry: Entry
+    ) -> None:
+        if session is None:
+            await self._sessions.create(entry.id, journal.info.session_id)
+            return
+        header = (await Conversation.load(self._sessions.table, session.session_id)).header
+        # An id can be used again, so the key decides; but a fork's copy still names its original's sandbox.
+        own = header.session_id == session.session_id
+        if header.session_id and (header.sandbox_key != entry.key if own else session.sandbox_id != entry.id):
+            journal.progress.moved = True
+            journal.add(journal.remark(MOVED))
+        if params.fork:
+            journal.info.session_id = (await self._sessions.copy(session.session_id, entry.id)).session_id
+        else:
+            await self._sessions.attach(session.session_id, entry.id)
+
+
+class _Gone(Agent):
+    """Stands for an agent that ended with its daemon."""
+
+    async def work(self, attempt: Attempt) -> None:
+        raise RunFailure("interrupted", "The agent ended with its daemon.")
 
 
 def _check_shape(params: StartRun) -> None:
@@ -98,111 +264,15 @@ def _check_shape(params: StartRun) -> None:
         raise InvalidParams("`merge-to-head` makes a temporary branch: give it `sandbox`, with no `branch`.")
 
 
-async def _find_session(facilities: Facilities, params: StartRun) -> SessionInfo | None:
-    """None if the run begins a new one."""
-    session_id = params.session_id
-    if params.resume is not None:
-        session_id = (await facilities.table.get(params.resume)).info.session_id
-    try:
-        return None if session_id is None else await facilities.sessions.get(session_id)
-    except SessionNotFound:
-        if params.resume or params.fork or (params.sandbox_id is None and params.sandbox is None):
-            raise
-        return None
-
-
-async def _settle_sandbox(
-    facilities: Facilities, params: StartRun, session: SessionInfo | None, run_id: str
-) -> StartRun:
-    """The params with exactly one of `sandboxId` and `sandbox`, and with the session in `sessionId`."""
-    if session is not None:
-        params = replace(params, session_id=session.session_id)
-        unnamed = params.sandbox_id is None and params.sandbox is None
-        if params.sandbox_id == session.sandbox_id or (params.fork and not unnamed):
-            pass
-        elif not await _is_live(facilities, session.sandbox_id):
-            params = replace(params, sandbox=CreateSandbox()) if unnamed else params
-        elif unnamed:
-            params = replace(params, sandbox_id=session.sandbox_id)
-        else:
-            raise InvalidParams(
-                f"The session {session.session_id!r} is on the sandbox {session.sandbox_id!r}. "
-                "Run it there, or `fork` it to another."
-            )
-    if (create := params.sandbox) is None:
-        return params
-    create = replace(
-        create,
-        sandbox_id=create.sandbox_id or f"sb-{secrets.token_hex(6)}",
-        labels={**create.labels, RUN_LABEL: run_id},
-        branch=f"codework/{run_id}" if params.branch_strategy == "merge-to-head" else create.branch,
-    )
-    return replace(params, sandbox=create)
-
-
-async def _is_live(facilities: Facilities, sandbox_id: str) -> bool:
-    try:
-        await facilities.registry.get(sandbox_id)
-    except SandboxNotFound:
-        return False
-    return True
-
-
-async def _driver_of(facilities: Facilities, sandbox_id: str | None) -> str:
-    return (await facilities.registry.get(sandbox_id or "")).params.driver
-
-
-async def _read_template(facilities: Facilities, params: StartRun) -> str | None:
-    if (path := params.prompt_file) is None:
-        return None
-
-    def read() -> str:
-        roots = facilities.config.policy.repository_roots
-        if roots is not None and "\0" not in path:
-            real = Path(os.path.realpath(path))
-            if not any(real.is_relative_to(Path(root).expanduser().resolve()) for root in roots):
-                raise Forbidden(f"The prompt file {path} is outside `policy.repository_roots`.")
-        return prompts.read_prompt_file(path, facilities.config.limits.request_bytes)
-
-    return await asyncio.to_thread(read)
-
-
 async def _check_prompt(request: Request, has_branch: bool) -> list[str]:
     params, template = request.params, request.template
     if not (params.prompt or template or "").strip() and params.agent.command is None:
         raise InvalidParams("The prompt is empty.")
     if params.output is not None:
-        await asyncio.to_thread(output.check_schema, params.output)
+        await asyncio.to_thread(structured_output.check_schema, params.output)
     if template is None:
         return [f"The prompt argument {key} is unused: `prompt` is literal." for key in params.prompt_args]
     return await asyncio.to_thread(prompts.check, template, prompts.as_text(params.prompt_args), has_branch)
-
-
-async def _make(
-    facilities: Facilities, journal: Journal, request: Request, agent: Agent, session: SessionInfo | None
-) -> None:
-    """The run's row comes first, so that after a crash it leads to the sandbox that was made for it."""
-    info, progress, params = journal.info, journal.progress, request.params
-    async with AsyncExitStack() as undo:
-        undo.push_async_callback(facilities.table.delete, info.run_id)
-        if not await facilities.table.insert(info, json.encode(progress)):
-            raise SandboxBusy(f"The session {info.session_id!r} has a run under way. Wait for it, or `fork`.")
-        undo.push_async_callback(asyncio.to_thread, artifacts.delete, facilities.home, info)
-        await asyncio.to_thread(
-            artifacts.save_request, facilities.home, info.run_id, _to_store(request, agent)
-        )
-        if params.sandbox is None:
-            entry = await facilities.registry.get(params.sandbox_id or "")
-        else:
-            entry = await facilities.registry.create(params.sandbox)
-            undo.push_async_callback(facilities.registry.close, entry.id)
-            journal.add(*map(journal.remark, entry.notices))
-        await _describe_sandbox(facilities, journal, params, entry)
-        await _take_session(facilities, journal, params, session, entry)
-        progress.stage, progress.durable = "working", agent.durable and entry.sandbox.durable
-        undo.push_async_callback(journal.settle)
-        await journal.record()
-        undo.pop_all()
 
 
 def _to_store(request: Request, agent: Agent) -> Request:
@@ -213,39 +283,3 @@ def _to_store(request: Request, agent: Agent) -> Request:
     if agent.durable:
         return replace(request, params=params)
     return Request(replace(params, agent=replace(params.agent, env={}), prompt=None, prompt_args={}))
-
-
-async def _describe_sandbox(facilities: Facilities, journal: Journal, params: StartRun, entry: Entry) -> None:
-    info, progress, repository = journal.info, journal.progress, entry.sandbox.repository
-    info.branch, progress.sandbox_key = entry.sandbox.branch, entry.key
-    info.in_place = not (info.branch or ISOLATED in entry.driver.capabilities)
-    progress.repository_root = repository.root if repository else None
-    if params.branch_strategy == "merge-to-head":
-        progress.target_branch = await repository.host_branch() if repository else None
-        if progress.target_branch is None:
-            raise GitFailed("`merge-to-head` needs the host's checkout to be on a branch.")
-    try:
-        info.log_path = await asyncio.to_thread(
-            artifacts.make_log, facilities.home, info, progress.repository_root
-        )
-    except OSError as error:
-        raise StorageFailed(f"Cannot make the run's log: {error}. The disk may be full.") from None
-
-
-async def _take_session(
-    facilities: Facilities, journal: Journal, params: StartRun, session: SessionInfo | None, entry: Entry
-) -> None:
-    sessions = facilities.sessions
-    if session is None:
-        await sessions.create(entry.id, journal.info.session_id)
-        return
-    header = (await Conversation.load(facilities.database, session.session_id)).header
-    # An id can be used again, so the key decides; but a fork's copy still names its original's sandbox.
-    own = header.session_id == session.session_id
-    if header.session_id and (header.sandbox_key != entry.key if own else session.sandbox_id != entry.id):
-        journal.progress.moved = True
-        journal.add(journal.remark(MOVED))
-    if params.fork:
-        journal.info.session_id = (await sessions.copy(session.session_id, entry.id)).session_id
-    else:
-        await sessions.attach(session.session_id, entry.id)

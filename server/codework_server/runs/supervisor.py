@@ -8,22 +8,20 @@ import logging
 
 from msgspec.structs import replace
 
-from codework_protocol.errors import CodeworkError, Overloaded, SnapshotNotFound, StorageFailed
+from codework_protocol.errors import Overloaded, StorageFailed
 from codework_protocol.events import Event
-from codework_protocol.runs import ListRuns, RunError, RunInfo, RunPage, StartRun
-from codework_protocol.snapshots import Diff
+from codework_protocol.runs import ListRuns, RunInfo, RunPage, StartRun
 
 from ..agents.conversations import decode_stored
-from ..agents.failures import RunFailure
-from ..agents.interface import Agent, Attempt
 from ..sandboxes.service.entry import Entry
+from ..sandboxes.service.registry import Registry
+from ..store.holders import Holders
+from ..store.runs import RunTable
 from ..tasks import Tasks
-from . import artifacts
-from .facilities import Facilities
-from .journal import Journal
-from .lifecycle import Run, changes_since
-from .preparing import prepare_run
-from .progress import Progress, Request
+from .lifecycle import Lifecycle
+from .preparing import Preparer
+from .progress import Progress
+from .run import Run, interrupted
 
 POLL_SECONDS = 0.25
 """How soon processes that share a home see each other's runs end, and each other's cancels."""
@@ -36,24 +34,32 @@ _OVERLAP = "Another run is working in this sandbox, so this run's patch and undo
 log = logging.getLogger(__name__)
 
 
-class Runs:
-    def __init__(self, facilities: Facilities) -> None:
-        self._facilities, self._holders, self._embedded = facilities, facilities.holders, facilities.embedded
-        self._table = facilities.table
+class Supervisor:
+    def __init__(
+        self,
+        preparer: Preparer,
+        lifecycle: Lifecycle,
+        registry: Registry,
+        table: RunTable,
+        holders: Holders,
+        output_bytes: int,
+    ) -> None:
+        self._preparer, self._lifecycle, self._table, self._holders = preparer, lifecycle, table, holders
+        self._embedded, self._most_stdout = registry.embedded, min(STDOUT_CHARACTERS, output_bytes)
         self.live: dict[str, Run] = {}
         self._tasks = Tasks()
         self._watcher: asyncio.Task[None] | None = None
         self._adopting = asyncio.Lock()
         self._stopping = False
-        facilities.registry.on_closing.append(self._sandbox_closing)
+        registry.on_closing.append(self._sandbox_closing)
 
     async def start(self, params: StartRun) -> RunInfo:
         if self._stopping:
             raise Overloaded("The daemon is shutting down. Retry when it is back.")
         if params.session_id or params.resume:
             await self._end_interrupted()
-        run = await prepare_run(self._facilities, params)
-        run.broadcast(Event(type="run.started"))
+        run = await self._preparer.prepare(params)
+        self._lifecycle.broadcast(run, Event(type="run.started"))
         self._warn_of_overlap(run)
         self._launch(run)
         return run.info
@@ -64,14 +70,16 @@ class Runs:
         if others and run.progress.repository_root is None:
             for each in (run, *others):
                 if _OVERLAP not in each.info.notices:
-                    each.journal.add(each.journal.remark(_OVERLAP))
+                    each.journal.warn(_OVERLAP)
 
     def _in_sandbox(self, key: str | None) -> list[Run]:
         return [run for run in self.live.values() if run.progress.sandbox_key == key]
 
     def _launch(self, run: Run) -> None:
         self.live[run.info.run_id] = run
-        self._tasks.start(run.carry_out()).add_done_callback(lambda _: self.live.pop(run.info.run_id))
+        self._tasks.start(self._lifecycle.carry_out(run)).add_done_callback(
+            lambda _: self.live.pop(run.info.run_id)
+        )
         if self._watcher is None or self._watcher.done():
             self._watcher = self._tasks.start(self._watch_for_cancels())
 
@@ -87,8 +95,7 @@ class Runs:
 
     async def get(self, run_id: str) -> RunInfo:
         info = await self.describe(run_id)
-        most = min(STDOUT_CHARACTERS, self._facilities.config.limits.output_bytes)
-        stdout, truncated = await self._table.said(run_id, 0, most)
+        stdout, truncated = await self._table.said(run_id, 0, self._most_stdout)
         return replace(info, stdout=stdout, truncated=truncated)
 
     async def describe(self, run_id: str) -> RunInfo:
@@ -114,15 +121,6 @@ class Runs:
         await self._end_interrupted()
         return await self._table.page(params)
 
-    async def diff(self, run_id: str) -> Diff:
-        info = await self.describe(run_id)
-        if info.files_changed is not None:
-            return await asyncio.to_thread(artifacts.load_patch, self._facilities.home, run_id)
-        if info.snapshot_id is None or info.sandbox_id is None:
-            raise SnapshotNotFound(f"The run {run_id} took no snapshot, so it has no patch.")
-        async with self._facilities.registry.use(info.sandbox_id) as entry:
-            return await changes_since(self._facilities, entry, info.snapshot_id)
-
     # Stopping
 
     async def cancel(self, run_id: str) -> RunInfo:
@@ -136,7 +134,7 @@ class Runs:
         runs = self._in_sandbox(entry.key)
         for run in runs:
             if run.progress.stage == "working":
-                run.journal.add(run.journal.remark("The sandbox was closed while the agent worked."))
+                run.journal.warn("The sandbox was closed while the agent worked.")
                 run.stop("cancelled")
         await _wait_for([run.left_sandbox for run in runs])
 
@@ -145,7 +143,7 @@ class Runs:
         self._stopping = True
         ending = [run for run in self.live.values() if not self._outlives_process(run)]
         for run in ending:
-            run.stop("failed", _interrupted(run.info))
+            run.stop("failed", interrupted(run.info))
         await _wait_for([run.ended for run in ending])
         await self._tasks.cancel()
 
@@ -157,11 +155,12 @@ class Runs:
     # Upkeep
 
     async def recover(self) -> None:
+        """Takes over the runs of processes that have ended."""
         for run_id, holder in await self._orphans():
             await self._adopt(run_id, holder, patient=False)
 
     async def _end_interrupted(self) -> None:
-        """So that no list shows as running, and no session is held by, a run that died with its process."""
+        """Ends the runs that died with their process, so they neither show as running nor block a session."""
         for run_id, holder in await self._orphans():
             with contextlib.suppress(StorageFailed):
                 if not decode_stored((await self._table.get(run_id)).progress, Progress, "run").durable:
@@ -184,38 +183,7 @@ class Runs:
         async with self._adopting:
             if self._stopping or not await self._table.take_over(run_id, holder):
                 return
-            row = await self._table.get(run_id)
-            request, progress, error = Request(StartRun()), Progress(), _interrupted(row.info)
-            agent: Agent | None = None
-            try:
-                progress = decode_stored(row.progress, Progress, "run")
-                request = await asyncio.to_thread(artifacts.load_request, self._facilities.home, run_id)
-                agent = self._facilities.agents.agent(request.params.agent) if progress.durable else None
-            except CodeworkError as failure:
-                if progress.stage != "preparing":  # Else it was cut short before its request was saved.
-                    error = RunError(kind=failure.kind, message=failure.message)
-            journal = Journal(row.info, progress, self._table, self._facilities.events)
-            run = Run(self._facilities, journal, request, agent or _Gone())
-            if agent is None:
-                run.stop("failed", error)
-            self._launch(run)
-
-
-class _Gone(Agent):
-    """Stands for an agent that ended with its daemon."""
-
-    async def check(self, driver: str, capabilities: frozenset[str]) -> list[str]:
-        return []
-
-    async def work(self, attempt: Attempt) -> None:
-        raise RunFailure("interrupted", "The agent ended with its daemon.")
-
-
-def _interrupted(info: RunInfo) -> RunError:
-    return RunError(
-        kind="interrupted",
-        message=f"The daemon ended while the agent worked. Continue the session {info.session_id} to go on.",
-    )
+            self._launch(await self._preparer.revive(run_id))
 
 
 async def _wait_for(events: list[asyncio.Event]) -> None:

@@ -9,43 +9,60 @@ from codework_protocol.runs import RunInfo, Undone
 
 from ..agents.conversations import decode_stored
 from ..sandboxes.service.entry import Entry
-from .facilities import Facilities
-from .lifecycle import changes_since
+from ..sandboxes.service.registry import Registry
+from ..sandboxes.service.snapshots import SnapshotService
+from ..store.runs import RunTable
+from .patches import Patches
 from .progress import Progress
-from .supervisor import Runs
+from .supervisor import Supervisor
 
 
-async def undo(facilities: Facilities, runs: Runs, run_id: str) -> Undone:
-    info = await runs.describe(run_id)
-    progress = decode_stored((await facilities.table.get(run_id)).progress, Progress, "run")
-    entry = await _sandbox_of(facilities, info, progress)
-    if busy := [
-        key for key, run in runs.live.items() if run.info.sandbox_id == entry.id and not run.ended.is_set()
-    ]:
-        raise SandboxBusy(f"The run {busy[0]} is working in the sandbox. Wait for it, or cancel it.")
-    if info.snapshot_id is None:
-        raise SnapshotNotFound(f"The run {run_id} took no snapshot, so it cannot be undone.")
-    async with facilities.registry.use(entry.id):
-        changed_since = await changes_since(facilities, entry, info.snapshot_id) != await runs.diff(run_id)
-        repository, first, commits, rewind = entry.sandbox.repository, progress.first_commit, [], None
-        if repository is not None and first and (tip := await repository.sync()) != first:
-            commits, rewind = await repository.commits(first, tip), partial(repository.rewind, first)
-        # Moving the branch changes the index, on which the snapshot must have the last word.
-        replaced = await facilities.snapshots.restore(entry, info.snapshot_id, rewind)
-    undone = Undone(replaced_snapshot_id=replaced.snapshot_id, commits=commits)
-    if changed_since:
-        undone.notices.append("The files had changed since the run ended, and that was undone too.")
-    return undone
+class Undo:
+    def __init__(
+        self,
+        runs: Supervisor,
+        table: RunTable,
+        registry: Registry,
+        snapshots: SnapshotService,
+        patches: Patches,
+    ) -> None:
+        self._runs, self._table, self._registry = runs, table, registry
+        self._snapshots, self._patches = snapshots, patches
 
+    async def undo(self, run_id: str) -> Undone:
+        info = await self._runs.describe(run_id)
+        progress = decode_stored((await self._table.get(run_id)).progress, Progress, "run")
+        entry = await self._sandbox_of(info, progress)
+        if busy := [
+            key
+            for key, run in self._runs.live.items()
+            if run.info.sandbox_id == entry.id and not run.ended.is_set()
+        ]:
+            raise SandboxBusy(f"The run {busy[0]} is working in the sandbox. Wait for it, or cancel it.")
+        if info.snapshot_id is None:
+            raise SnapshotNotFound(f"The run {run_id} took no snapshot, so it cannot be undone.")
+        async with self._registry.use(entry.id):
+            changed_since = await self._patches.changes_since(
+                entry, info.snapshot_id
+            ) != await self._patches.of(info)
+            repository, first, commits, rewind = entry.sandbox.repository, progress.first_commit, [], None
+            if repository is not None and first and (tip := await repository.sync()) != first:
+                commits, rewind = await repository.commits(first, tip), partial(repository.rewind, first)
+            # Moving the branch changes the index, so it comes first, and the snapshot's index stays.
+            replaced = await self._snapshots.restore(entry, info.snapshot_id, rewind)
+        undone = Undone(replaced_snapshot_id=replaced.snapshot_id, commits=commits)
+        if changed_since:
+            undone.notices.append("The files had changed since the run ended, and that was undone too.")
+        return undone
 
-async def _sandbox_of(facilities: Facilities, info: RunInfo, progress: Progress) -> Entry:
-    try:
-        entry = await facilities.registry.get(info.sandbox_id or "")
-        if entry.key == progress.sandbox_key:
-            return entry
-    except SandboxNotFound:
-        pass
-    raise SandboxNotFound(f"The sandbox of the run {info.run_id} is gone. {_by_hand(info)}")
+    async def _sandbox_of(self, info: RunInfo, progress: Progress) -> Entry:
+        try:
+            entry = await self._registry.get(info.sandbox_id or "")
+            if entry.key == progress.sandbox_key:
+                return entry
+        except SandboxNotFound:
+            pass
+        raise SandboxNotFound(f"The sandbox of the run {info.run_id} is gone. {_by_hand(info)}")
 
 
 def _by_hand(info: RunInfo) -> str:

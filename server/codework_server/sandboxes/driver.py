@@ -1,4 +1,4 @@
-"""What a driver is given, and what it must do."""
+"""The interface of a driver, and the `Spec` that describes the sandbox that it is to make."""
 
 from __future__ import annotations
 

@@ -13,6 +13,9 @@ from codework_protocol.runs import ListRuns, RunInfo, RunPage
 from ..paging import read_cursor
 from .database import Database, Statement
 
+RunUpdate = list[Statement]
+"""A change of a run's row, for `RunEvents.append` to store together with the events."""
+
 _BATCH = 64
 """Events can be large, so they are read and deleted a few at a time."""
 
@@ -40,8 +43,7 @@ class RunTable:
         )
         return bool(inserted)
 
-    def update(self, info: RunInfo, progress: bytes, size: int) -> list[Statement]:
-        """To store with the run's events."""
+    def update(self, info: RunInfo, progress: bytes, size: int) -> RunUpdate:
         columns = "session_id, status, ended_at, info, progress, size"
         values = (info.session_id, info.status, info.ended_at, msgspec.json.encode(info), progress, size)
         return [(f"UPDATE runs SET ({columns}) = (?, ?, ?, ?, ?, ?) WHERE id = ?", [(*values, info.run_id)])]

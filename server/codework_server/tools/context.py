@@ -14,7 +14,7 @@ from codework_protocol.files import Entry
 from ..sandboxes.interface import ExecOutcome
 from ..sandboxes.service.execs import Relay
 from ..sandboxes.service.files import checked_path, explained
-from ..sandboxes.service.handle import Workspace
+from ..sandboxes.service.handle import SandboxHandle
 
 T = TypeVar("T")
 
@@ -34,40 +34,40 @@ class Completed:
 class ToolContext:
     """For an `async def` tool. A relative path starts at `workdir`."""
 
-    def __init__(self, workspace: Workspace, alive: Callable[[], None] = lambda: None) -> None:
-        self.workspace = workspace
+    def __init__(self, handle: SandboxHandle, alive: Callable[[], None] = lambda: None) -> None:
+        self.handle = handle
         self.alive = alive
         """Tells the run that a slow tool is not idle."""
         self.relay: Relay | None = None
         """Passes the output of the `bash` tool on to a caller who asked for it."""
-        self.sandbox_id = workspace.entry.id
-        self.workdir = workspace.entry.sandbox.workdir
-        self.virtual = workspace.virtual
+        self.sandbox_id = handle.entry.id
+        self.workdir = handle.entry.sandbox.workdir
+        self.virtual = handle.virtual
 
     async def read_bytes(self, path: str) -> bytes:
         with explained(path):
-            return await self.workspace.read(checked_path(path))
+            return await self.handle.read(checked_path(path))
 
     async def read(self, path: str) -> str:
         return (await self.read_bytes(path)).decode()
 
     async def write(self, path: str, content: str | bytes) -> None:
         with explained(path):
-            await self.workspace.files.write(
+            await self.handle.files.write(
                 checked_path(path), content.encode() if isinstance(content, str) else content
             )
 
     async def entries(self, path: str = ".", recursive: bool = False) -> list[Entry]:
         with explained(path):
             return sorted(
-                await self.workspace.files.entries(checked_path(path), recursive),
+                await self.handle.files.entries(checked_path(path), recursive),
                 key=lambda entry: entry.path,
             )
 
     async def exec(self, command: str, stdin: str = "", timeout: float | None = None) -> Completed:
         """Runs bash in the agent's own session."""
         return _completed(
-            await self.workspace.exec(command, stdin=stdin.encode(), timeout=timeout, in_session=True)
+            await self.handle.exec(command, stdin=stdin.encode(), timeout=timeout, in_session=True)
         )
 
     async def spawn(self, argv: Sequence[str], stdin: str = "", timeout: float | None = None) -> Completed:
@@ -76,11 +76,11 @@ class ToolContext:
             raise ToolError("spawn takes a list: the program, then its arguments.")
         if self.virtual:
             raise ToolError(
-                f"Cannot spawn {argv[0]!r}: a {self.workspace.entry.params.driver} sandbox is virtual, and "
+                f"Cannot spawn {argv[0]!r}: a {self.handle.entry.params.driver} sandbox is virtual, and "
                 "runs no real process. Use `exec` for its own shell, or a sandbox on docker or podman."
             )
         command = f"exec -- {shlex.join(argv)}"
-        return _completed(await self.workspace.exec(command, stdin=stdin.encode(), timeout=timeout))
+        return _completed(await self.handle.exec(command, stdin=stdin.encode(), timeout=timeout))
 
 
 def _completed(outcome: ExecOutcome) -> Completed:

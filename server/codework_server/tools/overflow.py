@@ -8,7 +8,7 @@ from codework_protocol.errors import CodeworkError
 from codework_protocol.tools import SAVED_PREFIX
 
 from ..sandboxes.service.files import explained
-from ..sandboxes.service.handle import Workspace
+from ..sandboxes.service.handle import SandboxHandle
 
 SHOWN_BYTES = 30_000
 SAVED_BYTES = 64 * 1024 * 1024
@@ -28,13 +28,13 @@ class Overflow:
         self._tail = (self._tail + data[-_HALF:])[-_HALF:]
         self._size += len(data)
 
-    async def text(self, workspace: Workspace) -> str:
+    async def text(self, handle: SandboxHandle) -> str:
         if self._size <= SHOWN_BYTES:
             return self._kept.decode(errors="replace")
         path = f"{SAVED_PREFIX}{secrets.token_hex(6)}.txt"
         try:
             with explained(path):
-                await workspace.files.write(path, bytes(self._kept), 0o600)
+                await handle.files.write(path, bytes(self._kept), 0o600)
             what = (
                 "The whole output is" if self._size <= SAVED_BYTES else f"Its first {SAVED_BYTES} bytes are"
             )
@@ -46,7 +46,7 @@ class Overflow:
         return f"{head}\n[... {cut} {saved} ...]\n{tail}"
 
 
-async def fit(workspace: Workspace, text: str) -> str:
+async def fit(handle: SandboxHandle, text: str) -> str:
     overflow = Overflow()
     overflow.add(text.encode(errors="replace"))
-    return await overflow.text(workspace)
+    return await overflow.text(handle)

@@ -49,7 +49,7 @@ async def _lines(context: ToolContext, path: str, skip: int) -> AsyncIterator[by
     position, rest = 0, b""
     while True:
         with explained(path):
-            piece, size = await context.workspace.files.read(checked_path(path), position, _PIECE_BYTES)
+            piece, size = await context.handle.files.read(checked_path(path), position, _PIECE_BYTES)
         if not position and b"\0" in piece[:8192]:
             raise ToolError(f"{path} is binary, {size} bytes. Look at it with bash.")
         position += len(piece)
@@ -67,9 +67,9 @@ async def _lines(context: ToolContext, path: str, skip: int) -> AsyncIterator[by
 async def write(context: ToolContext, path: Path, content: str) -> ToolResult:
     """Create a file, or replace all of its content. Missing folders are made."""
     data, old, comparable = content.encode(), None, len(content) <= _LONGEST_CHANGE
-    async with context.workspace.entry.edit_turn:
+    async with context.handle.entry.edit_turn:
         try:
-            before, size = await context.workspace.files.read(checked_path(path), 0, _LONGEST_CHANGE)
+            before, size = await context.handle.files.read(checked_path(path), 0, _LONGEST_CHANGE)
             old, comparable = before.decode(errors="replace"), comparable and size <= _LONGEST_CHANGE
         except (OSError, CodeworkError):
             pass  # It is new, or the write will say what is wrong.
@@ -87,13 +87,13 @@ async def edit(
 ) -> ToolResult:
     """Replace exact text in a file. It must occur exactly once: add surrounding lines to make it unique."""
     old, new = old_text.encode(), new_text.encode()
-    async with context.workspace.entry.edit_turn:
+    async with context.handle.entry.edit_turn:
         before = await context.read_bytes(path)
         if b"\r" not in old + new and 0 < before.count(b"\r\n") == before.count(b"\n"):
             # A model does not see line endings, so it cannot be asked to match them.
             old, new = old.replace(b"\n", b"\r\n"), new.replace(b"\n", b"\r\n")
         count = count_occurrences(before, old, path, replace_all)
-        if count * len(new) > context.workspace.entry.limits.request_bytes:
+        if count * len(new) > context.handle.entry.limits.request_bytes:
             raise ToolError("The edited file would be too large.")
         await context.write(path, before.replace(old, new))
     return ToolResult(
@@ -132,12 +132,10 @@ async def bash(
         if context.relay:
             await context.relay.send(stream, data)
 
-    outcome = await context.workspace.exec(
-        command, timeout=timeout_seconds, in_session=True, on_output=collect
-    )
+    outcome = await context.handle.exec(command, timeout=timeout_seconds, in_session=True, on_output=collect)
     if context.relay:
         await context.relay.finish(outcome.exit_code)
-    text = await output.text(context.workspace)
+    text = await output.text(context.handle)
     remarks = [f"[{notice}]" for notice in outcome.notices if "outputBytes" not in notice]
     if outcome.timed_out:
         remarks.append("[The command timed out. Give `timeout_seconds` if it needs longer.]")

@@ -60,7 +60,7 @@ class Tool:
                 raise
             log.info("the tool %s raised %s", self.info.name, type(error).__name__)
             text, failed = f"{self.info.name} failed: {type(error).__name__}: {error}", True
-        return ToolResult(text=await fit(context.workspace, text), is_error=failed)
+        return ToolResult(text=await fit(context.handle, text), is_error=failed)
 
     async def _invoke(self, context: ToolContext, values: dict[str, Any]) -> Any:
         def given(to_pass: object) -> dict[str, Any]:

@@ -9,20 +9,19 @@ import logging
 import pkgutil
 import sys
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from codework_protocol.errors import ToolNotFound
 from codework_protocol.tools import BrokenPlugin, ToolList
+from codework_shell.entry_points import Plugin, PluginError, installed
 
 from . import standard
 from .tool import Tool, in_own_thread
 
-ENTRY_POINT_GROUP = "codework.tools"
 LOAD_SECONDS = 30
 
 log = logging.getLogger(__name__)
@@ -55,15 +54,19 @@ class Toolbox:
         tools = {each.__name__: Tool(each, each.__name__, "builtin") for each in standard.TOOLS}
         broken: list[BrokenPlugin] = []
 
-        def report(source: str, error: Exception) -> None:
-            broken.append(BrokenPlugin(source=source, reason=f"{type(error).__name__}: {error}"))
-            log.info("the tool plugin %s is broken: %s", source, broken[-1].reason)
+        def report(source: str, reason: str) -> None:
+            broken.append(BrokenPlugin(source=source, reason=reason))
+            log.info("the tool plugin %s is broken: %s", source, reason)
 
-        for source, name, load in await asyncio.to_thread(lambda: list(self._plugins())):
+        for plugin in await asyncio.to_thread(self._plugins):
+            source, load = plugin.source, partial(plugin.load, partial(_functions, name=plugin.name))
             try:
-                functions = _functions(await _within_time(load), name)
-            except Exception as error:
-                report(source, error)
+                functions = await asyncio.wait_for(in_own_thread(load), LOAD_SECONDS)
+            except (PluginError, RuntimeError) as error:
+                report(source, str(error))
+                continue
+            except TimeoutError:
+                report(source, f"TimeoutError: it did not load within {LOAD_SECONDS} s")
                 continue
             for tool_name, function in functions.items():
                 try:
@@ -71,16 +74,14 @@ class Toolbox:
                         raise ValueError(f"the name is taken by a tool of {tools[tool_name].info.source}")
                     tools[tool_name] = Tool(function, tool_name, source)
                 except Exception as error:
-                    report(f"{source} ({tool_name})", error)
+                    report(f"{source} ({tool_name})", f"{type(error).__name__}: {error}")
         self.broken = broken
         return tools
 
-    def _plugins(self) -> Iterator[tuple[str, str | None, Callable[[], Any]]]:
-        """The source of each, the name that it asks for, and how to load it."""
-        for entry in entry_points(group=ENTRY_POINT_GROUP):
-            yield entry.value, entry.name, entry.load
-        for source in self._configured:
-            yield source, None, partial(self._resolve, source)
+    def _plugins(self) -> list[Plugin]:
+        """One from config.toml has no name of its own, so its functions keep theirs."""
+        configured = [Plugin("", source, partial(self._resolve, source)) for source in self._configured]
+        return [*installed("codework.tools"), *configured]
 
     def _resolve(self, source: str) -> Any:
         path, found, attribute = source.partition(".py:") if ".py:" in source else (source[:-3], "", "")
@@ -88,13 +89,6 @@ class Toolbox:
             return pkgutil.resolve_name(source)
         module = _import_file(self._home / Path(f"{path}.py").expanduser())
         return getattr(module, attribute) if attribute else module
-
-
-async def _within_time(load: Callable[[], Any]) -> Any:
-    try:
-        return await asyncio.wait_for(in_own_thread(load), LOAD_SECONDS)
-    except TimeoutError:
-        raise TimeoutError(f"it did not load within {LOAD_SECONDS} s") from None
 
 
 def _import_file(path: Path) -> ModuleType:
@@ -112,7 +106,7 @@ def _import_file(path: Path) -> ModuleType:
     return sys.modules[name]
 
 
-def _functions(loaded: Any, name: str | None) -> dict[str, Callable[..., Any]]:
+def _functions(loaded: Any, name: str) -> dict[str, Callable[..., Any]]:
     """A function, or a module's `__all__`, or else the public functions that the module defines."""
     if not isinstance(loaded, ModuleType):
         if not inspect.isroutine(loaded):

@@ -6,12 +6,11 @@ import logging
 from functools import cache, partial
 from importlib import import_module
 
+from ..entry_points import PluginError, installed
 from ..runtime import off_loop
 from ..runtime.scheduler import running
 from . import data, files, other, text
 from .declare import Command
-
-ENTRY_POINT_GROUP = "codework.commands"
 
 _GROUPS = {"Files": files, "Text": text, "Data": data, "Other": other}
 _MODULES: dict[str, str] = {
@@ -49,16 +48,16 @@ def names_by_group() -> dict[str, list[str]]:
 @cache
 def plugins() -> dict[str, Command]:
     """Commands from other packages. One that fails to load is logged and left out."""
-    from importlib.metadata import entry_points
-
     found = {}
-    for entry in entry_points(group=ENTRY_POINT_GROUP):
+    for plugin in installed("codework.commands"):
         try:
-            plugin = entry.load()
-            if not isinstance(plugin, Command):
-                raise TypeError(f"{entry.value} is not declared with @command")
-        except Exception:
-            log.exception("the command plugin %r failed to load", entry.name)
-        else:
-            found[entry.name] = plugin
+            found[plugin.name] = plugin.load(_as_command)
+        except PluginError:
+            log.exception("the command plugin %r failed to load", plugin.name)
     return found
+
+
+def _as_command(loaded: object) -> Command:
+    if not isinstance(loaded, Command):
+        raise TypeError("it is not declared with @command")
+    return loaded

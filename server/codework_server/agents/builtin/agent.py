@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import asyncio
-import dataclasses
 import random
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
+from typing import Any
 
 from codework_protocol.events import Event, Usage
 from codework_protocol.runs import AgentSpec
 from codework_protocol.tools import ToolResult
 
 from ...config import Policy
-from ...tools.context import ToolContext
 from ...tools.tool import Tool
 from ...tools.toolbox import Toolbox
-from ..cli.adapters import notice, tool_call, used
 from ..conversations import Message, ToolCall
+from ..events import notice, tool_call, used
 from ..failures import RunFailure
 from ..interface import Agent, Attempt
 from ..usage import tokens
@@ -32,11 +31,14 @@ MAX_TURNS = 200
 CONTEXT_TOKENS = 200_000
 RETRIES = 4
 LONGEST_RETRY_SECONDS = 30
-"""A longer wait is the caller's to ask for."""
+"""For a longer wait, the caller sets `rateLimitWaitSeconds`."""
 _FLUSH_SECONDS = 0.05
 
 
 class BuiltinAgent(Agent):
+    """A subclass can override `before_model_call` and `before_tool`."""
+
+    remembers = counts_tokens = True
     options = frozenset(
         {
             "model",
@@ -51,7 +53,8 @@ class BuiltinAgent(Agent):
     )
 
     def __init__(self, spec: AgentSpec, toolbox: Toolbox, policy: Policy) -> None:
-        self._spec, self._toolbox = spec, toolbox
+        super().__init__(spec)
+        self._toolbox = toolbox
         self._choice = choose(spec, policy)
         self._tools: dict[str, Tool] = {}
 
@@ -59,7 +62,7 @@ class BuiltinAgent(Agent):
         return self._choice.keys.values()
 
     async def check(self, driver: str, capabilities: frozenset[str]) -> list[str]:
-        names = await self._toolbox.tools() if self._spec.tools is None else self._spec.tools
+        names = await self._toolbox.tools() if self.spec.tools is None else self.spec.tools
         self._tools = {name: await self._toolbox.get(name) for name in names}
         return [f"The tool plugin {each.source} is broken: {each.reason}" for each in self._toolbox.broken]
 
@@ -67,20 +70,27 @@ class BuiltinAgent(Agent):
         with attempt.unhurried():
             model = await connect(self._choice)
         try:
-            system = await system_prompt(attempt.workspace, self._spec.instructions)
-            await _Loop(self._spec, attempt, model, system, self._tools).run()
+            system = await system_prompt(attempt.handle, self.spec.instructions)
+            await _Loop(self, attempt, model, system, self._tools).run()
         finally:
             await model.close()
+
+    async def before_model_call(self, attempt: Attempt) -> None:
+        """Called before each turn. It may add to `attempt.conversation`, or raise `RunFailure`."""
+
+    async def before_tool(self, attempt: Attempt, name: str, arguments: dict[str, Any]) -> ToolResult | None:
+        """Called before each tool. A result takes the place of the tool's, which then does not run."""
+        return None
 
 
 class _Loop:
     def __init__(
-        self, spec: AgentSpec, attempt: Attempt, model: Model, system: str, tools: dict[str, Tool]
+        self, agent: BuiltinAgent, attempt: Attempt, model: Model, system: str, tools: dict[str, Tool]
     ) -> None:
         self._attempt, self._model, self._system, self._tools = attempt, model, system, tools
-        self._conversation = attempt.conversation
+        self._agent, self._conversation, spec = agent, attempt.conversation, agent.spec
         env = {name: value for name, value in spec.env.items() if name not in VARIABLES}
-        self._context = ToolContext(dataclasses.replace(attempt.workspace, env=env), attempt.alive)
+        self._context = attempt.context(env)
         self._max_turns = spec.max_turns or MAX_TURNS
         self._room, self._room_is_given = spec.context_tokens or CONTEXT_TOKENS, bool(spec.context_tokens)
         self._measured = (0, 0)
@@ -89,6 +99,7 @@ class _Loop:
     async def run(self) -> None:
         await self._open()
         for _ in range(self._max_turns):
+            await self._agent.before_model_call(self._attempt)
             reply = await self._next_reply()
             calls = reply.message.calls
             await self._conversation.add(reply.message)
@@ -112,7 +123,7 @@ class _Loop:
     async def _open(self) -> None:
         conversation, prompt = self._conversation, Message("user", self._attempt.prompt)
         await conversation.load_messages()
-        await conversation.save_header(self._attempt.workspace.entry.key)
+        await conversation.save_header(self._attempt.handle.entry.key)
         if not self._attempt.state.continuing:
             await conversation.begin_again(prompt)
             return
@@ -189,7 +200,8 @@ class _Loop:
                 text=f"There is no tool {call.name}. Use {', '.join(self._tools)}.", is_error=True
             )
         else:
-            result = await self._tools[call.name].call(self._context, arguments)
+            instead = await self._agent.before_tool(self._attempt, call.name, arguments)
+            result = instead or await self._tools[call.name].call(self._context, arguments)
         text, failed = result.text, result.is_error
         await self._conversation.add(Message("tool", text, call_id=call.id, is_error=failed))
         await self._attempt.record(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 
-from ...sandboxes.service.handle import Workspace
+from ...sandboxes.service.handle import SandboxHandle
 
 _LONGEST_FILE = 64 * 1024
 
@@ -26,22 +26,22 @@ _HOST = (
 _ISOLATED = "This sandbox is isolated from the user's machine, and has only the programs of its image."
 
 
-async def system_prompt(workspace: Workspace, extra: str | None) -> str:
-    sandbox = workspace.entry.sandbox
-    parts = [_ROLE.format(workdir=sandbox.workdir), await _limits(workspace)]
+async def system_prompt(handle: SandboxHandle, extra: str | None) -> str:
+    sandbox = handle.entry.sandbox
+    parts = [_ROLE.format(workdir=sandbox.workdir), await _limits(handle)]
     if sandbox.branch:
         parts.append(f"You are on the git branch {sandbox.branch}. Commit your work to it, and stay on it.")
-    parts += [await _project_instructions(workspace), extra or ""]
+    parts += [await _project_instructions(handle), extra or ""]
     return "\n\n".join(filter(None, parts))
 
 
-async def _limits(workspace: Workspace) -> str:
-    if workspace.virtual:
+async def _limits(handle: SandboxHandle) -> str:
+    if handle.virtual:
         return _VIRTUAL.format(commands=" ".join(await asyncio.to_thread(_virtual_commands)))
-    processes = workspace.entry.sandbox.processes
+    processes = handle.entry.sandbox.processes
     if processes is not None and not processes.isolated:
         return _HOST
-    return _ISOLATED + " It has no network." * (workspace.entry.params.options.get("network") == "none")
+    return _ISOLATED + " It has no network." * (handle.entry.params.options.get("network") == "none")
 
 
 def _virtual_commands() -> list[str]:
@@ -50,9 +50,9 @@ def _virtual_commands() -> list[str]:
     return sorted(name for names in names_by_group().values() for name in names)
 
 
-async def _project_instructions(workspace: Workspace) -> str:
+async def _project_instructions(handle: SandboxHandle) -> str:
     try:
-        data, size = await workspace.files.read("AGENTS.md", 0, _LONGEST_FILE)
+        data, size = await handle.files.read("AGENTS.md", 0, _LONGEST_FILE)
     except OSError:
         return ""
     rest = "\n[It goes on: read the rest.]" * (size > len(data))

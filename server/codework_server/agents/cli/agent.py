@@ -12,29 +12,30 @@ from ...sandboxes.service.files import explained
 from ..conversations import Native
 from ..failures import RunFailure, diagnose
 from ..interface import Agent, Attempt
-from . import setup as launch
+from . import setup
 from .adapters import Adapter
 from .spool import SpoolReader, in_batches
 
 _NOT_RUNNABLE = (126, 127)
 _MOST_TRANSCRIPT_BYTES = 32 * 1024 * 1024
-"""Once compressed."""
+"""After compression."""
 
 
 class CliAgent(Agent):
     durable = True
 
     def __init__(self, adapter: Adapter) -> None:
+        super().__init__(adapter.spec)
         self.adapter = adapter
         self.remembers = adapter.export_script is not None
         self.counts_tokens = adapter.json_lines
         self._kind = adapter.spec.kind
 
     async def secrets(self) -> Iterable[str]:
-        return await asyncio.to_thread(launch.login_secrets, self.adapter)
+        return await asyncio.to_thread(setup.login_secrets, self.adapter)
 
     async def check(self, driver: str, capabilities: frozenset[str]) -> list[str]:
-        launch.require_processes(f"The {self._kind} agent", driver, capabilities)
+        setup.require_processes(f"The {self._kind} agent", driver, capabilities)
         return []
 
     async def work(self, attempt: Attempt) -> None:
@@ -52,12 +53,12 @@ class CliAgent(Agent):
             raise
 
     async def _start(self, attempt: Attempt) -> None:
-        state, workspace = attempt.state, attempt.workspace
-        processes, folder = launch.processes_of(workspace), launch.private_folder(state.key)
+        state, handle = attempt.state, attempt.handle
+        processes, folder = setup.processes_of(handle), setup.private_folder(state.key)
         native = attempt.conversation.header.natives.get(self._kind) if state.continuing else None
         transcript = await self._bring_in(attempt, native, folder) if native else None
         resume = native.id if native else None
-        command = await launch.prepare(self.adapter, workspace, folder, resume=resume, transcript=transcript)
+        command = await setup.prepare(self.adapter, handle, folder, resume=resume, transcript=transcript)
         prompt = await self._deliverable(attempt, folder)
         await processes.start(state.key, command.argv, command.env, prompt.encode())
         state.launched = True
@@ -75,8 +76,8 @@ class CliAgent(Agent):
 
     async def _bring_in(self, attempt: Attempt, native: Native, folder: str) -> str | None:
         """Copies in a conversation from another session or sandbox, and returns its path."""
-        workspace = attempt.workspace
-        if (native.session_id, native.sandbox_key) == (attempt.conversation.session_id, workspace.entry.key):
+        handle = attempt.handle
+        if (native.session_id, native.sandbox_key) == (attempt.conversation.session_id, handle.entry.key):
             return None
         if not native.transcript:
             raise RunFailure(
@@ -87,18 +88,16 @@ class CliAgent(Agent):
         transcript = await asyncio.to_thread(zlib.decompress, native.transcript)
         path = await _put(attempt, folder, "conversation.jsonl", transcript)
         if script := self.adapter.import_script:
-            outcome = await workspace.exec(
-                script, env={**self.adapter.spec.env, "ID": native.id, "FILE": path}
-            )
+            outcome = await handle.exec(script, env={**self.adapter.spec.env, "ID": native.id, "FILE": path})
             if outcome.exit_code:
                 said = outcome.stderr[-2000:].decode(errors="replace")
                 raise RunFailure("agent_failed", f"{self._kind} could not take the conversation: {said}")
         return path
 
     async def _follow(self, attempt: Attempt) -> Exit | None:
-        """None if it was no use to wait for the exit."""
+        """Records its output until it exits. None if the adapter gave up on it before that."""
         state, reader = attempt.state, SpoolReader(self.adapter, attempt.state)
-        processes = launch.processes_of(attempt.workspace)
+        processes = setup.processes_of(attempt.handle)
         pieces = processes.follow(state.key, state.stdout_offset, state.stderr_offset)
         async with aclosing(in_batches(pieces)) as batches:
             async for batch in batches:
@@ -146,19 +145,19 @@ class CliAgent(Agent):
             raise RunFailure(diagnose(noise).kind, f"{program} exited without an answer.\n{noise}".strip())
 
     async def finish(self, attempt: Attempt) -> None:
-        state, workspace = attempt.state, attempt.workspace
-        processes, folder = launch.processes_of(workspace), launch.private_folder(state.key)
+        state, handle = attempt.state, attempt.handle
+        processes, folder = setup.processes_of(handle), setup.private_folder(state.key)
         if state.exit_code is None:
             await processes.kill(state.key)
         if self.remembers and (conversation_id := state.reading.conversation_id):
             await self._save(attempt, conversation_id, folder)
         await processes.forget(state.key)
         if self.adapter.json_lines:
-            await launch.remove_private_folder(workspace, folder)
+            await setup.remove_private_folder(handle, folder)
 
     async def _save(self, attempt: Attempt, conversation_id: str, folder: str) -> None:
         """Keeps the agent's transcript with the session, which outlives the sandbox."""
-        conversation, key = attempt.conversation, attempt.workspace.entry.key
+        conversation, key = attempt.conversation, attempt.handle.entry.key
         transcript = await self._export(attempt, conversation_id, folder)
         if not transcript and not attempt.state.acted:
             return  # It failed before there was a conversation to resume.
@@ -175,15 +174,15 @@ class CliAgent(Agent):
             if stream == "stdout" and len(packed) <= _MOST_TRANSCRIPT_BYTES:
                 packed.extend(await asyncio.to_thread(compressor.compress, data))
 
-        await launch.make_private_folder(attempt.workspace, folder)
+        await setup.make_private_folder(attempt.handle, folder)
         env = {**self.adapter.spec.env, "ID": conversation_id, "FILE": f"{folder}/export"}
-        outcome = await attempt.workspace.exec(self.adapter.export_script or "", env=env, on_output=collect)
+        outcome = await attempt.handle.exec(self.adapter.export_script or "", env=env, on_output=collect)
         whole = outcome.stdout and not outcome.exit_code and len(packed) <= _MOST_TRANSCRIPT_BYTES
         return bytes(packed) + compressor.flush() if whole else b""
 
 
 async def _put(attempt: Attempt, folder: str, name: str, content: bytes) -> str:
-    await launch.make_private_folder(attempt.workspace, folder)
+    await setup.make_private_folder(attempt.handle, folder)
     with explained(path := f"{folder}/{name}"):
-        await attempt.workspace.files.write(path, content, 0o600)
+        await attempt.handle.files.write(path, content, 0o600)
     return path

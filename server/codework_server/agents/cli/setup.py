@@ -14,7 +14,7 @@ from codework_protocol.errors import AgentUnavailable, LimitExceeded, SandboxFai
 from ...sandboxes.driver import PROCESSES
 from ...sandboxes.interface import Processes
 from ...sandboxes.service.files import explained
-from ...sandboxes.service.handle import Workspace
+from ...sandboxes.service.handle import SandboxHandle
 from .adapters import Adapter, Command, Launch
 from .adapters.base import BYPASS
 
@@ -30,10 +30,10 @@ def require_processes(what: str, driver: str, capabilities: frozenset[str]) -> N
         )
 
 
-def processes_of(workspace: Workspace) -> Processes:
-    processes = workspace.entry.sandbox.processes
+def processes_of(handle: SandboxHandle) -> Processes:
+    processes = handle.entry.sandbox.processes
     if processes is None:
-        raise Unsupported(f"The {workspace.entry.params.driver} driver starts no processes.")
+        raise Unsupported(f"The {handle.entry.params.driver} driver starts no processes.")
     return processes
 
 
@@ -41,42 +41,42 @@ def private_folder(key: str) -> str:
     return f"/tmp/codework-{key}"
 
 
-async def make_private_folder(workspace: Workspace, folder: str) -> None:
+async def make_private_folder(handle: SandboxHandle, folder: str) -> None:
     script = 'mkdir -m 700 "$FOLDER" || { [ -O "$FOLDER" ] && [ ! -L "$FOLDER" ]; }'
-    outcome = await workspace.exec(script, env={"FOLDER": folder})
+    outcome = await handle.exec(script, env={"FOLDER": folder})
     if outcome.exit_code:
         raise SandboxFailed(f"The agent needs a folder in /tmp: {outcome.stderr.decode(errors='replace')}")
 
 
-async def remove_private_folder(workspace: Workspace, folder: str) -> None:
-    await workspace.exec('rm -rf -- "$FOLDER"', env={"FOLDER": folder})
+async def remove_private_folder(handle: SandboxHandle, folder: str) -> None:
+    await handle.exec('rm -rf -- "$FOLDER"', env={"FOLDER": folder})
 
 
-async def prepare(adapter: Adapter, workspace: Workspace, folder: str, **details: Any) -> Command:
+async def prepare(adapter: Adapter, handle: SandboxHandle, folder: str, **details: Any) -> Command:
     """Puts in place the files that the agent needs, and returns how to start it. `details` go to `Launch`."""
-    isolated = processes_of(workspace).isolated
+    isolated = processes_of(handle).isolated
     # On the host, an agent's checks are switched off only when the caller asks.
     mode = adapter.spec.permission_mode or (BYPASS if isolated else "default")
     launch = Launch(
         mode=None if mode == "default" else mode,
         isolated=isolated,
         folder=folder,
-        variables={**await workspace.variables(), **adapter.spec.env},
+        variables={**await handle.variables(), **adapter.spec.env},
         **details,
     )
     command = adapter.command(launch)
     command.env |= adapter.spec.env
     if command.files:
-        await make_private_folder(workspace, launch.folder)
+        await make_private_folder(handle, launch.folder)
     for path, content in command.files.items():
         with explained(path):
-            await workspace.files.write(path, content.encode(), 0o600)
+            await handle.files.write(path, content.encode(), 0o600)
     if launch.isolated:  # On the host it finds the user's own files by itself.
-        await _carry_in(adapter, workspace, launch.variables.get("HOME", ""))
+        await _carry_in(adapter, handle, launch.variables.get("HOME", ""))
     return command
 
 
-async def _carry_in(adapter: Adapter, workspace: Workspace, home: str) -> None:
+async def _carry_in(adapter: Adapter, handle: SandboxHandle, home: str) -> None:
     spec = adapter.spec
     names = [*adapter.login_files * spec.login, *adapter.settings_files * spec.user_settings]
     if not names:
@@ -91,8 +91,8 @@ async def _carry_in(adapter: Adapter, workspace: Workspace, home: str) -> None:
     for name, (content, mode, changed_at) in found.items():
         with explained(path := f"{home}/{name}"):
             # The agent renews its login as it works, and then only its own copy is valid.
-            if name not in adapter.login_files or await _changed_at(workspace, path) < changed_at:
-                await workspace.files.write(path, content, mode)
+            if name not in adapter.login_files or await _changed_at(handle, path) < changed_at:
+                await handle.files.write(path, content, mode)
 
 
 def login_secrets(adapter: Adapter) -> list[str]:
@@ -104,9 +104,9 @@ def login_secrets(adapter: Adapter) -> list[str]:
     return [token.decode() for content, _, _ in files for token in _TOKEN_IN_JSON.findall(content)]
 
 
-async def _changed_at(workspace: Workspace, path: str) -> float:
+async def _changed_at(handle: SandboxHandle, path: str) -> float:
     try:
-        return (await workspace.files.stat(path, True)).mtime
+        return (await handle.files.stat(path, True)).mtime
     except OSError as error:
         if error.errno != errno.ENOENT:
             raise

@@ -15,8 +15,8 @@ import msgspec
 
 from codework_protocol.events import Event, FileChange
 
-from ...runs.progress import AttemptState
 from ...sandboxes.interface import Output
+from ..state import AttemptState
 from ..usage import add
 from .adapters import Adapter, notice
 

@@ -6,19 +6,22 @@ import asyncio
 import contextlib
 import secrets
 import time
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 
 from codework_protocol.errors import CodeworkError, InvalidParams, LimitExceeded, TerminalNotFound
+from codework_protocol.runs import AgentSpec
 from codework_protocol.terminals import OpenTerminal, TerminalInfo, TerminalOutput, TerminalResult
 
-from ...runs.facilities import Facilities
 from ...sandboxes.interface import Terminal
 from ...sandboxes.service.admission import check_env
 from ...sandboxes.service.entry import Entry
-from ...sandboxes.service.handle import Workspace
+from ...sandboxes.service.execs import Execs
+from ...sandboxes.service.handle import SandboxHandle
+from ...sandboxes.service.registry import Registry
 from ...tasks import Tasks
-from . import setup as launch
-from .adapters import Command
+from . import setup
+from .adapters import Adapter, Command
 
 LEASE_SECONDS = 30
 """A terminal that nobody reads for this long has lost its caller."""
@@ -30,7 +33,7 @@ LONGEST_PROMPT_BYTES = 100_000
 """It is one argument, and those end at 128 KiB."""
 
 
-class _Open:
+class _BufferedTerminal:
     def __init__(
         self, entry: Entry, terminal: Terminal, first_commit: str | None, held: AsyncExitStack
     ) -> None:
@@ -95,31 +98,31 @@ class _Open:
 
 
 class Terminals:
-    def __init__(self, facilities: Facilities) -> None:
-        self._facilities = facilities
-        self._open: dict[str, _Open] = {}
+    def __init__(self, registry: Registry, execs: Execs, adapter_for: Callable[[AgentSpec], Adapter]) -> None:
+        self._registry, self._execs, self._adapter_for = registry, execs, adapter_for
+        self._open: dict[str, _BufferedTerminal] = {}
         self._leases, self._closes = Tasks(), Tasks()
-        facilities.registry.on_closing.append(self._sandbox_closing)
+        registry.on_closing.append(self._sandbox_closing)
 
     async def open(self, params: OpenTerminal) -> TerminalInfo:
         check_env(params.env)
         terminal_id = f"tm-{secrets.token_hex(8)}"
         async with AsyncExitStack() as held:
-            entry = await held.enter_async_context(self._facilities.registry.use(params.sandbox_id))
-            launch.require_processes("A terminal", entry.params.driver, entry.driver.capabilities)
-            workspace, repository = Workspace(entry, self._facilities.execs), entry.sandbox.repository
-            command = await self._command(workspace, params, terminal_id, held)
+            entry = await held.enter_async_context(self._registry.use(params.sandbox_id))
+            setup.require_processes("A terminal", entry.params.driver, entry.driver.capabilities)
+            handle, repository = SandboxHandle(entry, self._execs), entry.sandbox.repository
+            command = await self._command(handle, params, terminal_id, held)
             first_commit = await repository.sync() if repository else None
             env = {"TERM": "xterm-256color", **params.env, **command.env}
-            terminal = await launch.processes_of(workspace).open_terminal(
+            terminal = await setup.processes_of(handle).open_terminal(
                 command.argv, env, params.rows, params.columns
             )
-            self._open[terminal_id] = _Open(entry, terminal, first_commit, held.pop_all())
+            self._open[terminal_id] = _BufferedTerminal(entry, terminal, first_commit, held.pop_all())
         self._leases.start(self._keep_lease(terminal_id))
         return TerminalInfo(terminal_id=terminal_id)
 
     async def _command(
-        self, workspace: Workspace, params: OpenTerminal, key: str, held: AsyncExitStack
+        self, handle: SandboxHandle, params: OpenTerminal, key: str, held: AsyncExitStack
     ) -> Command:
         if params.agent is None:
             if params.prompt is not None:
@@ -127,10 +130,10 @@ class Terminals:
             return Command(["bash"])
         if params.prompt and (len(params.prompt.encode()) > LONGEST_PROMPT_BYTES or "\0" in params.prompt):
             raise LimitExceeded(f"An interactive prompt is text of at most {LONGEST_PROMPT_BYTES} bytes.")
-        adapter = self._facilities.agents.adapter(params.agent)
-        folder = launch.private_folder(key)
-        held.push_async_callback(launch.remove_private_folder, workspace, folder)
-        return await launch.prepare(adapter, workspace, folder, interactive=True, prompt=params.prompt)
+        adapter = self._adapter_for(params.agent)
+        folder = setup.private_folder(key)
+        held.push_async_callback(setup.remove_private_folder, handle, folder)
+        return await setup.prepare(adapter, handle, folder, interactive=True, prompt=params.prompt)
 
     async def _keep_lease(self, terminal_id: str) -> None:
         while (terminal := self._open.get(terminal_id)) and not terminal.is_abandoned():
@@ -138,7 +141,7 @@ class Terminals:
         if terminal is not None:
             await self.close(terminal_id)
 
-    def _get(self, terminal_id: str) -> _Open:
+    def _get(self, terminal_id: str) -> _BufferedTerminal:
         if terminal_id not in self._open:
             raise TerminalNotFound(
                 f"There is no terminal {terminal_id!r}. It ends with the daemon, "
@@ -166,7 +169,7 @@ class Terminals:
         finally:
             self._open.pop(terminal_id, None)
 
-    def _closing(self, terminal: _Open) -> asyncio.Task[TerminalResult]:
+    def _closing(self, terminal: _BufferedTerminal) -> asyncio.Task[TerminalResult]:
         terminal.closing = terminal.closing or self._closes.start(terminal.close(), awaited=True)
         return terminal.closing
 

@@ -18,8 +18,8 @@ from codework_protocol import VERSION
 from codework_protocol.errors import InvalidParams, SandboxNotFound, SessionNotFound
 from codework_protocol.runs import AgentSpec
 
-from ..launch import Launch
 from ..project import Project
+from ..settings import BridgeSettings
 from ..stdin import Stdin
 from . import history
 from .thread import Thread
@@ -29,9 +29,9 @@ _CODES = {"invalid_params": -32602, "session_not_found": -32002}
 _INTERNAL_ERROR = -32603
 
 
-async def serve(launch: Launch, spec: AgentSpec) -> None:
+async def serve(settings: BridgeSettings, spec: AgentSpec) -> None:
     """Until the editor disconnects."""
-    stdin, agent = Stdin(), Agent(launch, spec)
+    stdin, agent = Stdin(), Agent(settings, spec)
     try:
         # The SDK answers "method not found" for what `Agent` leaves out.
         await acp.run_agent(cast(acp.Agent, agent), await _stdout(), stdin)
@@ -62,8 +62,8 @@ def _explained() -> Iterator[None]:
 class Agent:
     _editor: acp.Client
 
-    def __init__(self, launch: Launch, spec: AgentSpec) -> None:
-        self._launch, self._spec = launch, spec
+    def __init__(self, settings: BridgeSettings, spec: AgentSpec) -> None:
+        self._settings, self._spec = settings, spec
         self._threads: dict[str, Thread] = {}
         self._projects: list[Project] = []
         self._opening = asyncio.Lock()
@@ -100,7 +100,7 @@ class Agent:
 
     async def load_session(self, cwd: str, session_id: str, **_: Any) -> schema.LoadSessionResponse:
         with _explained():
-            folder, runs = _folder(cwd), await history.runs_of(self._launch.client, session_id)
+            folder, runs = _folder(cwd), await history.runs_of(self._settings.client, session_id)
             async with self._opening:
                 thread = self._threads.get(session_id) or await self._reopen(folder, session_id, runs)
             await thread.replay(runs)
@@ -113,14 +113,14 @@ class Agent:
             try:
                 reason = await thread.prompt(self._spec, prompt)
             except SandboxNotFound:
-                if self._launch.shared is not None:
+                if self._settings.shared is not None:
                     raise
                 reason = await (await self._move(thread)).prompt(self._spec, prompt)
         return schema.PromptResponse(stop_reason=reason)
 
     async def _move(self, thread: Thread) -> Thread:
         """Its sandbox has gone, as one in memory does when the daemon restarts. It goes on as if loaded."""
-        runs = await history.runs_of(self._launch.client, thread.id)
+        runs = await history.runs_of(self._settings.client, thread.id)
         async with self._opening:
             self._forget(thread.project)
             return await self._reopen(thread.cwd, thread.id, runs)
@@ -153,23 +153,23 @@ class Agent:
         return self._threads[session_id]
 
     def _open(self, project: Project, folder: Path, session_id: str) -> Thread:
-        self._threads[session_id] = Thread(self._launch, self._editor, project, folder, session_id)
+        self._threads[session_id] = Thread(self._settings, self._editor, project, folder, session_id)
         return self._threads[session_id]
 
     async def _project_for(self, folder: Path, branch: str | None = None) -> Project:
         """A new sandbox, unless the user named a sandbox or a branch: sessions share that."""
-        launch = self._launch
-        for project in self._projects if launch.shared or launch.branch else []:
+        settings = self._settings
+        for project in self._projects if settings.shared or settings.branch else []:
             if project.folder == folder:
                 return project
-        if launch.shared is not None:
-            self._projects.append(Project(launch, launch.shared, folder))
+        if settings.shared is not None:
+            self._projects.append(Project(settings, settings.shared, folder))
         else:
-            self._projects.append(await Project.create(launch, folder, branch=branch))
+            self._projects.append(await Project.create(settings, folder, branch=branch))
         return self._projects[-1]
 
     async def _reopen(self, folder: Path, session_id: str, runs: list[Run]) -> Thread:
-        client = self._launch.client
+        client = self._settings.client
         try:
             sandbox_id = (await client.session_get(session_id=session_id)).sandbox_id
             return self._open(await self._still_open(sandbox_id, folder), folder, session_id)
@@ -187,20 +187,20 @@ class Agent:
         return thread
 
     async def _still_open(self, sandbox_id: str, folder: Path) -> Project:
-        """The session's own sandbox, as long as it is one that the launch flags allow."""
-        launch = self._launch
+        """The session's own sandbox, as long as it is one that the settings flags allow."""
+        settings = self._settings
         for project in self._projects:
             if project.sandbox.id == sandbox_id:
                 return project
-        sandbox = await launch.client.attach(sandbox_id)
-        if not launch.allows(sandbox):
+        sandbox = await settings.client.attach(sandbox_id)
+        if not settings.allows(sandbox):
             raise InvalidParams(
                 f"The session is on the {sandbox.info.driver} sandbox {sandbox_id}, which is not what "
                 f"`codework acp` was started with. To continue there, give it `--sandbox-id {sandbox_id}`."
             )
         # Its maker was killed, or is another editor's and still there, so it is not closed from here.
-        self._projects.append(project := Project(launch, sandbox, folder))
-        if launch.shared is None:
+        self._projects.append(project := Project(settings, sandbox, folder))
+        if settings.shared is None:
             project.keep_patch()
         return project
 
@@ -213,7 +213,7 @@ class Agent:
             remarks[0] += f" Its changes that you had not applied are made again. {project.whereabouts()}"
         return remarks + [
             f"The changes of one turn are not made again, as they no longer fit your files exactly, or are "
-            f"binary. See them with `{self._launch.command('diff', '--run', run.id)}`."
+            f"binary. See them with `{self._settings.command('diff', '--run', run.id)}`."
             for run in left_out
         ]
 

@@ -13,8 +13,8 @@ from codework_client import CodeworkError, Run
 from codework_protocol.errors import SandboxBusy
 from codework_protocol.runs import AgentSpec, RunInfo
 
-from ..launch import Launch
 from ..project import Project
+from ..settings import BridgeSettings
 from . import messages
 from .paths import Paths
 
@@ -26,9 +26,9 @@ _INTERNAL_ERROR = -32603
 
 class Thread:
     def __init__(
-        self, launch: Launch, editor: acp.Client, project: Project, cwd: Path, session_id: str
+        self, settings: BridgeSettings, editor: acp.Client, project: Project, cwd: Path, session_id: str
     ) -> None:
-        self._launch, self._editor = launch, editor
+        self._settings, self._editor = settings, editor
         self.project, self.cwd, self.id = project, cwd, session_id
         self._paths = Paths(project, cwd)
         self._stop: asyncio.Event | None = None
@@ -118,7 +118,7 @@ class Thread:
             return
         lines = [self.project.whereabouts()]
         if info.files_changed and (self.project.isolated or info.branch):
-            apply = self._launch.command("apply", "--run", info.run_id, "--into", self._paths.root)
+            apply = self._settings.command("apply", "--run", info.run_id, "--into", self._paths.root)
             count = f"{info.files_changed} file{'s' * (info.files_changed > 1)}"
             lines.append(f"For only this turn's changes, to {count}: `{apply}`.")
         await self.say("\n\n".join(lines))

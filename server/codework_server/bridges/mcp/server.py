@@ -17,8 +17,8 @@ from codework_protocol import VERSION
 from codework_protocol.errors import SandboxNotFound, SessionNotFound, ToolNotFound
 from codework_protocol.tools import ToolResult
 
-from ..launch import Launch
 from ..project import Project
+from ..settings import BridgeSettings
 from ..stdin import Stdin
 from . import abilities
 from .progress import reporting_progress
@@ -32,17 +32,17 @@ _READ_ONLY = ("read", "diff")
 _KEEPS_FILES = (*_READ_ONLY, "snapshot")
 
 
-async def serve(launch: Launch, folder: Path | None, copying: bool) -> None:
+async def serve(settings: BridgeSettings, folder: Path | None, copying: bool) -> None:
     """Until the host disconnects."""
     stdin = Stdin()
-    if launch.shared is None:
-        project = await Project.create(launch, folder, copying=copying)
+    if settings.shared is None:
+        project = await Project.create(settings, folder, copying=copying)
     else:
-        project = await Project.visit(launch, launch.shared)
+        project = await Project.visit(settings, settings.shared)
     try:
         async with await project.sandbox.session() as session:
-            launch.warn(f"Serving the sandbox {project.sandbox.id}. {project.whereabouts()}")
-            await _run(await Tools.load(launch, project, session), stdin)
+            settings.warn(f"Serving the sandbox {project.sandbox.id}. {project.whereabouts()}")
+            await _run(await Tools.load(settings, project, session), stdin)
     finally:
         await project.leave()
 
@@ -65,25 +65,25 @@ async def _run(tools: Tools, stdin: Stdin) -> None:
 
 
 class Tools:
-    def __init__(self, launch: Launch, project: Project, session: Session) -> None:
-        self._launch, self._project, self._session = launch, project, session
+    def __init__(self, settings: BridgeSettings, project: Project, session: Session) -> None:
+        self._settings, self._project, self._session = settings, project, session
         self._snapshots = SnapshotTools(project)
         self._tools: dict[str, types.Tool] = {}
         self._told_whereabouts = False
-        self.instructions = abilities.instructions(project, launch.driver.options)
+        self.instructions = abilities.instructions(project, settings.driver.options)
 
     @classmethod
-    async def load(cls, launch: Launch, project: Project, session: Session) -> Tools:
-        tools, listed = cls(launch, project, session), await launch.client.tool_list()
+    async def load(cls, settings: BridgeSettings, project: Project, session: Session) -> Tools:
+        tools, listed = cls(settings, project, session), await settings.client.tool_list()
         for plugin in listed.broken:
-            launch.warn(f"The tool plugin {plugin.source} is broken: {plugin.reason}")
-        limits = abilities.limits(project, launch.driver.options)
+            settings.warn(f"The tool plugin {plugin.source} is broken: {plugin.reason}")
+        limits = abilities.limits(project, settings.driver.options)
         for info in listed.tools:
             notes = [abilities.files(project)] if info.source == "builtin" else []
             notes += [limits, await abilities.commands(project)] if info.name == "bash" else []
             description = f"{info.description}\n\n{' '.join(notes)}".strip()
             if info.name in ARGUMENTS:
-                launch.warn(f"The tool {info.name} of {info.source} is left out: its name is taken here.")
+                settings.warn(f"The tool {info.name} of {info.source} is left out: its name is taken here.")
             else:
                 tools._add(
                     types.Tool(name=info.name, description=description, input_schema=info.input_schema)
@@ -107,7 +107,7 @@ class Tools:
         """If the host cancels this, so is the daemon's call, and that stops the command."""
         patch = None if params.name in _KEEPS_FILES else self._project.patch
         try:
-            async with reporting_progress(self._launch.client, context.session, params.name) as exec_id:
+            async with reporting_progress(self._settings.client, context.session, params.name) as exec_id:
                 result = await self._dispatch(params.name, params.arguments or {}, exec_id)
         except (SandboxNotFound, SessionNotFound):
             result = ToolResult(text=_GONE, is_error=True)
@@ -129,7 +129,7 @@ class Tools:
             raise ToolNotFound(f"There is no tool {name!r}. Choose from {', '.join(self._tools)}.")
         if name in ARGUMENTS:
             return ToolResult(text=await self._snapshots.call(name, arguments))
-        return await self._launch.client.tool_call(
+        return await self._settings.client.tool_call(
             sandbox_id=self._project.sandbox.id,
             session_id=self._session.id,
             name=name,

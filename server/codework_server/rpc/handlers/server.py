@@ -1,12 +1,14 @@
 import asyncio
 import os
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from codework_protocol import VERSION, methods
 from codework_protocol.base import NoParams, Nothing
-from codework_protocol.server import CancelRequest, DescribeServer, ServerInfo
+from codework_protocol.server import CancelRequest, DescribeServer, ServerInfo, ServerLimits
 
+from ...sandboxes.service.catalog import Catalog
 from ..call import Call, handles
 
 
@@ -17,26 +19,27 @@ def _document() -> dict[str, Any]:
     return document()
 
 
-@handles(methods.DISCOVER)
-async def discover(call: Call, params: NoParams) -> dict[str, Any]:
-    return await asyncio.to_thread(_document)
+class ServerHandlers:
+    def __init__(self, home: Path, embedded: bool, limits: ServerLimits, catalog: Catalog) -> None:
+        self._home, self._embedded, self._limits, self._catalog = home, embedded, limits, catalog
 
+    @handles(methods.DISCOVER)
+    async def discover(self, call: Call, params: NoParams) -> dict[str, Any]:
+        return await asyncio.to_thread(_document)
 
-@handles(methods.SERVER_INFO)
-async def info(call: Call, params: DescribeServer) -> ServerInfo:
-    services = call.services
-    return ServerInfo(
-        version=VERSION,
-        pid=os.getpid(),
-        home=str(services.home),
-        embedded=services.embedded,
-        drivers=await services.registry.catalog.describe() if params.drivers else [],
-        limits=services.config.limits,
-    )
+    @handles(methods.SERVER_INFO)
+    async def info(self, call: Call, params: DescribeServer) -> ServerInfo:
+        return ServerInfo(
+            version=VERSION,
+            pid=os.getpid(),
+            home=str(self._home),
+            embedded=self._embedded,
+            drivers=await self._catalog.describe() if params.drivers else [],
+            limits=self._limits,
+        )
 
-
-@handles(methods.CANCEL_REQUEST)
-async def cancel_request(call: Call, params: CancelRequest) -> Nothing:
-    if call.connection is not None:
-        call.connection.cancel(params.id)
-    return Nothing()
+    @handles(methods.CANCEL_REQUEST)
+    async def cancel_request(self, call: Call, params: CancelRequest) -> Nothing:
+        if call.connection is not None:
+            call.connection.cancel(params.id)
+        return Nothing()

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import asyncio
 import logging
+from collections.abc import Callable
 from functools import cached_property
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
 from codework_protocol.errors import CodeworkError, DriverUnavailable, Forbidden
 from codework_protocol.server import DriverInfo
+from codework_shell.entry_points import Plugin, PluginError, installed
 
 from ...config import Config
 from ..driver import Driver
 
-ENTRY_POINT_GROUP = "codework.drivers"
 PROBE_SECONDS = 3
 
 log = logging.getLogger(__name__)
@@ -26,34 +26,36 @@ class Catalog:
         self._loaded: dict[str, Driver] = {}
 
     @cached_property
-    def _entries(self) -> dict[str, EntryPoint]:
-        return {entry.name: entry for entry in entry_points(group=ENTRY_POINT_GROUP)}
+    def _plugins(self) -> dict[str, Plugin]:
+        return {plugin.name: plugin for plugin in installed("codework.drivers")}
 
     def names(self) -> list[str]:
-        return sorted(self._entries)
+        return sorted(self._plugins)
 
     def allowed(self, name: str) -> Driver:
         """For new sandboxes. Those that exist can be adopted and closed whatever the policy is now."""
         permitted = self._config.policy.drivers
-        if permitted is not None and name not in permitted and name in self._entries:
+        if permitted is not None and name not in permitted and name in self._plugins:
             raise Forbidden(f"The {name} driver is not among `policy.drivers` in the daemon's config.toml.")
         return self.get(name)
 
     def get(self, name: str) -> Driver:
         if name not in self._loaded:
-            if name not in self._entries:
+            if name not in self._plugins:
                 raise DriverUnavailable(
                     f"There is no driver {name!r}. Choose from {', '.join(self.names())}."
                 )
             try:
-                driver = self._entries[name].load()(self._home, self._config)
-                if not isinstance(driver, Driver):
-                    raise TypeError(f"{self._entries[name].value} is not a Driver")
-            except Exception as error:
-                log.debug("the %s driver failed to load", name, exc_info=True)
+                self._loaded[name] = self._plugins[name].load(self._instantiate)
+            except PluginError as error:
                 raise DriverUnavailable(f"The {name} driver failed to load: {error}") from None
-            self._loaded[name] = driver
         return self._loaded[name]
+
+    def _instantiate(self, factory: Callable[[Path, Config], object]) -> Driver:
+        driver = factory(self._home, self._config)
+        if not isinstance(driver, Driver):
+            raise TypeError(f"{type(driver).__name__} is not a Driver")
+        return driver
 
     async def describe(self) -> list[DriverInfo]:
         return await asyncio.gather(*map(self._describe, self.names()))

@@ -17,14 +17,14 @@ _PRINT_VARIABLES = r"""for name in $(compgen -e); do printf '%s=%s\0' "$name" "$
 
 
 @dataclass(frozen=True, slots=True)
-class Workspace:
-    """For whoever holds the entry through `Registry.use`."""
+class SandboxHandle:
+    """Valid only inside the `Registry.use` block that gave its entry."""
 
     entry: Entry
     execs: Execs
     session_id: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
-    """For commands in the session."""
+    """Variables for the commands that run in the session."""
 
     @property
     def files(self) -> FileAccess:

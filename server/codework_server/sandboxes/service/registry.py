@@ -24,7 +24,6 @@ from codework_protocol.events import Event
 from codework_protocol.sandboxes import Closed, CreateSandbox, SandboxInfo
 
 from ...config import Config
-from ...store.database import Database
 from ...store.events import RecentEvents
 from ...store.holders import Holders
 from ...store.sandboxes import SandboxRow, SandboxTable, StoredSandbox
@@ -48,18 +47,18 @@ log = logging.getLogger(__name__)
 
 class Registry:
     def __init__(
-        self, config: Config, catalog: Catalog, database: Database, holders: Holders, embedded: bool
+        self, config: Config, catalog: Catalog, table: SandboxTable, holders: Holders, embedded: bool
     ) -> None:
         self.catalog = catalog
-        self.table = SandboxTable(database, holders.me)
+        self.table = table
         self.holding = Holding(config, catalog, self.table, holders)
         self.entries: dict[str, Entry] = {}
         self.events = RecentEvents(config.retention.event_bytes)
         """The daemon's own stream."""
         self.on_closing: list[Callable[[Entry], Awaitable[None]]] = []
-        """Awaited in order before a sandbox closes, while whoever holds it can still use it."""
+        """Awaited in order before a sandbox closes, while its runs and terminals can still use it."""
         self.on_closed: list[Callable[[Entry], Awaitable[None]]] = []
-        self._config, self._embedded = config, embedded
+        self._config, self.embedded = config, embedded
         self._closed: OrderedDict[str, tuple[RecentEvents, Closed]] = OrderedDict()
         self._recovering: dict[str, asyncio.Task[None]] = {}
         self._tasks = Tasks()
@@ -192,7 +191,7 @@ class Registry:
                 "with it. For files that outlive the daemon, use the sqldb driver with `options.persist`.",
                 ended=True,
             )
-        if self._embedded:
+        if self.embedded:
             return SandboxNotFound(
                 f"There is no sandbox {sandbox_id!r}. No daemon is running, so each sandbox ends with the "
                 "command that made it; start `codework serve` to share them."
@@ -234,7 +233,7 @@ class Registry:
         except SandboxBusy:
             raise
         except CodeworkError:
-            # What cannot be adopted may still be discarded, and else says why.
+            # A sandbox that cannot be adopted may still be discarded. If not, the discard raises why.
             async with self.holding.taken_over(sandbox_id) as orphan:
                 if orphan is not None:
                     await self._discard(orphan)
@@ -294,15 +293,17 @@ class Registry:
         """Leaves durable sandboxes to the next process. An embedded daemon first closes its own."""
         self._stopping = True
         await self._tasks.finish()
-        for failure in await asyncio.gather(*map(self._let_go, [*self.entries]), return_exceptions=True):
+        for failure in await asyncio.gather(
+            *map(self._shut_down_one, [*self.entries]), return_exceptions=True
+        ):
             if failure is not None:
                 log.error("a sandbox could not be shut down: %s", failure)
         self.events.end()
 
-    async def _let_go(self, sandbox_id: str) -> None:
+    async def _shut_down_one(self, sandbox_id: str) -> None:
         entry = await self.get(sandbox_id)
         sandbox = entry.sandbox
-        if self._embedded and not (entry.adopted or sandbox.persistent):
+        if self.embedded and not (entry.adopted or sandbox.persistent):
             await self.close(entry.id, "its process ended")
             return
         self.idle.forget(entry)

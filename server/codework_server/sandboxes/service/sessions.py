@@ -17,7 +17,7 @@ from .registry import Registry
 
 class Sessions:
     def __init__(self, registry: Registry, table: SessionTable) -> None:
-        self._registry, self._table = registry, table
+        self._registry, self.table = registry, table
         self._live: dict[str, SessionInfo] = {}
         """The sessions of this process's sandboxes, so that an exec needs no query."""
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -28,7 +28,7 @@ class Sessions:
         info = SessionInfo(session_id=session_id, sandbox_id=sandbox_id, created_at=time.time())
         async with self._registry.use(sandbox_id) as entry:
             entry.has_sessions = True
-            inserted = await self._table.insert(info)
+            inserted = await self.table.insert(info)
         if not inserted:
             raise SessionExists(f"A session with the id {session_id!r} exists. Choose another id.")
         return info
@@ -42,7 +42,7 @@ class Sessions:
         return info
 
     async def _load(self, session_id: str) -> SessionInfo:
-        info = await self._table.get(session_id)
+        info = await self.table.get(session_id)
         if info is None:
             raise SessionNotFound(f"There is no session {session_id!r}. `session.create` makes one.")
         if info.sandbox_id in self._registry.entries:
@@ -50,7 +50,7 @@ class Sessions:
         return info
 
     async def page(self, params: ListSessions) -> SessionPage:
-        return await self._table.page(params)
+        return await self.table.page(params)
 
     def turn(self, session_id: str) -> asyncio.Lock:
         """One shell runs one command at a time."""
@@ -63,13 +63,13 @@ class Sessions:
         """Puts a session on a sandbox, such as a new one after its own has gone, and marks it as used."""
         async with self._registry.use(sandbox_id) as entry:
             entry.has_sessions = True
-            await self._table.attach(session_id, sandbox_id, time.time())
+            await self.table.attach(session_id, sandbox_id, time.time())
         self._live.pop(session_id, None)
 
     async def copy(self, session_id: str, sandbox_id: str) -> SessionInfo:
         """A new session on another sandbox that goes on from the same conversation."""
         twin = await self.create(sandbox_id)
-        await self._table.copy_conversation(session_id, twin.session_id)
+        await self.table.copy_conversation(session_id, twin.session_id)
         return twin
 
     async def close(self, session_id: str, sandbox_id: str | None = None) -> None:
@@ -77,17 +77,17 @@ class Sessions:
             info = await self.get(session_id, sandbox_id)
         except SessionNotFound:
             return
-        await self._table.delete(session_id)
+        await self.table.delete(session_id)
         self._live.pop(session_id, None)
         entry = self._registry.entries.get(info.sandbox_id)
         if entry is not None and entry.phase == "running":
             await entry.sandbox.end_session(session_id)
 
     async def expire(self, before: float) -> None:
-        await self._table.delete_unused(before)
+        await self.table.delete_unused(before)
 
     async def _sandbox_closed(self, entry: Entry) -> None:
         """A session with no conversation has nothing left to keep."""
         if entry.has_sessions:
             self._live = {key: info for key, info in self._live.items() if info.sandbox_id != entry.id}
-            await self._table.delete_without_conversation(entry.id)
+            await self.table.delete_without_conversation(entry.id)

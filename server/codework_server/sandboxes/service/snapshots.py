@@ -33,7 +33,7 @@ from .sessions import Sessions
 
 
 class SnapshotService:
-    """The methods that take an entry are for whoever holds it through `Registry.use`."""
+    """A method that takes an entry must be called inside the `Registry.use` block that gave it."""
 
     def __init__(self, registry: Registry, sessions: Sessions, retention: Retention) -> None:
         self._registry, self._sessions, self._retention = registry, sessions, retention
@@ -59,7 +59,7 @@ class SnapshotService:
             raise SnapshotExists(
                 f"The sandbox {entry.id!r} has a snapshot {snapshot_id!r}. Choose another id."
             )
-        await _keeper(entry).take(key, restoring)
+        await _of_driver(entry).take(key, restoring)
         info = SnapshotInfo(
             snapshot_id=snapshot_id or f"sn-{key}",
             sandbox_id=entry.id,
@@ -85,7 +85,7 @@ class SnapshotService:
             replaced = await self._take(entry, None, f"before restoring {snapshot_id}", True, snapshot.key)
             if between is not None:
                 await between()
-            await _keeper(entry).restore(snapshot.key)
+            await _of_driver(entry).restore(snapshot.key)
             await self._thin_out(entry)
         return replaced
 
@@ -108,21 +108,21 @@ class SnapshotService:
             since = _default_base(entry)
         until = None if params.to_snapshot_id is None else _find(entry, params.to_snapshot_id).key
         with explained(params.path or "."):
-            return await _keeper(entry).diff(since, until, params.path and path_from_wire(params.path))
+            return await _of_driver(entry).diff(since, until, params.path and path_from_wire(params.path))
 
     async def fork(self, source: Entry, params: ForkSandbox) -> Forked:
         if params.session_id is not None:
             await self._sessions.get(params.session_id, source.id)
         create = self._fork_params(source, params)
-        keeper, passing = _keeper(source), params.snapshot_id is None
+        snapshots, temporary = _of_driver(source), params.snapshot_id is None
         key = secrets.token_hex(6) if params.snapshot_id is None else _find(source, params.snapshot_id).key
-        if passing:
-            await keeper.take(key)
+        if temporary:
+            await snapshots.take(key)
         try:
             fork = await self._create_fork(source, key, create, params.keep_installed)
         finally:
-            if passing:
-                await keeper.delete(key)
+            if temporary:
+                await snapshots.delete(key)
         session = await self._sessions.copy(params.session_id, fork.id) if params.session_id else None
         return Forked(**asdict(fork.info()), session_id=session.session_id if session else None)
 
@@ -158,7 +158,7 @@ class SnapshotService:
             from ..archives import spool
 
             with spool() as archive, explained("the fork"):
-                await _keeper(source).pack(key, archive)
+                await _of_driver(source).pack(key, archive)
                 archive.seek(0)
                 await fork.sandbox.files.unpack(".", archive)
             if fork.sandbox.snapshots is not None:
@@ -167,7 +167,7 @@ class SnapshotService:
         return await self._registry.create(create, origin, fill)
 
 
-def _keeper(entry: Entry) -> interface.Snapshots:
+def _of_driver(entry: Entry) -> interface.Snapshots:
     if entry.sandbox.snapshots is None:
         raise Unsupported(f"The {entry.params.driver} driver takes no snapshots.")
     return entry.sandbox.snapshots
@@ -191,4 +191,4 @@ def _find(entry: Entry, snapshot_id: str) -> StoredSnapshot:
 async def _drop(entry: Entry, snapshot: StoredSnapshot) -> None:
     entry.snapshots.remove(snapshot)
     await entry.save()
-    await _keeper(entry).delete(snapshot.key)
+    await _of_driver(entry).delete(snapshot.key)

@@ -51,7 +51,7 @@ async def _logged(sandbox_id: str, step: Awaitable[None]) -> None:
 
 
 class _LiveKeys:
-    """Also true of a sandbox whose create began after the prune did."""
+    """Asks the registry each time, so that a sandbox created during the prune is spared too."""
 
     def __init__(self, registry: Registry, stored: set[str]) -> None:
         self._registry, self._stored = registry, stored

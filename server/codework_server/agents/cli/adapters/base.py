@@ -1,4 +1,4 @@
-"""What an adapter is given, and what it must do."""
+"""The interface of an adapter, which builds a CLI agent's command line and reads its output."""
 
 from __future__ import annotations
 
@@ -7,10 +7,25 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-import msgspec
+from codework_protocol.events import Event, FileChange
+from codework_protocol.runs import AgentSpec
 
-from codework_protocol.events import Event, FileChange, Usage
-from codework_protocol.runs import AgentSpec, RunError
+from ...events import notice, said, tool_call, tool_result, used
+from ...state import Reading
+
+__all__ = [
+    "BYPASS",
+    "COMMON_OPTIONS",
+    "Adapter",
+    "Command",
+    "Launch",
+    "Reading",
+    "notice",
+    "said",
+    "tool_call",
+    "tool_result",
+    "used",
+]
 
 BYPASS = "bypass"
 COMMON_OPTIONS = frozenset(
@@ -51,25 +66,6 @@ class Command:
             self.argv += [flag, value]
 
 
-class Reading(msgspec.Struct, omit_defaults=True):
-    """All that an adapter remembers between records. It is stored, so a new daemon reads on."""
-
-    conversation_id: str | None = None
-    finished: bool = False
-    """The agent has given its last word."""
-    error: RunError | None = None
-    """Set if the agent failed, whatever its exit status."""
-    hopeless: bool = False
-    """Stop the agent now: it would only retry `error`."""
-    retry_at: float | None = None
-    total: Usage = msgspec.field(default_factory=Usage)
-    """For an agent that reports running totals: the last one, carried over when it resumes."""
-    counted: Usage = msgspec.field(default_factory=Usage)
-    """The sum of the `usage` events so far."""
-    mark: str | None = None
-    """The adapter's own."""
-
-
 class Adapter(ABC):
     program: ClassVar[str]
     package: ClassVar[str | None] = None
@@ -104,27 +100,3 @@ class Adapter(ABC):
     def edit_of(self, call: Event) -> FileChange | None:
         """What a `tool.call` replaces in a file, if its result will not say."""
         return None
-
-
-def said(text: str) -> Event:
-    """A whole message."""
-    return Event(type="text", text=text if text.endswith("\n") else f"{text}\n")
-
-
-def tool_call(call_id: str, name: str, arguments: Any) -> Event:
-    return Event(type="tool.call", call_id=str(call_id), name=str(name), input=arguments)
-
-
-def tool_result(call_id: str, content: Any, failed: bool) -> Event:
-    """`content` is text, or a list of blocks of which some hold text."""
-    if isinstance(content, list):
-        content = "\n".join(block.get("text") or f"[{block.get('type')}]" for block in content)
-    return Event(type="tool.result", call_id=str(call_id), text=str(content or ""), is_error=failed)
-
-
-def used(usage: Usage) -> Event:
-    return Event(type="usage", usage=usage)
-
-
-def notice(text: str) -> Event:
-    return Event(type="notice", text=text)

@@ -20,7 +20,7 @@ LABEL = "codework.bridge"
 
 
 @dataclass(frozen=True, slots=True)
-class Launch:
+class BridgeSettings:
     client: Client
     bridge: str
     driver: DriverChoice

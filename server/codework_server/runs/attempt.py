@@ -1,0 +1,142 @@
+"""Watches one start of an agent: its silence, its completion signal, its tokens and its events."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from codework_protocol.events import Event, Usage
+from codework_protocol.runs import StartRun
+
+from ..agents.conversations import Conversation
+from ..agents.failures import RunFailure
+from ..agents.interface import Agent, Attempt
+from ..agents.state import AttemptState
+from ..agents.usage import add
+from ..sandboxes.service.handle import SandboxHandle
+from .budget import check_budget
+from .journal import Journal
+
+_STREAMS = ("text", "stderr")
+
+
+class SupervisedAttempt(Attempt):
+    def __init__(
+        self,
+        state: AttemptState,
+        params: StartRun,
+        journal: Journal,
+        handle: SandboxHandle,
+        conversation: Conversation,
+    ) -> None:
+        super().__init__(state, handle, conversation)
+        self._params, self._journal = params, journal
+        self._timer: asyncio.Timeout | None = None
+
+    async def supervise(self, agent: Agent) -> None:
+        """Lets the agent work for as long as it shows signs of life."""
+        try:
+            async with asyncio.timeout(self._patience()) as self._timer:
+                await agent.work(self)
+        except TimeoutError:
+            if not (self._timer and self._timer.expired()):
+                raise
+            await self._timed_out()
+        finally:
+            self._timer = None
+
+    async def _timed_out(self) -> None:
+        seconds = self._patience()
+        if not self._has_finished():
+            raise RunFailure(
+                "idle_timeout",
+                f"The agent was silent for {seconds:g} s, and was stopped. Raise `idleTimeoutSeconds` "
+                "if it needs longer.",
+            )
+        if error := self.state.reading.error:
+            raise RunFailure(error.kind, error.message)
+        await self.remark(f"The agent had finished but did not exit within {seconds:g} s, and was stopped.")
+
+    def _has_finished(self) -> bool:
+        state = self.state
+        return not state.in_tool and bool(state.signal or state.reading.finished or state.watch.pending())
+
+    def _patience(self) -> float:
+        params = self._params
+        return params.completion_timeout_seconds if self._has_finished() else params.idle_timeout_seconds
+
+    def alive(self) -> None:
+        if self._timer is not None and not self._timer.expired():
+            self._timer.reschedule(asyncio.get_running_loop().time() + self._patience())
+
+    @contextmanager
+    def unhurried(self) -> Iterator[None]:
+        if self._timer is not None and not self._timer.expired():
+            self._timer.reschedule(None)
+        yield
+        self.alive()
+
+    @contextmanager
+    def void_on(self, *failures: type[Exception]) -> Iterator[None]:
+        before = self.state.signal
+        try:
+            yield
+        except failures:
+            self.state.watch.end_of_message()
+            self.state.signal = self._journal.info.completion_signal = before
+            raise
+
+    async def remark(self, text: str) -> None:
+        await self.record(self._journal.remark(text))
+
+    async def record(self, *events: Event) -> None:
+        for event in events:
+            self._observe(event)
+        self.alive()
+        await self._journal.record(*[shown for event in events for shown in self._hold_back(event)])
+        self.alive()
+        if self._timer is not None and not self.state.reading.finished:
+            check_budget(self._params, self._journal.info.usage)
+
+    async def end(self) -> None:
+        self._heard(self.state.watch.end_of_message())
+        self.state.ended = True
+        await self._journal.record(*self._release())
+
+    def _observe(self, event: Event) -> None:
+        state = self.state
+        if event.type == "text":
+            state.acted, state.in_tool = True, False
+            self._heard(None if state.signal else state.watch.hear(event.text or ""))
+        elif event.type in ("tool.call", "tool.result"):
+            state.acted, state.in_tool = True, event.type == "tool.call"
+            self._heard(state.watch.end_of_message())
+        elif event.usage is not None:
+            self._count(event.usage)
+
+    def _heard(self, signal: str | None) -> None:
+        if signal and not self.state.signal:
+            self.state.signal = self._journal.info.completion_signal = signal
+
+    def _count(self, usage: Usage) -> None:
+        info = self._journal.info
+        info.usage = add(info.usage, usage)
+        info.iterations[-1].usage = add(info.iterations[-1].usage, usage)
+
+    def _hold_back(self, event: Event) -> Iterator[Event]:
+        """A secret may be split between two pieces of a stream."""
+        if event.type not in _STREAMS:
+            yield from self._release()
+            yield event
+            return
+        text = self.state.held.pop(event.type, "") + (event.text or "")
+        safe = self._journal.redactor.safe_length(text)
+        if safe < len(text):
+            self.state.held[event.type] = text[safe:]
+        if safe:
+            yield Event(type=event.type, text=text[:safe])
+
+    def _release(self) -> list[Event]:
+        held, self.state.held = self.state.held, {}
+        return [Event(type=kind, text=text) for kind, text in held.items()]
