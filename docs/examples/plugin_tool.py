@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from typing import Annotated
 
-from codework_server.agents.tools import ToolContext
+from codework_server.plugin import ToolContext
 
 
 async def common_words(
