@@ -27,7 +27,9 @@ TRASH = "trash."
 IGNORED = "# Written by codework.\n.gitignore\n.env\nlogs/\nstate/\nworktrees/\n"
 
 
-class Owner(Struct):
+class Holder(Struct):
+    """The sandbox that has claimed a worktree."""
+
     key: str
     sandbox_id: str
     folder: str
@@ -43,7 +45,7 @@ class Copy(Struct):
 class Note(Struct):
     branch: str
     version: Literal[1] = 1
-    owner: Owner | None = None
+    holder: Holder | None = field(default=None, name="owner")
     copies: dict[str, Copy] = field(default_factory=dict)
     collected: bool = True
     """False while the private git folder may hold commits that the host lacks."""
@@ -93,27 +95,27 @@ class Worktree:
     def write_note(self, note: Note) -> None:
         write_record(self.state / "note.json", note)
 
-    def live_owner(self) -> Owner | None:
-        owner = self.note().owner
-        return owner if owner and os.path.isdir(owner.folder) else None
+    def live_holder(self) -> Holder | None:
+        holder = self.note().holder
+        return holder if holder and os.path.isdir(holder.folder) else None
 
     def check_free(self) -> None:
-        if owner := self.live_owner():
+        if holder := self.live_holder():
             raise BranchInUse(
-                f"The branch {self.branch!r} is in use by the sandbox {owner.sandbox_id!r} of the codework "
-                f"home {Path(owner.folder).parent.parent}. Close that sandbox, or choose another branch.",
-                sandboxId=owner.sandbox_id,
+                f"The branch {self.branch!r} is in use by the sandbox {holder.sandbox_id!r} of the codework "
+                f"home {Path(holder.folder).parent.parent}. Close that sandbox, or choose another branch.",
+                sandboxId=holder.sandbox_id,
             )
 
     def is_claimed_by(self, key: str) -> bool:
-        owner = self.note().owner
-        return owner is not None and owner.key == key
+        holder = self.note().holder
+        return holder is not None and holder.key == key
 
-    def set_owner(self, owner: Owner | None) -> None:
+    def set_holder(self, holder: Holder | None) -> None:
         hide_anchor(self.path.parent.parent)
         _spare_from_cleaning(self.state)
         note = self.note()
-        note.owner = owner
+        note.holder = holder
         self.write_note(note)
 
     def find_admin(self) -> Path | None:

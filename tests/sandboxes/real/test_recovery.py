@@ -19,7 +19,7 @@ from codework_server.sandboxes.drivers.docker import DockerDriver
 from codework_server.sandboxes.drivers.local import LocalDriver
 from codework_server.sandboxes.drivers.podman import PodmanDriver
 from codework_server.sandboxes.interface import ExecRequest, Exit
-from codework_server.sandboxes.real import driver as hosted
+from codework_server.sandboxes.real import driver as real_driver
 from tests.rigs.repositories import git
 
 from .choices import both_kinds, containers, one_container
@@ -140,7 +140,7 @@ async def test_a_create_that_was_cut_short_is_undone(home, monkeypatch, saves):
     async def only_let_go(sandbox):
         await sandbox.release()
 
-    monkeypatch.setattr(hosted, "_undo", only_let_go)
+    monkeypatch.setattr(real_driver, "_undo", only_let_go)
     home.saves_left = saves
     with pytest.raises(Crash):
         await home.driver().create(home.spec)

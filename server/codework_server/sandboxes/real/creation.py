@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import os
 from contextlib import AbstractAsyncContextManager
-from pathlib import Path
 
 from codework_protocol.errors import GitFailed, TimedOut
 from codework_protocol.sandboxes import Hook
@@ -20,72 +19,73 @@ from ..interface import ExecOutcome, ExecRequest
 from .forks import carry_files, carry_ignored, fork_point
 from .history.snapshots import BASE
 from .hooks import HookPlan
-from .orphans import save
+from .records import FilesKind, Phase
 from .sandbox import RealSandbox
 from .shell.commands import Commands, Context
 from .workspaces.claiming import claim_worktree
-from .workspaces.mounted import HostedSandbox
 
 
 class Creation:
-    def __init__(self, sandbox: HostedSandbox, hooks: HookPlan) -> None:
+    def __init__(self, sandbox: RealSandbox, hooks: HookPlan) -> None:
         self._sandbox = sandbox
-        self._site = sandbox.site
+        self._host = sandbox.host
+        self._workspace = sandbox.workspace
         self._hooks = hooks
         self._snapshot: str | None = None
-        disturbed = hooks.on_host or hooks.inside or self._site.spec.origin
-        self._pristine = self._site.worktree is not None and not disturbed
+        disturbed = hooks.on_host or hooks.inside or self._host.spec.origin
+        self._pristine = self._host.worktree is not None and not disturbed
         """Whether the files are exactly those of the branch's tip."""
 
     async def claim(self) -> None:
         """The first step, for which the caller holds the repository's lock."""
-        site = self._site
-        await save(site)
-        (site.folder / "state").mkdir()
-        if site.worktree:
-            self._snapshot = await fork_point(site, site.worktree)
+        host = self._host
+        await host.save()
+        (host.folder / "state").mkdir()
+        if host.worktree:
+            self._snapshot = await fork_point(host, host.worktree)
             async with self._git_setup():
-                await claim_worktree(site, site.worktree, self._snapshot)
-            self._sandbox.checkout.git_folder = self._sandbox.place.private_git or site.saved.git_folder
+                await claim_worktree(host, host.worktree, self._snapshot)
+            self._workspace.claimed()
 
     async def run(self) -> None:
-        sandbox, site, path = self._sandbox, self._site, Path(self._site.saved.path)
-        if site.worktree:
-            await self._fill_worktree(site.worktree)
-        elif site.saved.kind == "scratch":
+        sandbox, host, path = self._sandbox, self._host, self._host.path
+        if host.worktree:
+            await self._fill_worktree(host.worktree)
+        elif host.record.kind is FilesKind.SCRATCH:
             path.parent.mkdir(mode=0o700, exist_ok=True)
             path.mkdir()
         await self._hooks.worktree_ready(path)
-        if site.worktree and site.saved.new_worktree and sandbox.place.private_git and self._hooks.on_host:
-            await submodules.embed(await site.worktree.git(), site.worktree.admin)
-        if site.worktree and self._pristine:
-            await all_of(self._start(), sandbox.snapshots.name(BASE, site.worktree.ref))
+        if (
+            host.worktree
+            and host.record.new_worktree
+            and self._workspace.has_private_git
+            and self._hooks.on_host
+        ):
+            await submodules.embed(await host.worktree.git(), host.worktree.admin)
+        if host.worktree and self._pristine:
+            await all_of(
+                self._workspace.start(self._snapshot), sandbox.snapshots.name(BASE, host.worktree.ref)
+            )
         else:
-            await self._start()
-        if site.spec.origin:
-            await self._inherit(site.spec.origin)
+            await self._workspace.start(self._snapshot)
+        if host.spec.origin:
+            await self._inherit(host.spec.origin)
         await self._hooks.sandbox_ready(path, self._run_hook)
+        if self._hooks.on_host:
+            await self._workspace.take_host_changes()
         if not self._pristine:
             await self._record_base()
-        site.saved.phase = "ready"
-        await save(site)
-        await self._take_over()
-
-    async def _take_over(self) -> None:
-        """Only now, since undoing a create must leave a reused worktree as it was."""
-        saved, worktree = self._site.saved, self._site.worktree
-        if worktree and saved.new_private_git and not saved.new_worktree:
-            # What was staged is the sandbox's now. Whatever the host's index gains is then the user's.
-            await (await worktree.git()).run("read-tree", "--reset", "-i", "HEAD")
-
-    async def _start(self) -> None:
-        await self._sandbox.place.start(self._sandbox.context.shells)
+        host.record.phase = Phase.READY
+        await host.save()
+        await self._workspace.finish_create()
 
     def _git_setup(self) -> AbstractAsyncContextManager[None]:
-        return time_limit(self._sandbox.timeouts.git_setup_ms, "gitSetupMs", "Setting up git")
+        return time_limit(self._host.timeouts.git_setup_ms, "gitSetupMs", "Setting up git")
 
     async def _fill_worktree(self, worktree: Worktree) -> None:
-        private, fresh = self._sandbox.place.private_git is not None, self._site.saved.new_worktree
+        private, fresh = self._workspace.has_private_git, self._host.record.new_worktree
+        if fresh and not self._hooks.on_host and not await self._workspace.needs_host_files():
+            return
         async with self._git_setup():
             if fresh:
                 # A container has none of the host's filters, so it must see files as git stores them.
@@ -95,10 +95,8 @@ class Creation:
             else:
                 self._pristine = False
                 await self._check_reusable(worktree, private)
-        async with time_limit(
-            self._sandbox.timeouts.copy_to_worktree_ms, "copyToWorktreeMs", "copyToWorktree"
-        ):
-            for given in self._site.spec.params.copy_to_worktree:
+        async with time_limit(self._host.timeouts.copy_to_worktree_ms, "copyToWorktreeMs", "copyToWorktree"):
+            for given in self._host.spec.params.copy_to_worktree:
                 await self._copy(worktree, copies.checked_path(worktree.repository.root, given))
 
     async def _check_reusable(self, worktree: Worktree, private: bool) -> None:
@@ -113,20 +111,20 @@ class Creation:
                 f"The preserved worktree {worktree.path} has git state that only a container can go on "
                 "from. Use the docker or podman driver, or run `codework prune`."
             )
-        self._site.spec.tell(f"Reusing the preserved worktree {worktree.path}.")
+        self._host.spec.tell(f"Reusing the preserved worktree {worktree.path}.")
 
     async def _copy(self, worktree: Worktree, path: str) -> None:
-        root, saved = worktree.repository.root, self._site.saved
+        root, record = worktree.repository.root, self._host.record
         if not (root / path).exists():
-            self._site.spec.tell(
+            self._host.spec.tell(
                 f"{path!r} in `copyToWorktree` does not exist in {root}, and was not copied."
             )
             return
-        if not saved.new_worktree:
+        if not record.new_worktree:
             if os.path.lexists(worktree.path / path):
                 return  # It may have been edited.
-            saved.new_copies.append(path)
-            await save(self._site)
+            record.new_copies.append(path)
+            await self._host.save()
         self._pristine = False
         await copies.copy_in(root, worktree.path, path)
         await _note_copy(worktree, path)
@@ -136,11 +134,11 @@ class Creation:
         if self._snapshot:
             await sandbox.snapshots.restore_commit(self._snapshot)
         else:
-            await carry_files(origin, sandbox, self._site.spec.tell)
+            await carry_files(origin, sandbox, self._host.spec.tell)
         if origin.keep_installed and isinstance(source, RealSandbox):
             await carry_ignored(source, sandbox)
-            if isinstance(source, HostedSandbox) and source.site.worktree and (own := self._site.worktree):
-                for path in source.site.worktree.note().copies:
+            if source.host.worktree and (own := self._host.worktree):
+                for path in source.host.worktree.note().copies:
                     if is_plainly_below(own.path, path) and os.path.lexists(own.path / path):
                         await _note_copy(own, path)
 
@@ -148,7 +146,7 @@ class Creation:
         sandbox, context = self._sandbox, self._sandbox.context
         if not hook.sudo:
             return (await sandbox.commands.run(request))[0]
-        async with sandbox.place.as_root(context.shells) as shells:
+        async with sandbox.runtime.as_root(context.shells) as shells:
             as_root = Commands(
                 Context(shells, context.workdir, context.env, context.state_folder), output_bytes=0
             )
@@ -156,14 +154,14 @@ class Creation:
 
     async def _record_base(self) -> None:
         """What a diff compares with while there is no snapshot."""
-        sandbox, worktree = self._sandbox, self._site.worktree
+        sandbox, worktree = self._sandbox, self._host.worktree
         if worktree and sandbox.repository:
             await sandbox.repository.sync()
         try:
             async with self._git_setup():
                 await sandbox.snapshots.take(BASE)
         except (GitFailed, TimedOut) as error:
-            self._site.spec.tell(
+            self._host.spec.tell(
                 f"The files as created were not recorded, so a diff needs a snapshot. {error}"
             )
 

@@ -1,22 +1,22 @@
-"""The life cycle of every sandbox whose files are in a folder on the host."""
+"""The one driver of real sandboxes. It is given a provider of runtimes, and chooses each one's workspace."""
 
 from __future__ import annotations
 
 import asyncio
 import logging
-from abc import abstractmethod
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import ClassVar
 
 import msgspec
 
-from codework_protocol.errors import InvalidParams, StorageFailed
-from codework_protocol.sandboxes import Closed, Prune, Pruned, Reclaimed
+from codework_protocol.errors import DriverUnavailable, InvalidParams, StorageFailed
+from codework_protocol.sandboxes import BuildImage, Closed, Prune, Pruned
 
+from ...config import Config
 from ...git.repository import NotARepository
 from ...git.worktrees import Worktree
+from ...tasks import Tasks
 from ..driver import Driver, Record, Spec
 from ..interface import Sandbox
 from .creation import Creation
@@ -24,30 +24,35 @@ from .environment import repository_env
 from .hooks import HookPlan
 from .orphans import find_orphans
 from .planning import allowed_repository, plan
-from .runtimes.interface import BaseOptions, Place, Saved, Site
-from .sandbox import Notices
-from .workspaces.mounted import HostedSandbox
+from .records import FilesKind, HostSide, Notices, Phase, RealRecord, sandbox_folders
+from .runtimes.interface import RuntimeProvider, Sharing
+from .sandbox import RealSandbox
+from .workspaces.copied import CopiedWorkspace
+from .workspaces.mounted import MountedWorkspace
 from .workspaces.pruning import prune_worktrees
+
+RETRY_SECONDS = 3
 
 log = logging.getLogger(__name__)
 
 
-class HostedDriver(Driver):
-    name: ClassVar[str]
-    options: ClassVar[type[BaseOptions]] = BaseOptions
-    in_place: ClassVar[bool] = False
-    """Without a branch it works in `cwd` itself."""
+class RealDriver(Driver):
+    def __init__(self, home: Path, config: Config, name: str, provider: RuntimeProvider) -> None:
+        super().__init__(home, config)
+        self.name = name
+        self._provider = provider
+        self._folders = sandbox_folders(home)
+        self._retries = Tasks()
 
-    @abstractmethod
-    def place(self, site: Site) -> Place:
-        """Makes nothing yet."""
+    async def unavailable(self) -> str | None:
+        return await self._provider.unavailable()
 
-    async def prepare(self, spec: Spec, saved: Saved, hooks: HookPlan) -> None:
-        """Refuses what cannot work, before anything is made, and fills in `saved.place`."""
+    async def build_image(self, params: BuildImage, progress: Callable[[str], Awaitable[None]]) -> str:
+        return await self._provider.build_image(params, progress)
 
-    @property
-    def folders(self) -> Path:
-        return self.home.resolve() / "sandboxes"
+    async def shut_down(self) -> None:
+        await self._retries.cancel()
+        await self._provider.shut_down()
 
     def forks(self, source: Sandbox) -> bool:
         """From any source, so that the files are there when the hooks run."""
@@ -56,17 +61,18 @@ class HostedDriver(Driver):
     async def create(self, spec: Spec) -> Sandbox:
         policy = self.config.policy
         hooks = HookPlan(spec, policy)
-        saved = await plan(spec, spec.options(self.options).scratch, self.in_place, self.home, policy)
-        await self.prepare(spec, saved, hooks)
-        env = repository_env(Path(saved.root)) if saved.root else {}
+        scratch = spec.options(self._provider.options).scratch
+        record = await plan(spec, scratch, self._provider.works_in_place, self.home, policy)
+        await self._provider.prepare(spec, record, needs_root=any(hook.sudo for hook in hooks.inside))
+        env = repository_env(Path(record.root)) if record.root else {}
         sandbox = None
         try:
             async with AsyncExitStack() as stack:
-                if saved.branch and (repository := saved.repository()):
+                if record.branch and (repository := record.repository()):
                     await stack.enter_async_context(repository.lock("worktrees"))
-                    saved.path = str((await Worktree.locate(repository, saved.branch)).path)
-                sandbox = self._assemble(spec, saved, env)
-                creation = self._creation(sandbox, hooks)
+                    record.path = str((await Worktree.locate(repository, record.branch)).path)
+                sandbox = self._assemble(spec, record, env)
+                creation = Creation(sandbox, hooks)
                 await creation.claim()
             await creation.run()
         except BaseException as error:
@@ -84,21 +90,21 @@ class HostedDriver(Driver):
 
     async def discard(self, spec: Spec, record: Record) -> Closed:
         sandbox = self._restore(spec, record)
-        unused = spec.half_made or sandbox.site.saved.phase == "creating"
+        unused = spec.half_made or sandbox.host.record.phase is Phase.CREATING
         return await (sandbox.undo() if unused else sandbox.close())
 
     async def prune(self, params: Prune, live_keys: Collection[str]) -> Pruned:
         """Orphans are closed first, so that their commits are collected and their files are at rest."""
         pruned = Pruned()
-        for spec, record in find_orphans(self.folders, self.name, live_keys, self.config.limits):
-            pruned.reclaimed += self.remains(spec)
+        for spec, record in find_orphans(self._folders, self.name, live_keys, self.config.limits):
+            pruned.reclaimed += self._provider.remains(spec)
             if not params.dry_run:
                 closed = await self.discard(spec, record)
                 pruned.notices += [
                     *closed.notices,
                     *(f"Commits are kept at {ref}." for ref in closed.saved_refs),
                 ]
-                if closed.preserved_worktree_path and record["kind"] == "scratch":
+                if closed.preserved_worktree_path and record["kind"] == FilesKind.SCRATCH:
                     pruned.notices.append(f"Files are kept at {closed.preserved_worktree_path}.")
         if params.cwd is not None:
             try:
@@ -107,46 +113,43 @@ class HostedDriver(Driver):
                 pruned.notices.append(f"{params.cwd} is not in a git repository, so it has no worktrees.")
             else:
                 await prune_worktrees(repository, params.dry_run, pruned)
+        pruned.reclaimed += await self._provider.prune(live_keys, params.dry_run)
         return pruned
 
-    def remains(self, spec: Spec) -> list[Reclaimed]:
-        """What closing an orphan frees, besides its files."""
-        return []
-
-    def _restore(self, spec: Spec, record: Record) -> HostedSandbox:
+    def _restore(self, spec: Spec, stored: Record) -> RealSandbox:
         try:
-            saved = msgspec.convert(record, Saved)
+            record = msgspec.convert(stored, RealRecord)
         except msgspec.ValidationError as error:
             raise StorageFailed(
                 f"The record of {spec.sandbox_id!r} is from a newer codework: {error}"
             ) from None
         try:
-            return self._assemble(spec, saved, repository_env(Path(saved.root)) if saved.root else {})
+            return self._assemble(spec, record, repository_env(Path(record.root)) if record.root else {})
         except InvalidParams as error:
-            sandbox = self._assemble(spec, saved, {})
-            sandbox.notices.add(f"The variables of .codework/.env are missing. {error}")
+            sandbox = self._assemble(spec, record, {})
+            sandbox.host.notices.add(f"The variables of .codework/.env are missing. {error}")
             return sandbox
 
-    def _assemble(self, spec: Spec, saved: Saved, repository_variables: dict[str, str]) -> HostedSandbox:
-        repository = saved.repository()
+    def _assemble(self, spec: Spec, record: RealRecord, repository_variables: dict[str, str]) -> RealSandbox:
+        repository = record.repository()
         worktree = (
-            Worktree(repository, Path(saved.path), saved.branch) if repository and saved.branch else None
+            Worktree(repository, Path(record.path), record.branch) if repository and record.branch else None
         )
-        site = Site(spec, saved, self.folders / spec.key, worktree, Notices(spec))
-        env = {**repository_variables, **spec.options(self.options).env, **spec.params.env}
-        return self._sandbox(site, self.place(site), env)
+        host = HostSide(spec, record, self._folders / spec.key, worktree, Notices(spec))
+        env = {**repository_variables, **spec.options(self._provider.options).env, **spec.params.env}
+        runtime = self._provider.runtime(host)
+        workspace = CopiedWorkspace if runtime.sharing is Sharing.NONE else MountedWorkspace
+        return RealSandbox(host, runtime, workspace(host, runtime), env)
 
-    def _sandbox(self, site: Site, place: Place, env: dict[str, str]) -> HostedSandbox:
-        return HostedSandbox(site, place, env)
-
-    def _creation(self, sandbox: HostedSandbox, hooks: HookPlan) -> Creation:
-        return Creation(sandbox, hooks)
-
-    def _undo_failed(self, sandbox: HostedSandbox, error: BaseException) -> None:
-        log.error("a failed create could not be undone; `codework prune` reclaims the rest: %s", error)
+    def _undo_failed(self, sandbox: RealSandbox, error: BaseException) -> None:
+        if isinstance(error, DriverUnavailable):
+            log.warning("a failed create is undone once its engine or cluster is back: %s", error)
+            self._retries.start(_keep_undoing(sandbox))
+        else:
+            log.error("a failed create could not be undone; `codework prune` reclaims the rest: %s", error)
 
 
-async def _undo(sandbox: HostedSandbox) -> BaseException | None:
+async def _undo(sandbox: RealSandbox) -> BaseException | None:
     """Goes on to the end, however often the create is cancelled."""
     undoing = asyncio.create_task(sandbox.undo())
     while not undoing.done():
@@ -155,3 +158,13 @@ async def _undo(sandbox: HostedSandbox) -> BaseException | None:
         except asyncio.CancelledError:
             continue
     return undoing.exception()
+
+
+async def _keep_undoing(sandbox: RealSandbox) -> None:
+    while True:
+        await asyncio.sleep(RETRY_SECONDS)
+        try:
+            await sandbox.undo()
+        except DriverUnavailable:
+            continue
+        return

@@ -16,14 +16,14 @@ from ..archives import spool
 from ..driver import Origin
 from ..service.files import explained
 from .planning import source_repository
-from .runtimes.interface import Site
+from .records import HostSide
 from .sandbox import RealSandbox
 from .shell.scripts import decode
 
 
-async def fork_point(site: Site, worktree: Worktree) -> str | None:
+async def fork_point(host: HostSide, worktree: Worktree) -> str | None:
     """The commit of the snapshot that a fork starts from, if this repository has it."""
-    origin, source = site.spec.origin, source_repository(site.spec)
+    origin, source = host.spec.origin, source_repository(host.spec)
     if origin and source and source.common == worktree.repository.common:
         assert isinstance(origin.sandbox, RealSandbox)
         return await origin.sandbox.snapshots.find(origin.snapshot_key)

@@ -15,7 +15,7 @@ from codework_protocol.errors import ImageUnavailable
 
 from ...git.private import config_text
 from ...git.repository import HostRepository
-from .runtimes.interface import Site
+from .records import HostSide
 
 WORKDIR = "/workspace"
 OWN = "/codework"
@@ -40,10 +40,10 @@ def require_tools(found: Iterable[str], image: str) -> None:
         raise ImageUnavailable(f"The image {image} lacks {' and '.join(missing)}. Install that.")
 
 
-async def git_config(site: Site) -> str:
+async def git_config(host: HostSide) -> str:
     """The text of `GIT_CONFIG`, which gives git the host's identity."""
-    root = Path(site.saved.root or site.folder)
-    name, email = await (site.worktree.repository if site.worktree else HostRepository(root, root)).identity()
+    root = Path(host.record.root or host.folder)
+    name, email = await (host.worktree.repository if host.worktree else HostRepository(root, root)).identity()
     settings = {
         "include.path": "/etc/gitconfig",
         "safe.directory": "*",

@@ -13,7 +13,7 @@ from ...config import Policy
 from ...git import copies
 from ...git.repository import HostRepository, NotARepository, check_branch_name
 from ..driver import Spec
-from .runtimes.interface import Saved
+from .records import FilesKind, RealRecord
 from .sandbox import RealSandbox
 
 
@@ -44,7 +44,7 @@ def source_repository(spec: Spec) -> HostRepository | None:
     return source.repository.host if isinstance(source, RealSandbox) and source.repository else None
 
 
-async def plan(spec: Spec, scratch: bool, in_place: bool, home: Path, policy: Policy) -> Saved:
+async def plan(spec: Spec, scratch: bool, in_place: bool, home: Path, policy: Policy) -> RealRecord:
     """`in_place` says that the driver may work in `cwd` itself."""
     params, source = spec.params, source_repository(spec)
     branch = params.branch
@@ -69,34 +69,39 @@ async def plan(spec: Spec, scratch: bool, in_place: bool, home: Path, policy: Po
     return await _plan_folder(params.cwd, policy)
 
 
-async def plan_worktree(spec: Spec, branch: str, cwd: str | None, policy: Policy) -> Saved:
+async def plan_worktree(spec: Spec, branch: str, cwd: str | None, policy: Policy) -> RealRecord:
     repository = await allowed_repository(cwd, policy)
     check_branch_name(branch)
     for path in spec.params.copy_to_worktree:
         copies.checked_path(repository.root, path)
-    return Saved(kind="worktree", root=str(repository.root), common=str(repository.common), branch=branch)
+    return RealRecord(
+        kind=FilesKind.WORKTREE, root=str(repository.root), common=str(repository.common), branch=branch
+    )
 
 
-async def _plan_scratch(cwd: str | None, path: Path, policy: Policy) -> Saved:
+async def _plan_scratch(cwd: str | None, path: Path, policy: Policy) -> RealRecord:
     try:
         root = str((await allowed_repository(cwd, policy)).root)
     except (InvalidParams, Forbidden, GitFailed):
         root = None
-    return Saved(kind="scratch", path=str(path), root=root)
+    return RealRecord(kind=FilesKind.SCRATCH, path=str(path), root=root)
 
 
-async def _plan_folder(cwd: str | None, policy: Policy) -> Saved:
+async def _plan_folder(cwd: str | None, policy: Policy) -> RealRecord:
     if cwd is None or not os.path.isdir(cwd):
         raise InvalidParams(f"`cwd` must be a folder on the daemon's host, to work in; {cwd!r} is not.")
     check_root(cwd, policy)
-    saved = Saved(kind="folder", path=os.path.realpath(cwd))
+    record = RealRecord(kind=FilesKind.FOLDER, path=os.path.realpath(cwd))
     try:
         repository = await allowed_repository(cwd, policy)
     except (NotARepository, Forbidden):
-        return saved
-    saved.root = str(repository.root)
+        return record
+    record.root = str(repository.root)
     # The repository's snapshots would not hold a folder that it ignores.
-    if saved.path == saved.root or await repository.git.ask("check-ignore", "-q", f"{saved.path}/") is None:
-        saved.common = str(repository.common)
-        saved.git_folder = await repository.git.run("rev-parse", "--absolute-git-dir")
-    return saved
+    if (
+        record.path == record.root
+        or await repository.git.ask("check-ignore", "-q", f"{record.path}/") is None
+    ):
+        record.common = str(repository.common)
+        record.git_folder = await repository.git.run("rev-parse", "--absolute-git-dir")
+    return record

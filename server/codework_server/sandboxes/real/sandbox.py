@@ -1,36 +1,23 @@
-"""A sandbox whose every part works through a transport. What is left to a driver is its life cycle."""
+"""The one kind of real sandbox: a runtime where its programs run, and a workspace that has its files."""
 
 from __future__ import annotations
 
-from collections.abc import Awaitable
+import asyncio
+from collections.abc import Awaitable, Mapping
 
 from codework_protocol.errors import GitFailed, TimedOut
+from codework_protocol.sandboxes import Closed
 
-from ..driver import Spec
-from ..interface import ExecOutcome, ExecRequest, Sandbox
+from ..interface import ExecOutcome, ExecRequest, Sandbox, Status
 from .history.branches import HostBranch
-from .history.checkout import Checkout
 from .history.snapshots import GitSnapshots
+from .hooks import host_hook_shells
+from .records import FilesKind, HostSide, Phase
+from .runtimes.interface import Runtime
 from .shell.commands import Commands, Context
 from .shell.files import ShellFiles
 from .shell.processes import SpooledProcesses
-
-
-class Notices:
-    """Remarks that go to the sandbox's events at once, and into the result of its next call."""
-
-    def __init__(self, spec: Spec) -> None:
-        self._tell = spec.tell
-        self._pending: list[str] = []
-
-    def add(self, text: str) -> None:
-        if text not in self._pending:
-            self._tell(text)
-            self._pending.append(text)
-
-    def take(self) -> list[str]:
-        pending, self._pending = self._pending, []
-        return pending
+from .workspaces.interface import Workspace
 
 
 class RealSandbox(Sandbox):
@@ -39,18 +26,22 @@ class RealSandbox(Sandbox):
     repository: HostBranch | None
 
     def __init__(
-        self, spec: Spec, context: Context, checkout: Checkout, branch: HostBranch | None, notices: Notices
+        self, host: HostSide, runtime: Runtime, workspace: Workspace, env: Mapping[str, str]
     ) -> None:
-        self.context = context
-        self.checkout = checkout
-        self.notices = notices
-        self.commands = Commands(context, spec.limits.output_bytes)
+        self.host = host
+        self.runtime = runtime
+        self.workspace = workspace
+        self.context = context = Context(workspace.shells, workspace.workdir, env, workspace.state_folder)
+        self.checkout = workspace.checkout
+        self.commands = Commands(context, host.spec.limits.output_bytes)
         self.files = ShellFiles(context)
         self.processes = SpooledProcesses(context)
-        self.snapshots = GitSnapshots(context, checkout, spec.key, branch)
-        self.repository = branch
-        self.workdir = context.workdir
-        self.branch = branch.branch if branch else None
+        self.snapshots = GitSnapshots(context, workspace.checkout, host.spec.key, workspace.branch)
+        self.repository = workspace.branch
+        self.workdir = workspace.workdir
+        self.branch = host.record.branch
+        if workspace.is_on_host and host.record.kind is not FilesKind.FOLDER:
+            self.worktree_path = host.record.path
 
     async def exec(self, request: ExecRequest) -> ExecOutcome:
         if self.repository:
@@ -58,7 +49,7 @@ class RealSandbox(Sandbox):
         outcome, report = await self.commands.run(request)
         if self.repository:
             await self._syncing(self.repository.after_exec(report))
-        outcome.notices += self.notices.take()
+        outcome.notices += self.host.notices.take()
         return outcome
 
     async def _syncing(self, step: Awaitable[None]) -> None:
@@ -66,7 +57,7 @@ class RealSandbox(Sandbox):
         try:
             await step
         except (GitFailed, TimedOut) as error:
-            self.notices.add(
+            self.host.notices.add(
                 f"The branch is not in step with the host, and the next call tries again. {error}"
             )
 
@@ -75,3 +66,46 @@ class RealSandbox(Sandbox):
 
     async def release(self) -> None:
         await self.context.shells.close()
+
+    def status(self) -> Status:
+        return self.runtime.status()
+
+    async def check(self) -> None:
+        await self.runtime.check()
+        if self.status().state != "running":
+            await self.context.shells.drop_idle()
+
+    async def close(self) -> Closed:
+        closed, files = Closed(), self.workspace.host_files
+        keep = await self.workspace.collect(closed)
+        if self.workspace.is_on_host:
+            # An engine takes a while, and nothing runs any more that could mind its files going.
+            for failure in await asyncio.gather(
+                self._stop(), files.clear_git(not keep), return_exceptions=True
+            ):
+                if failure:
+                    raise failure
+        else:
+            # If the runtime cannot be removed, the sandbox stays open, and still needs its branch.
+            await self._stop()
+            await files.clear_git(not keep)
+        await files.finish_close(keep, closed)
+        return closed
+
+    async def undo(self) -> Closed:
+        host = self.host
+        if host.record.phase is not Phase.CREATING and host.worktree and not host.record.new_worktree:
+            return await self.close()  # The work that was in it may have moved into the sandbox by now.
+        if host.spec.params.hooks:
+            hook_shells = host_hook_shells(host.spec.key)
+            await hook_shells.kill_all()
+            await hook_shells.close()
+        await self._stop()
+        return await self.workspace.host_files.undo()
+
+    async def _stop(self) -> None:
+        """Ends all that runs in it."""
+        if not self.runtime.transport.isolated:
+            await self.context.shells.kill_all()
+        await self.context.shells.close()
+        await self.runtime.remove()

@@ -1,98 +1,120 @@
-"""What tells apart the drivers whose files are on the host: the place where their programs run."""
+"""What a runtime must do. A new real driver is a `RuntimeProvider` and the `Runtime` that it makes."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal
+from enum import Enum, auto
+from typing import ClassVar
 
-from msgspec import Struct, field
+from codework_protocol.errors import Unsupported
+from codework_protocol.sandboxes import BuildImage, Reclaimed
 
-from codework_protocol.base import Params
-
-from ....git.repository import HostRepository
-from ....git.worktrees import Worktree
 from ...driver import Spec
 from ...interface import Status
-from ..sandbox import Notices
+from ..mounts import Mount
+from ..options import BaseOptions
+from ..records import HostSide, RealRecord
 from ..shell.shells import Shells
 from ..shell.transport import Transport
 
+CLOSE_IT = " Close the sandbox."
+LOSS = f"Its commits up to the last call are on the host, but uncommitted work is lost.{CLOSE_IT}"
+"""What a runtime without `Sharing` says once it is gone, with its files."""
 
-class BaseOptions(Params, kw_only=True):
-    scratch: bool = False
-    env: dict[str, str] = field(default_factory=dict)
 
+class Sharing(Enum):
+    """How a runtime's programs can see the host's files. The driver chooses the workspace by it."""
 
-class Saved(Struct, kw_only=True):
-    """A sandbox's record, from which another process can adopt it or clean up after it."""
-
-    version: Literal[1] = 1
-    kind: Literal["worktree", "scratch", "folder"]
-    phase: Literal["creating", "ready", "removing"] = "creating"
-    path: str = ""
-    """Of the files, on the host."""
-    root: str | None = None
-    """The host checkout. For scratch it only supplies `.codework/`."""
-    common: str | None = None
-    git_folder: str = ""
-    """The host's for these files, if they are in a repository."""
-    branch: str | None = None
-    new_worktree: bool = False
-    new_private_git: bool = False
-    new_branch_at: str | None = None
-    new_copies: list[str] = field(default_factory=list)
-    """This and the three above say what the create made, for undoing it."""
-    place: dict[str, Any] = field(default_factory=dict)
-
-    def repository(self) -> HostRepository | None:
-        return HostRepository(Path(self.root), Path(self.common)) if self.root and self.common else None
+    HOST_PATHS = auto()
+    """All of them, at the same paths."""
+    MOUNTS = auto()
+    """Only what the runtime mounts, which must be `mounts.own_mounts`."""
+    NONE = auto()
+    """Not at all. The runtime supplies a writable `layout.WORKDIR` and `layout.OWN`."""
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
-    """What a place is given."""
+class Rescue:
+    """How a user gets files out by hand, when closing cannot."""
 
-    spec: Spec
-    saved: Saved
-    folder: Path
-    """The sandbox's own, in the daemon's home. Its `state` is for the sandbox's use."""
-    worktree: Worktree | None
-    notices: Notices
+    where: str
+    """Such as "the pod NAME"."""
+    copy_command: str
+    remove_command: str
 
 
-class Place(ABC):
+class Runtime(ABC):
+    """Where one sandbox's programs run. Once it is gone for good, its calls raise `SandboxGone`."""
+
     transport: Transport
-    workdir: str
-    state_folder: str
-    shell_setup = ""
-    """Bash that each held shell runs first."""
-    private_git: str | None = None
-    """Where programs see the worktree's private git folder, if they are kept from the host's."""
+    sharing: Sharing
+    callers_mounts: Sequence[Mount] = ()
+    """What it mounts beside the workspace, for which that makes room."""
 
     @abstractmethod
     async def start(self, shells: Shells) -> None:
-        """Called once, when the files are ready."""
+        """Called once, when all that it mounts is ready."""
 
     async def revive(self) -> None:  # noqa: B027
-        """Makes it able to run programs for closing, even if it has been destroyed."""
+        """Makes it able to run programs for closing, even if it has been stopped or destroyed."""
 
     async def remove(self) -> None:  # noqa: B027
         """Safe to repeat, and to call after any part of `start`."""
 
     async def hand_back(self) -> None:  # noqa: B027
-        """Makes files that stay the host user's own again."""
+        """Gives the files that outlast it back to the host's user, if it ran as another."""
 
     async def check(self) -> None:  # noqa: B027
-        pass
+        """Brings `status` up to date."""
 
     def status(self) -> Status:
         return Status()
 
     @asynccontextmanager
     async def as_root(self, shells: Shells) -> AsyncIterator[Shells]:
-        """For a hook with `sudo`."""
+        """The shells for a hook with `sudo`."""
         yield shells
+
+    def rescue(self) -> Rescue | None:
+        """Only a runtime that keeps the files itself needs one."""
+        return None
+
+
+class RuntimeProvider(ABC):
+    """Makes runtimes of one kind, and holds what they share, such as a connection. A driver has one."""
+
+    options: ClassVar[type[BaseOptions]] = BaseOptions
+    works_in_place: ClassVar[bool] = False
+    """Without a branch, a sandbox works in `cwd` itself."""
+
+    @abstractmethod
+    def runtime(self, host: HostSide) -> Runtime:
+        """For a new sandbox or an adopted one. It starts nothing."""
+
+    async def prepare(self, spec: Spec, record: RealRecord, needs_root: bool) -> None:  # noqa: B027
+        """Refuses what cannot work, before anything is made, and fills in `record.runtime`.
+
+        `needs_root` says that a hook in the sandbox has `sudo`.
+        """
+
+    async def unavailable(self) -> str | None:
+        """Why no runtime can be made now, and the cure."""
+        return None
+
+    def remains(self, spec: Spec) -> list[Reclaimed]:
+        """What closing an orphan frees, besides its files."""
+        return []
+
+    async def prune(self, live_keys: Collection[str], dry_run: bool) -> list[Reclaimed]:
+        """Removes the runtimes of this home that no record names any more."""
+        return []
+
+    async def build_image(self, params: BuildImage, progress: Callable[[str], Awaitable[None]]) -> str:
+        """Returns the image's name."""
+        raise Unsupported(f"The {params.driver} driver builds no images; use docker or podman.")
+
+    async def shut_down(self) -> None:  # noqa: B027
+        """Closes its connections. The runtimes go on."""

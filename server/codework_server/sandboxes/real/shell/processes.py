@@ -13,6 +13,7 @@ from ...interface import Exit, OnOutput, Output, StreamName, Terminal
 from .commands import Context
 from .held import Job, ShellLost
 from .scripts import quote, words
+from .transport import SandboxGone
 
 RECONNECT_SECONDS = (0.2, 1, 2, 4, 8, 15)
 UNREACHABLE_SECONDS = 2
@@ -150,9 +151,10 @@ class SpooledProcesses:
                 # Out of reach is not ended. A run's idle timeout bounds the wait.
                 await asyncio.sleep(UNREACHABLE_SECONDS)
                 continue
-            except (ShellLost, SandboxFailed) as error:
-                if isinstance(error, SandboxFailed) and error.details.get("gone"):
-                    return Exit(137, lost=True)
+            except SandboxGone:
+                return Exit(137, lost=True)
+            except (ShellLost, SandboxFailed):
+                pass
             failures = 0 if offsets != before or time.monotonic() - began > 30 else failures + 1
             if failures == len(RECONNECT_SECONDS):
                 return Exit(137, lost=True)

@@ -6,7 +6,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Protocol
 
+from codework_protocol.errors import SandboxFailed
+
 from ...interface import Output, Terminal
+
+
+class SandboxGone(SandboxFailed):
+    """Its container or pod no longer exists, and nothing will run there again."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, gone=True)
 
 
 class Channel(Protocol):

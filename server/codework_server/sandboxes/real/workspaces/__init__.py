@@ -1,5 +1,1 @@
-"""Sandboxes that cannot see the host's files: pods, and containers on another machine.
-
-The branch goes in at create, commits come back as they are made, and uncommitted work comes back at close.
-Meanwhile the host's worktree is empty. It only holds the branch, so that nothing else checks that out.
-"""
+"""How a real sandbox's files get to where its programs run, and how its work gets back to the host."""

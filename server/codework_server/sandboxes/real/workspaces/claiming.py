@@ -8,14 +8,13 @@ import time
 from codework_protocol.errors import GitFailed
 
 from ....git.disk import remove_trees
-from ....git.worktrees import Owner, Worktree
-from ..orphans import save
-from ..runtimes.interface import Site
+from ....git.worktrees import Holder, Worktree
+from ..records import HostSide
 
 
-async def claim_worktree(site: Site, worktree: Worktree, snapshot: str | None) -> None:
+async def claim_worktree(host: HostSide, worktree: Worktree, snapshot: str | None) -> None:
     """Makes the branch and the worktree, still without files, or takes a preserved one. Hold the lock."""
-    spec, saved, repository = site.spec, site.saved, worktree.repository
+    spec, record, repository = host.spec, host.record, worktree.repository
     worktree.check_free()
     (tip, head), _ = await asyncio.gather(
         repository.resolve_each(worktree.ref, "HEAD"), repository.settings()
@@ -26,22 +25,22 @@ async def claim_worktree(site: Site, worktree: Worktree, snapshot: str | None) -
         base = f"{snapshot}^" if snapshot else spec.params.base_branch
         if base is None and (base := await repository.remote_branch(worktree.branch)):
             spec.tell(f"The branch {worktree.branch} starts from {base}.")
-        saved.new_branch_at = head if head and not base else await repository.starting_commit(base)
-    saved.new_worktree = not _is_preserved(worktree)
-    if spec.origin and not saved.new_worktree:
+        record.new_branch_at = head if head and not base else await repository.starting_commit(base)
+    record.new_worktree = not _is_preserved(worktree)
+    if spec.origin and not record.new_worktree:
         raise GitFailed(
             f"The branch {worktree.branch!r} has uncommitted work at {worktree.path}, which a fork would "
             "overwrite. Choose another branch."
         )
-    await save(site)
-    if saved.new_worktree:
-        await _clear_remains(site, worktree)
-    worktree.set_owner(Owner(spec.key, spec.sandbox_id, str(site.folder)))
-    if saved.new_branch_at:
-        await repository.update_refs(f"create {worktree.ref} {saved.new_branch_at}", why="new branch")
-    if saved.new_worktree:
+    await host.save()
+    if record.new_worktree:
+        await _clear_remains(host, worktree)
+    worktree.set_holder(Holder(spec.key, spec.sandbox_id, str(host.folder)))
+    if record.new_branch_at:
+        await repository.update_refs(f"create {worktree.ref} {record.new_branch_at}", why="new branch")
+    if record.new_worktree:
         await worktree.register()
-    saved.git_folder = str(worktree.admin)
+    record.git_folder = str(worktree.admin)
 
 
 def _is_preserved(worktree: Worktree) -> bool:
@@ -55,12 +54,12 @@ def _is_preserved(worktree: Worktree) -> bool:
     return True
 
 
-async def _clear_remains(site: Site, worktree: Worktree) -> None:
-    """Of a preserved worktree that its user deleted. Commits that were never collected are set aside."""
+async def _clear_remains(host: HostSide, worktree: Worktree) -> None:
+    """Clears what is left of a worktree that its user deleted, and sets uncollected commits aside."""
     if worktree.path.is_dir():
         (worktree.path / ".git").unlink(missing_ok=True)
     if worktree.private_git.exists() and not worktree.note().collected:
         aside = worktree.state.with_name(f"{worktree.state.name}-uncollected-{time.time_ns()}")
         worktree.private_git.rename(aside)
-        site.spec.tell(f"An earlier sandbox's git folder, which may hold commits, was moved to {aside}.")
+        host.spec.tell(f"An earlier sandbox's git folder, which may hold commits, was moved to {aside}.")
     await remove_trees(worktree.state)

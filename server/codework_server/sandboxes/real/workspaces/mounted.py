@@ -1,151 +1,122 @@
-"""A sandbox whose files are in a folder on the host, and its end: closed, or undone if half made."""
+"""Programs work on the host's own files: through mounts or, with no isolation, at the same paths."""
 
 from __future__ import annotations
 
 import asyncio
-import os
-from collections.abc import Mapping
-from pathlib import Path
 
 from codework_protocol.errors import GitFailed, ImageUnavailable, SandboxFailed, TimedOut
-from codework_protocol.sandboxes import Closed, Timeouts
+from codework_protocol.sandboxes import Closed
 
-from ....git import copies
 from ....git.command import time_limit
-from ....git.disk import is_plainly_below, remove_trees
+from ....git.private import write_private_git
 from ....git.salvage import keep_staged
 from ....git.worktrees import Worktree
-from ...interface import Status
 from ..history.branches import HostBranch, LinkedBranch
 from ..history.checkout import Checkout
-from ..history.snapshots import snapshot_refs
-from ..history.survey import Survey, holds_work, take_survey
-from ..hooks import host_hook_shells
-from ..orphans import save
-from ..runtimes.interface import Place, Site
-from ..sandbox import RealSandbox
-from ..shell.commands import Context
+from ..history.survey import holds_work, take_survey
+from ..layout import HOME_SETUP, PRIVATE_GIT, STATE, WORKDIR
+from ..mounts import object_mounts, write_mounted_files
+from ..records import HostSide, Phase
+from ..runtimes.interface import Runtime, Sharing
 from ..shell.shells import Shells
+from .host_files import HostFiles
+from .interface import Workspace
 
 INSPECTION_FAILURES = (GitFailed, TimedOut, SandboxFailed, ImageUnavailable, OSError)
 
 
-class HostedSandbox(RealSandbox):
-    def __init__(self, site: Site, place: Place, env: Mapping[str, str]) -> None:
-        self.site = site
-        self.place = place
-        self._private_git_is_spent = False
-        self.timeouts = site.spec.params.timeouts or Timeouts()
-        shells = Shells(place.transport, site.spec.key, place.shell_setup)
-        context = Context(shells, place.workdir, env, place.state_folder)
-        super().__init__(site.spec, context, *self._connect(shells), site.notices)
-        self.worktree_path = None if site.saved.kind == "folder" else site.saved.path
+class MountedWorkspace(Workspace):
+    is_on_host = True
 
-    def _connect(self, shells: Shells) -> tuple[Checkout, HostBranch | None]:
-        saved, worktree, place = self.site.saved, self.site.worktree, self.place
-        if worktree and place.private_git:
-            checkout = Checkout(shells, place.workdir, place.private_git)
-            limit = self.timeouts.commit_collection_ms
-            return checkout, LinkedBranch(worktree, checkout, True, limit, self.site.notices.add)
-        if repository := saved.repository():
-            checkout = Checkout(shells, place.workdir if worktree else str(repository.root), saved.git_folder)
-            return checkout, HostBranch(repository, checkout, saved.branch)
-        return Checkout(shells, place.workdir, f"{place.state_folder}/snapshots"), None
+    def __init__(self, host: HostSide, runtime: Runtime) -> None:
+        self._host = host
+        self._runtime = runtime
+        self._mounts = mounts = runtime.sharing is Sharing.MOUNTS
+        self.host_files = HostFiles(host, runtime)
+        self.shells = Shells(runtime.transport, host.spec.key, HOME_SETUP if mounts else "")
+        self.workdir = WORKDIR if mounts else host.record.path
+        self.state_folder = STATE if mounts else str(host.folder / "state")
+        self.has_private_git = mounts and host.worktree is not None
+        self.checkout, self.branch = self._connect_git()
 
-    def status(self) -> Status:
-        return self.place.status()
+    def _connect_git(self) -> tuple[Checkout, HostBranch | None]:
+        host, record = self._host, self._host.record
+        if host.worktree and self.has_private_git:
+            checkout, limit = Checkout(self.shells, WORKDIR, PRIVATE_GIT), host.timeouts.commit_collection_ms
+            return checkout, LinkedBranch(host.worktree, checkout, True, limit, host.notices.add)
+        if repository := record.repository():
+            top = self.workdir if host.worktree else str(repository.root)
+            checkout = Checkout(self.shells, top, record.git_folder)
+            return checkout, HostBranch(repository, checkout, record.branch)
+        return Checkout(self.shells, self.workdir, f"{self.state_folder}/snapshots"), None
 
-    async def check(self) -> None:
-        await self.place.check()
-        if self.status().state != "running":
-            await self.context.shells.drop_idle()
+    def claimed(self) -> None:
+        if not self.has_private_git:
+            self.checkout.git_folder = self._host.record.git_folder
 
-    async def close(self) -> Closed:
-        closed, saved, worktree = Closed(), self.site.saved, self.site.worktree
-        keep = False
-        if worktree and worktree.is_claimed_by(self.site.spec.key):
-            # The files are judged afresh unless they are gone: someone may have edited them since a crash.
-            half_removed = saved.phase == "removing" and not worktree.path.exists()
-            keep = not half_removed and await self._must_keep(worktree, closed)
-            saved.phase = "ready" if keep else "removing"
-            await save(self.site)
-        elif worktree and saved.phase == "ready" and worktree.path.exists() and not worktree.live_owner():
-            closed.preserved_worktree_path = str(worktree.path)  # By a close that a crash then cut short.
-        # The engine takes a while, and nothing runs any more that could mind its files going.
-        for failure in await asyncio.gather(self._stop(), self._clear_git(not keep), return_exceptions=True):
-            if failure:
-                raise failure
-        if worktree and keep:
-            await self._preserve(worktree, closed)
-        elif saved.kind == "scratch":
-            await self._keep_scratch(closed)
-        await self._finish(closed)
-        return closed
+    async def start(self, fork_point: str | None) -> None:
+        if self._mounts:
+            await write_mounted_files(self._host, self._runtime.callers_mounts)
+            if self._host.worktree:
+                await self._write_private_git(self._host.worktree)
+        await self._runtime.start(self.shells)
 
-    async def undo(self) -> Closed:
-        """Takes back what a create made. A worktree that it reused stays."""
-        closed, saved, worktree = Closed(), self.site.saved, self.site.worktree
-        if saved.phase != "creating" and worktree and not saved.new_worktree:
-            return await self.close()  # The work that was in it may have moved into the sandbox by now.
-        if self.site.spec.params.hooks:
-            hook_shells = host_hook_shells(self.site.spec.key)
-            await hook_shells.kill_all()
-            await hook_shells.close()
-        await self._stop()
-        if saved.kind == "scratch":
-            await remove_trees(Path(saved.path))
-        if worktree and not saved.new_worktree and worktree.is_claimed_by(self.site.spec.key):
-            await self._undo_reuse(worktree)
-            await self._preserve(worktree, closed)
-        await self._clear_git(worktree_too=True)
-        await self._finish(closed)
-        if worktree and saved.new_branch_at:
-            async with worktree.repository.lock("worktrees"):
-                if worktree.live_owner() is None and not worktree.path.exists():
-                    await worktree.repository.git.attempt(
-                        "update-ref", "-d", worktree.ref, saved.new_branch_at
-                    )
-        return closed
-
-    async def _undo_reuse(self, worktree: Worktree) -> None:
-        saved, note = self.site.saved, worktree.note()
-        for path in saved.new_copies:
-            copy = note.copies.get(path)
-            if copy and not await asyncio.to_thread(copies.edited, worktree.path, {path: copy}):
-                if is_plainly_below(worktree.path, path):
-                    await remove_trees(worktree.path / path)
-                del note.copies[path]
-        if saved.new_private_git:
-            await worktree.drop_private_git()
-            note.collected = True
+    async def _write_private_git(self, worktree: Worktree) -> None:
+        host = self._host
+        host.record.new_private_git = not worktree.private_git.exists()
+        if host.record.new_private_git and not host.record.new_worktree:
+            await host.save()
+        note = worktree.note()
+        note.collected = False
         worktree.write_note(note)
+        if host.record.new_private_git:
+            targets = [each.sandbox_path for each in self._runtime.callers_mounts]
+            mounted = [each.removeprefix(WORKDIR) for each in targets if each.startswith(f"{WORKDIR}/")]
+            await write_private_git(
+                worktree, [each.sandbox_path for each in object_mounts(worktree)], mounted
+            )
 
-    async def _stop(self) -> None:
-        """Ends all that runs in it."""
-        if not self.place.transport.isolated:
-            await self.context.shells.kill_all()
-        await self.context.shells.close()
-        await self.place.remove()
+    async def finish_create(self) -> None:
+        record, worktree = self._host.record, self._host.worktree
+        if worktree and record.new_private_git and not record.new_worktree:
+            # What was staged is the sandbox's now. Whatever the host's index gains is then the user's.
+            await (await worktree.git()).run("read-tree", "--reset", "-i", "HEAD")
+
+    async def collect(self, closed: Closed) -> bool:
+        record, worktree = self._host.record, self._host.worktree
+        keep = False
+        if worktree and worktree.is_claimed_by(self._host.spec.key):
+            # The files are judged afresh unless they are gone: someone may have edited them since a crash.
+            half_removed = record.phase is Phase.REMOVING and not worktree.path.exists()
+            keep = not half_removed and await self._must_keep(worktree, closed)
+            record.phase = Phase.READY if keep else Phase.REMOVING
+            await self._host.save()
+        elif (
+            worktree and record.phase is Phase.READY and worktree.path.exists() and not worktree.live_holder()
+        ):
+            closed.preserved_worktree_path = str(worktree.path)  # By a close that a crash then cut short.
+        return keep
 
     async def _must_keep(self, worktree: Worktree, closed: Closed) -> bool:
         """Brings every commit to the host, and says whether the worktree holds work. In doubt it does."""
-        if self.place.private_git and not worktree.private_git.exists() and worktree.note().collected:
-            self._private_git_is_spent = True  # A close had handed all over, and a crash then cut it short.
+        if self.has_private_git and not worktree.private_git.exists() and worktree.note().collected:
+            # A close had handed all over, and a crash then cut it short.
+            self.host_files.private_git_is_spent = True
             return True
         try:
-            await self.place.revive()
-            await self.context.shells.kill_all()
-            assert self.repository is not None
-            await self.repository.sync()
+            await self._runtime.revive()
+            await self.shells.kill_all()
+            assert self.branch is not None
+            await self.branch.sync()
             async with time_limit(
-                self.timeouts.commit_collection_ms, "commitCollectionMs", "Looking for changes"
+                self._host.timeouts.commit_collection_ms, "commitCollectionMs", "Looking for changes"
             ):
                 survey = await take_survey(self.checkout, files=worktree.path.exists())
-                closed.saved_refs = await self.repository.keep_strays(survey)
+                closed.saved_refs = await self.branch.keep_strays(survey)
                 if not worktree.path.exists():
                     closed.notices.append(f"The worktree {worktree.path} had been deleted.")
                     return False
-                if not self.place.private_git:
+                if not self.has_private_git:
                     return await holds_work(worktree, survey)
                 # Someone may have used the host's git in the worktree, which has its own HEAD and index.
                 at_rest, staged = await asyncio.gather(worktree.is_at_rest(), worktree.has_staged_changes())
@@ -153,7 +124,7 @@ class HostedSandbox(RealSandbox):
                     await self._keep_hosts_index(worktree, closed)
                 if at_rest and not await holds_work(worktree, survey):
                     return False
-                await self._hand_over(worktree, survey, closed)
+                await self.host_files.hand_over(worktree, self.branch, survey, closed)
         except INSPECTION_FAILURES as error:
             closed.notices.append(
                 f"The sandbox could not be inspected, so all of it was kept: {error} To collect what it "
@@ -162,67 +133,7 @@ class HostedSandbox(RealSandbox):
         return True
 
     async def _keep_hosts_index(self, worktree: Worktree, closed: Closed) -> None:
-        """Unless it is the sandbox's own, which a close that was cut short has handed over."""
+        """Keeps what is staged there, unless an interrupted close copied it from the sandbox's index."""
         tree = await (await worktree.git()).run("write-tree")
         if tree != await self.checkout.staged_tree():
             closed.saved_refs.append(await keep_staged(worktree, tree))
-
-    async def _hand_over(self, worktree: Worktree, survey: Survey, closed: Closed) -> None:
-        """Gives the host's git what is staged. The private git folder stays only if it holds more."""
-        assert self.repository is not None
-        staged = await self.checkout.commit_index()
-        at_rest = survey.head_ref == worktree.ref and not survey.unfinished and await worktree.is_at_rest()
-        if staged:
-            await self.repository.to_host([staged])
-        if staged and at_rest:
-            await (await worktree.git()).run("read-tree", staged)
-        elif staged and any(status[0] not in " ?" for status, _ in survey.changes):
-            closed.saved_refs.append(await worktree.repository.keep(staged, worktree.branch, "staged"))
-        note = worktree.note()
-        note.collected = not survey.linked_work
-        worktree.write_note(note)
-        self._private_git_is_spent = bool(staged) and at_rest and not survey.needs_git_folder
-        if not self._private_git_is_spent:
-            closed.notices.append(
-                "Git in the sandbox was in a state that the host's cannot take over, such as half a rebase. "
-                f"The next container on the branch {worktree.branch} goes on from there."
-            )
-
-    async def _preserve(self, worktree: Worktree, closed: Closed) -> None:
-        await self.place.hand_back()
-        if self._private_git_is_spent:
-            await worktree.drop_private_git()
-        worktree.set_owner(None)
-        closed.preserved_worktree_path = str(worktree.path) if worktree.path.exists() else None
-
-    async def _keep_scratch(self, closed: Closed) -> None:
-        if not _remove_if_empty(self.site.saved.path):
-            await self.place.hand_back()
-            closed.preserved_worktree_path = self.site.saved.path
-
-    async def _finish(self, closed: Closed) -> None:
-        site = self.site
-        trash = [site.worktree.trash(site.spec.key)] if site.worktree else []
-        if complaint := await remove_trees(*trash, site.folder):
-            closed.notices.append(f"Some files could not be removed: {complaint}")
-        closed.notices += self.notices.take()
-
-    async def _clear_git(self, worktree_too: bool) -> None:
-        """A worktree goes only if this sandbox still has the claim."""
-        worktree, key = self.site.worktree, self.site.spec.key
-        if worktree_too and worktree and worktree.is_claimed_by(key):
-            async with worktree.repository.lock("worktrees"):
-                await worktree.discard(key)
-        if self.repository and self.repository.host.root.exists():
-            refs = await self.repository.host.refs(snapshot_refs(self.site.spec.key))
-            await self.repository.host.update_refs(*(f"delete {ref}" for ref in refs))
-
-
-def _remove_if_empty(path: str) -> bool:
-    try:
-        os.rmdir(path)
-    except FileNotFoundError:
-        pass
-    except OSError:
-        return False
-    return True

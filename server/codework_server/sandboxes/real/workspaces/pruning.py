@@ -22,7 +22,7 @@ async def prune_worktrees(repository: HostRepository, dry_run: bool, pruned: Pru
         async with repository.lock("worktrees"):
             try:
                 worktree = Worktree.noted_in(repository, state)
-                if worktree and not worktree.live_owner():
+                if worktree and not worktree.live_holder():
                     reclaimed = await _save(worktree, dry_run)
                     if not dry_run:
                         await worktree.discard(secrets.token_hex(8))

@@ -24,7 +24,7 @@ GREETING_SECONDS = 15
 
 
 @dataclass(frozen=True, slots=True)
-class Kind:
+class EngineKind:
     name: str
     """Of the driver, and of the engine's own command."""
     endpoints: Callable[[], Iterator[Endpoint]]
@@ -37,7 +37,7 @@ class Kind:
 
 
 @dataclass(frozen=True, slots=True)
-class Facts:
+class EngineFacts:
     url: str
     rootless: bool
     selinux: bool
@@ -45,7 +45,7 @@ class Facts:
     """Without, it can neither limit a container nor pause one."""
 
     @classmethod
-    def from_info(cls, url: str, info: Mapping[str, Any]) -> Facts:
+    def from_info(cls, url: str, info: Mapping[str, Any]) -> EngineFacts:
         security = " ".join(info.get("SecurityOptions") or [])
         # An older Podman lists neither of these among its security options.
         rootless = "name=rootless" in security or bool(info.get("Rootless"))
@@ -63,18 +63,18 @@ class Refused(SandboxFailed):
 
 
 class Engine:
-    def __init__(self, kind: Kind, url: str | None = None) -> None:
+    def __init__(self, kind: EngineKind, url: str | None = None) -> None:
         """With a `url`, that of a sandbox from an earlier daemon, the environment does not choose."""
         self.kind = kind
         self._wanted_url = url
         self._threads = ThreadPoolExecutor(THREADS, kind.name)
         self._connecting = asyncio.Lock()
         self._api: Any = None
-        self._facts: Facts | None = None
+        self._facts: EngineFacts | None = None
         self._endpoint: Endpoint = {}
         self._tunnels: dict[str, SshTunnel] = {}
 
-    async def facts(self) -> Facts:
+    async def facts(self) -> EngineFacts:
         if self._facts is None:
             async with self._connecting:
                 self._facts = self._facts or await self._in_thread(self._connect)
@@ -131,7 +131,7 @@ class Engine:
                 on_cancel()
             raise
 
-    def _connect(self) -> Facts:
+    def _connect(self) -> EngineFacts:
         # Two engines' threads that enter the SDK's circular imports at different modules break each other.
         importlib.import_module("docker")
         failures = []
@@ -154,7 +154,7 @@ class Engine:
             else DriverUnavailable(f"{self.kind.name} was not found. {self.kind.cure}")
         )
 
-    def _greet(self, endpoint: Endpoint) -> Facts | None:
+    def _greet(self, endpoint: Endpoint) -> EngineFacts | None:
         import docker  # Here, because it is slow to load and most daemons never need it.
         from docker.constants import MINIMUM_DOCKER_API_VERSION
 
@@ -170,7 +170,7 @@ class Engine:
             return None
         version = headers.get("Api-Version", "auto")
         api = docker.APIClient(**endpoint, version=version, timeout=GREETING_SECONDS, max_pool_size=THREADS)
-        facts = Facts.from_info(url, api.info())
+        facts = EngineFacts.from_info(url, api.info())
         api.timeout = CALL_SECONDS
         self._api, self._endpoint = api, endpoint
         return facts

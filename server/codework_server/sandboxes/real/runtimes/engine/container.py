@@ -8,19 +8,31 @@ import secrets
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import msgspec
+
 from codework_protocol.errors import DriverUnavailable, ImageUnavailable, SandboxFailed
 
 from ....interface import Status, Terminal
 from ...layout import IDLE, INSTALLING
+from ...mounts import Mount
 from ...shell.held import ARGV
 from ...shell.scripts import words
-from ...shell.transport import Channel, Transport
+from ...shell.transport import Channel, SandboxGone, Transport
 from .connection import Engine, Refused
-from .options import ContainerOptions, Mount, port_bindings
+from .options import ContainerOptions, port_bindings
 from .streams import Exec, ExecChannel, ExecTerminal, attach, start_exec
 
 HOME_LABEL = "codework.home"
 NOT_FOUND, CONFLICT = 404, 409
+
+
+class ContainerState(msgspec.Struct, rename="pascal"):
+    """The part of the engine's description that matters here."""
+
+    running: bool
+    paused: bool = False
+    exit_code: int | None = None
+    out_of_memory: bool = msgspec.field(default=False, name="OOMKilled")
 
 
 def container_config(
@@ -118,7 +130,7 @@ class Container(Transport):
             self._first_shell.close()
         await remove_container(self.engine, self.name)
 
-    async def refresh(self) -> Mapping[str, Any] | None:
+    async def refresh(self) -> ContainerState | None:
         """Brings `status` up to date, and returns the engine's state of the container if it exists."""
         try:
             found = await self.engine.call(lambda api: api.inspect_container(self.name))
@@ -131,28 +143,28 @@ class Container(Transport):
             reason = f"The container {self.name} was removed. {self.after_removal}"
             self.status = Status("failed", reason)
             return None
-        state: Mapping[str, Any] = found["State"]
-        if state.get("Paused"):
+        state = msgspec.convert(found["State"], ContainerState)
+        if state.paused:
             self.status = Status("stopped", "The container was paused.")
-        elif state["Running"]:
+        elif state.running:
             self.status = Status(ports=_published(found))
-        elif state.get("OOMKilled"):
+        elif state.out_of_memory:
             self.status = Status("stopped", "The container ran out of memory; raise `memoryBytes`.")
         else:
-            self.status = Status("stopped", f"The container stopped with status {state.get('ExitCode')}.")
+            self.status = Status("stopped", f"The container stopped with status {state.exit_code}.")
         return state
 
     async def ensure_running(self) -> None:
         async with self._starting:
             state = await self.refresh()
             if state is None:
-                raise SandboxFailed(self.status.reason or "", gone=True)
+                raise SandboxGone(self.status.reason or "")
             if self.status.state == "running":
                 return
             reason = self.status.reason
-            await self.engine.call(lambda api: (api.unpause if state.get("Paused") else api.start)(self.name))
+            await self.engine.call(lambda api: (api.unpause if state.paused else api.start)(self.name))
             await self.refresh()
-            ended = "" if state.get("Paused") else " Its files are intact, and its processes have ended."
+            ended = "" if state.paused else " Its files are intact, and its processes have ended."
             self._notify(f"{reason} It was started again.{ended}")
 
     async def open(self, argv: Sequence[str]) -> Channel:
@@ -170,8 +182,10 @@ class Container(Transport):
             await asyncio.sleep(delay)
             state = await self.refresh()
             if self.status.state != "running":
-                cure = " It starts again on next use." if state else ""
-                raise SandboxFailed(f"The container died. {self.status.reason}{cure}", gone=state is None)
+                death = f"The container died. {self.status.reason}"
+                if state is None:
+                    raise SandboxGone(death)
+                raise SandboxFailed(f"{death} It starts again on next use.", gone=False)
 
     async def _start(self, argv: Sequence[str], tty: bool) -> Exec:
         if self.status.state == "running":

@@ -10,27 +10,16 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from codework_protocol.base import Params, Positive
+from codework_protocol.base import Positive
 from codework_protocol.errors import Forbidden, InvalidParams
 
 from .....config import Policy
 from ...layout import OWN, SPARE_HOME, WORKDIR
+from ...mounts import Mount, Text
+from ...options import BaseOptions
 from ...planning import is_within
-from ..interface import BaseOptions
 
 PORT = re.compile(r"(?:(?:(?P<address>.+):)?(?P<host>\d*):)?(?P<port>\d+)(?:/(?P<protocol>tcp|udp))?")
-
-Text = Annotated[str, Meta(min_length=1, pattern=r"^[^\x00]*$")]
-
-
-class Mount(Params, kw_only=True):
-    host_path: Text
-    """On the host: absolute, below `~`, or relative to the repository."""
-    sandbox_path: Text
-    """In the container: absolute, below `~`, or relative to the workdir."""
-    read_only: bool = False
-    selinux: Literal["z", "Z"] | None = None
-    """Relabel the source, as shared or as private to this container."""
 
 
 class ContainerOptions(BaseOptions, kw_only=True):

@@ -1,45 +1,43 @@
-"""What the `docker` and `podman` drivers share, which is all but where the engine is."""
+"""Makes containers on Docker or Podman, which differ only in where the engine is."""
 
 from __future__ import annotations
 
 import asyncio
 import os
+import tempfile
 from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
-from typing import ClassVar
 
 import msgspec
 
 from codework_protocol.errors import DriverUnavailable, ImageUnavailable, InvalidParams, Unsupported
-from codework_protocol.sandboxes import BuildImage, Prune, Pruned, Reclaimed
+from codework_protocol.sandboxes import BuildImage, Reclaimed
 
-from .....config import Config
+from .....config import Policy
 from .....git.worktrees import ANCHOR
-from ....driver import BRANCH, ISOLATED, PROCESSES, SNAPSHOTS, WORKTREE, Spec
-from ...hooks import HookPlan
-from ...layout import INSTALLING, KEY_LABEL
+from ....driver import Spec
+from ...layout import INSTALLING, KEY_LABEL, OWN
+from ...mounts import Mount
 from ...planning import allowed_repository, check_root
-from ...workspaces.driver import TransferringDriver
-from ...workspaces.mounted import HostedSandbox
-from ..interface import Place, Saved, Site
+from ...records import HostSide, RealRecord, sandbox_folders
+from ...sandbox import RealSandbox
+from ..interface import Runtime, RuntimeProvider
 from . import images
-from .connection import Engine, Kind, Refused
-from .container import HOME_LABEL, remove_container
+from .connection import Engine, EngineKind, Refused
+from .container import HOME_LABEL, NOT_FOUND, Container, container_config, remove_container
 from .options import ContainerOptions, checked_mounts, port_bindings
-from .remote import RemoteContainerPlace, check_remote, sees_files
-from .runtime import FORK_IMAGES, ContainerPlace, Settled
+from .runtime import FORK_IMAGES, ContainerRuntime, ContainerSettings
 
 
-class EngineDriver(TransferringDriver):
-    capabilities = frozenset({PROCESSES, ISOLATED, BRANCH, WORKTREE, SNAPSHOTS})
+class EngineProvider(RuntimeProvider):
     options = ContainerOptions
-    kind: ClassVar[Kind]
 
-    def __init__(self, home: Path, config: Config) -> None:
-        super().__init__(home, config)
-        self._engine = Engine(self.kind)
+    def __init__(self, kind: EngineKind, home: Path, policy: Policy) -> None:
+        self._folders = sandbox_folders(home)
+        self._policy = policy
+        self._engine = Engine(kind)
         self._engines: dict[str, Engine] = {}
-        """By URL. A sandbox stays on its engine, also if the next daemon is pointed at another."""
+        """By URL. A sandbox stays on its engine, even if the next daemon is pointed at another."""
         self._images_seen: set[str] = set()
         """Not asked about again. If one has gone, the engine says so when the container is made."""
         self._shares_files: bool | None = None
@@ -52,16 +50,15 @@ class EngineDriver(TransferringDriver):
             return error.message
         return None
 
-    def place(self, site: Site) -> Place:
-        settled = msgspec.convert(site.saved.place, Settled)
-        if settled.url not in self._engines:
-            self._engines[settled.url] = Engine(self.kind, settled.url)
-        kind = RemoteContainerPlace if settled.remote else ContainerPlace
-        return kind(self._engines[settled.url], site, settled)
+    def runtime(self, host: HostSide) -> Runtime:
+        settings = msgspec.convert(host.record.runtime, ContainerSettings)
+        if settings.url not in self._engines:
+            self._engines[settings.url] = Engine(self._engine.kind, settings.url)
+        return ContainerRuntime(self._engines[settings.url], host, settings)
 
-    async def prepare(self, spec: Spec, saved: Saved, hooks: HookPlan) -> None:
+    async def prepare(self, spec: Spec, record: RealRecord, needs_root: bool) -> None:
         options = spec.options(ContainerOptions)
-        mounts = checked_mounts(options, saved.root, self.config.policy)
+        mounts = checked_mounts(options, record.root, self._policy)
         port_bindings(options)
         facts = await self._engine.facts()
         if (options.cpus or options.memory_bytes) and not facts.has_cgroups:
@@ -72,78 +69,75 @@ class EngineDriver(TransferringDriver):
         self._engines.setdefault(facts.url, self._engine)
         source = self._installed_source(spec, facts.url)
         host_user = "0:0" if facts.rootless else f"{os.geteuid()}:{os.getegid()}"
-        settled = Settled(
+        settings = ContainerSettings(
             url=facts.url,
-            image=source.settled.image if source else await self._image(options, saved),
+            image=source.settings.image if source else await self._image(options, record),
             user=host_user if options.user is None else str(options.user),
             mounts=mounts,
-            installs=any(hook.sudo for hook in hooks.inside),
+            installs=needs_root,
             selinux=facts.selinux,
             rootless=facts.rootless,
             from_container=source.container.name if source else None,
         )
-        settled.remote = not await self._shares(spec, options, settled)
-        if settled.remote:
-            check_remote(spec, facts.url)
-        if settled.installs and settled.user.partition(":")[0] in ("0", "root"):
+        settings.remote = not await self._shares(spec, options, settings)
+        if settings.remote:
+            _check_remote(spec, facts.url)
+        if settings.installs and settings.user.partition(":")[0] in ("0", "root"):
             kept = ", ".join(INSTALLING)
             spec.tell(f"The user is root, so it keeps the sudo hook's capabilities: {kept}.")
-        saved.place = msgspec.to_builtins(settled)
+        record.runtime = msgspec.to_builtins(settings)
 
-    async def _shares(self, spec: Spec, options: ContainerOptions, settled: Settled) -> bool:
+    async def _shares(self, spec: Spec, options: ContainerOptions, settings: ContainerSettings) -> bool:
         if options.shared_files is not None:
             return options.shared_files
-        if not settled.url.startswith(("unix:", "http+unix:")):
+        if not settings.url.startswith(("unix:", "http+unix:")):
             return False
         async with self._probing:
             if self._shares_files is None:
-                home = self.folders.parent
-                self._shares_files = await sees_files(self._engine, spec.key, settled.image, home)
+                home = self._folders.parent
+                self._shares_files = await _sees_files(self._engine, spec.key, settings.image, home)
         return self._shares_files
 
-    def _installed_source(self, spec: Spec, url: str) -> ContainerPlace | None:
+    def _installed_source(self, spec: Spec, url: str) -> ContainerRuntime | None:
         source = spec.origin.sandbox if spec.origin and spec.origin.keep_installed else None
-        if not isinstance(source, HostedSandbox) or not isinstance(source.place, ContainerPlace):
+        if not isinstance(source, RealSandbox) or not isinstance(source.runtime, ContainerRuntime):
             return None
-        if source.place.settled.url != url:
+        if source.runtime.settings.url != url:
             raise Unsupported("`keepInstalled` cannot carry a container's state to another engine.")
-        return source.place
+        return source.runtime
 
-    async def _image(self, options: ContainerOptions, saved: Saved) -> str:
-        if options.image is None and saved.root is None:
+    async def _image(self, options: ContainerOptions, record: RealRecord) -> str:
+        if options.image is None and record.root is None:
             raise InvalidParams("Outside a repository there is no default image. Set `options.image`.")
-        image = options.image or images.default_image(Path(saved.root or ""))
+        image = options.image or images.default_image(Path(record.root or ""))
         if image not in self._images_seen:
             await images.require_image(self._engine, image, is_default=options.image is None)
             self._images_seen.add(image)
         return image
 
     async def build_image(self, params: BuildImage, progress: Callable[[str], Awaitable[None]]) -> str:
-        root = (await allowed_repository(params.cwd, self.config.policy)).root
+        root = (await allowed_repository(params.cwd, self._policy)).root
         dockerfile = (
             Path(params.cwd, params.dockerfile) if params.dockerfile else root / ANCHOR / "Dockerfile"
         )
-        check_root(dockerfile, self.config.policy)
+        check_root(dockerfile, self._policy)
         if not dockerfile.is_file():
             raise ImageUnavailable(f"There is no {dockerfile} to build. Run `codework init` to write one.")
         image = params.image or images.default_image(root)
         await images.build(self._engine, dockerfile.resolve(), image, progress)
         return image
 
-    async def prune(self, params: Prune, live_keys: Collection[str]) -> Pruned:
-        pruned = await super().prune(params, live_keys)
+    async def prune(self, live_keys: Collection[str], dry_run: bool) -> list[Reclaimed]:
         try:
-            pruned.reclaimed += await self._prune_containers(live_keys, params.dry_run)
+            return await self._prune_containers(live_keys, dry_run)
         except DriverUnavailable:
-            pass  # An engine that is not in use is no fault.
-        return pruned
+            return []  # An engine that is not in use is no fault.
 
     def remains(self, spec: Spec) -> list[Reclaimed]:
         return [Reclaimed(kind="container", name=f"codework-{spec.key}")]
 
     async def _prune_containers(self, live_keys: Collection[str], dry_run: bool) -> list[Reclaimed]:
-        """Those of this home that nothing records any more."""
-        home, reclaimed = str(self.folders.parent), []
+        home, reclaimed = str(self._folders.parent), []
         listed = await self._engine.call(lambda api: api.containers(all=True, filters={"label": KEY_LABEL}))
         for container in listed:
             labels, name = container["Labels"], container["Names"][0].lstrip("/")
@@ -165,9 +159,40 @@ class EngineDriver(TransferringDriver):
                     await images.remove_if_unused(self._engine, tag)
 
     def _is_gone(self, key: str, live_keys: Collection[str]) -> bool:
-        return key not in live_keys and not (self.folders / key).exists()
+        return key not in live_keys and not (self._folders / key).exists()
 
     async def shut_down(self) -> None:
-        await super().shut_down()
         for engine in {self._engine, *self._engines.values()}:
             engine.close()
+
+
+async def _sees_files(engine: Engine, key: str, image: str, home: Path) -> bool:
+    """Whether it can mount a folder that was made just now. Its address does not tell: a socket may be
+    forwarded from another machine, and the daemon may be in a container itself."""
+    trial = Container(engine, key, "", lambda _: None)
+    with tempfile.TemporaryDirectory(dir=home) as folder:
+        Path(folder, key).touch()
+        mounts = [Mount(host_path=folder, sandbox_path=OWN)]
+        config = container_config(ContainerOptions(network="none"), image, "0", mounts, installs=False)
+        config["Labels"] = {KEY_LABEL: key, HOME_LABEL: str(home)}
+        try:
+            await engine.call(lambda api: api.create_container_from_config(config, trial.name))
+            # Docker refuses a source that it lacks, but Podman makes an empty one.
+            await engine.call(lambda api: list(api.get_archive(trial.name, f"{OWN}/{key}")[0]))
+        except Refused as error:
+            if Path(folder).name in error.message or error.status == NOT_FOUND:
+                return False
+            raise
+        finally:
+            await trial.remove()
+    return True
+
+
+def _check_remote(spec: Spec, url: str) -> None:
+    given = {"copyToWorktree": spec.params.copy_to_worktree, "mounts": spec.options(ContainerOptions).mounts}
+    for name, value in given.items():
+        if value:
+            raise Unsupported(
+                f"The engine at {url} does not see this machine's files, so `{name}` cannot be used. Copy "
+                "files in with `fs.import` (`codework cp`). If it does see them, set `options.sharedFiles`."
+            )

@@ -1,44 +1,41 @@
-"""A container that works on a folder of the host, and can change nothing else there."""
+"""A container as a runtime. It mounts the host's files or, on an engine that cannot see them, volumes."""
 
 from __future__ import annotations
 
 import os
+import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
 
 from codework_protocol.errors import DriverUnavailable, SandboxFailed, Unsupported
 
-from .....git.disk import is_plainly_below, run_tool
-from .....git.private import object_folders, write_private_git
-from .....git.worktrees import Worktree
+from .....git.disk import run_tool
 from ....archives import spool
 from ....interface import Status
 from ...layout import (
-    BORROWED_OBJECTS,
     FIND_TOOLS,
     GIT_CONFIG,
-    HOME_SETUP,
     KEY_LABEL,
+    OWN,
     PRIVATE_GIT,
     SPARE_HOME,
     STATE,
     WORKDIR,
-    git_config,
     require_tools,
 )
-from ...orphans import save
+from ...mounts import Mount, own_mounts, writable_folders
+from ...records import HostSide
 from ...sandbox import RealSandbox
 from ...shell.scripts import decode, quote
 from ...shell.shells import Shells
-from ..interface import Place, Site
+from ..interface import LOSS, Rescue, Runtime, Sharing
 from .connection import Engine, Refused
 from .container import HOME_LABEL, Container, container_config
 from .images import remove_if_unused
-from .options import ContainerOptions, Mount
+from .options import ContainerOptions
 
 FORK_IMAGES = "localhost/codework-fork"
 PROBE = f"""
@@ -48,10 +45,10 @@ echo "$EUID $GROUPS"
 [[ -w {WORKDIR} && -w {STATE} ]] || echo unwritable
 name='\\u'; [[ ${{name@P}} == *' '* ]] && echo nameless; :
 """
-"""It starts no program. As a prompt, the name of a user that has none is a sentence."""
+"""It starts no program. For a user who is not in /etc/passwd, bash expands `\\u` to "I have no name!"."""
 
 
-class Settled(Struct, kw_only=True):
+class ContainerSettings(Struct, kw_only=True):
     """What was decided at create, and holds for the sandbox's life."""
 
     url: str
@@ -69,20 +66,18 @@ class Settled(Struct, kw_only=True):
     """The engine does not see this machine's files."""
 
 
-class ContainerPlace(Place):
-    workdir = WORKDIR
-    state_folder = STATE
-    shell_setup = HOME_SETUP
-
-    def __init__(self, engine: Engine, site: Site, settled: Settled) -> None:
-        self.settled = settled
-        self.transport = self.container = Container(engine, site.spec.key, settled.user, site.notices.add)
-        self.private_git = PRIVATE_GIT if site.worktree else None
+class ContainerRuntime(Runtime):
+    def __init__(self, engine: Engine, host: HostSide, settings: ContainerSettings) -> None:
+        self.settings = settings
+        self.sharing = Sharing.NONE if settings.remote else Sharing.MOUNTS
+        self.callers_mounts = settings.mounts
+        self.transport = self.container = Container(engine, host.spec.key, settings.user, host.notices.add)
+        if settings.remote:
+            self.container.after_removal = LOSS
         self._engine = engine
-        self._site = site
-        self._options = site.spec.options(ContainerOptions)
-        self._image = f"{FORK_IMAGES}:{site.spec.key}" if settled.from_container else settled.image
-        self._path = Path(site.saved.path)
+        self._host = host
+        self._options = host.spec.options(ContainerOptions)
+        self._image = f"{FORK_IMAGES}:{host.spec.key}" if settings.from_container else settings.image
 
     def status(self) -> Status:
         return self.container.status
@@ -94,207 +89,156 @@ class ContainerPlace(Place):
             pass  # The status says so.
 
     async def start(self, shells: Shells) -> None:
-        await self._write_own_files()
-        if source := self.settled.from_container:
-            tag, pause = self._site.spec.key, (await self._engine.facts()).has_cgroups
+        if source := self.settings.from_container:
+            tag, pause = self._host.spec.key, (await self._engine.facts()).has_cgroups
             await self._engine.call(lambda api: api.commit(source, FORK_IMAGES, tag, pause=pause))
         try:
-            await self._create()
+            await self.container.create(self._config())
         except Refused as error:
             if "bind source path does not exist" in error.message:
                 raise self._unshared() from None
             raise self._unfit(error) if "bash" in error.message else error from None
         try:
-            found = await self._look_around(shells)
+            if self.settings.remote:
+                async with self._root_shells() as root:
+                    await root.require("open the volumes to the user", f"chmod 777 {WORKDIR} {OWN}")
+            found = decode(await shells.require("look around the container", PROBE)).splitlines()
         except SandboxFailed as error:
             raise self._unfit(error) from None
-        await self._settle_in(found)
-        origin = self._site.spec.origin
+        await self._fit_user(found)
+        origin = self._host.spec.origin
         if source and origin and isinstance(origin.sandbox, RealSandbox):
             await _copy_spare_home(origin.sandbox.context.shells, shells)
 
     async def revive(self) -> None:
+        if self.settings.remote:
+            await self.container.ensure_running()
+            return
         state = await self.container.refresh()
-        if not self._path.exists() and not (state and state["Running"]):
-            # It cannot start without its worktree, but a container without one can still read its git folder.
+        # One whose worktree was deleted cannot start again, but a new one can still read its git folder.
+        if state is None or not (state.running or self._host.path.exists()):
             await self.container.remove()
-            self._path = self._site.folder / "vacant"
-            self._path.mkdir(exist_ok=True)
-            await self._create()
-        elif state is None:
-            await self._create()
+            await self.container.create(self._config(closing=True))
 
     async def remove(self) -> None:
         await self.container.remove()
-        if self.settled.from_container:
+        if self.settings.from_container:
             await remove_if_unused(self._engine, self._image)
 
     async def hand_back(self) -> None:
         if self._lends_files:
-            await run_tool("chown", "-Rh", f"0:{os.getegid()}", "--", *self._writable_folders())
+            await run_tool("chown", "-Rh", f"0:{os.getegid()}", "--", *writable_folders(self._host))
 
     @asynccontextmanager
     async def as_root(self, shells: Shells) -> AsyncIterator[Shells]:
-        root = Shells(self.container.as_user("0:0"), self._site.spec.key)
+        async with self._root_shells() as root:
+            try:
+                yield root
+            finally:
+                user = decode(await shells.require("find the user", 'echo -n "$(id -u):$(id -g)"'))
+                # Not through a mount of the caller's, which would give away other files of the host.
+                if not any(each.sandbox_path.startswith(f"{WORKDIR}/") for each in self.settings.mounts):
+                    await root.call(
+                        f"shopt -s dotglob; chown -Rh --from=0 {quote(user)} {WORKDIR}/* {PRIVATE_GIT}"
+                    )
+
+    def rescue(self) -> Rescue:
+        command, name = self._engine.kind.name, self.container.name
+        return Rescue(
+            f"the container {name} at {self.settings.url}",
+            f"{command} cp {name}:{WORKDIR} FOLDER",
+            f"{command} rm -fv {name}",
+        )
+
+    @asynccontextmanager
+    async def _root_shells(self) -> AsyncIterator[Shells]:
+        root = Shells(self.container.as_user("0:0"), self._host.spec.key)
         try:
             yield root
         finally:
-            owner = decode(await shells.require("find the user", 'echo -n "$(id -u):$(id -g)"'))
-            # Not through a mount of the caller's, which would change the owners of other files of the host.
-            if not any(each.sandbox_path.startswith(f"{WORKDIR}/") for each in self.settled.mounts):
-                await root.call(
-                    f"shopt -s dotglob; chown -Rh --from=0 {quote(owner)} {WORKDIR}/* {PRIVATE_GIT}"
-                )
             await root.close()
 
     @property
     def _lends_files(self) -> bool:
-        """Only root can give the files to a user of the caller's choice, and take them back."""
-        return os.geteuid() == 0 and self._options.user is not None and not self.settled.rootless
+        """Only root can give the host's files to a user of the caller's choice, and take them back."""
+        settings = self.settings
+        is_rootful = os.geteuid() == 0 and not settings.rootless
+        return is_rootful and self._options.user is not None and not settings.remote
 
-    def _writable_folders(self) -> list[Path]:
-        worktree = self._site.worktree
-        folders = [self._path, self._site.folder / "state", *([worktree.private_git] if worktree else [])]
-        return [folder for folder in folders if folder.exists()]
-
-    async def _write_own_files(self) -> None:
-        site = self._site
-        (site.folder / "state/home").mkdir()
-        for mount in self.settled.mounts:
-            self._make_mount_point(mount)
-        (site.folder / "gitconfig").write_bytes(os.fsencode(await git_config(site)))
-        (site.folder / "gitfile").write_text(f"gitdir: {PRIVATE_GIT}\n")
-        (site.folder / "empty").touch()
-        for readable in ("gitconfig", "gitfile", "empty"):
-            (site.folder / readable).chmod(0o644)
-        if site.worktree:
-            await self._write_private_git(site.worktree)
-
-    async def _write_private_git(self, worktree: Worktree) -> None:
-        site = self._site
-        site.saved.new_private_git = not worktree.private_git.exists()
-        if site.saved.new_private_git and not site.saved.new_worktree:
-            await save(site)
-        note = worktree.note()
-        note.collected = False
-        worktree.write_note(note)
-        if site.saved.new_private_git:
-            targets = [each.sandbox_path for each in self.settled.mounts]
-            mounted = [each.removeprefix(WORKDIR) for each in targets if each.startswith(f"{WORKDIR}/")]
-            await write_private_git(
-                worktree, [each.sandbox_path for each in _object_mounts(worktree)], mounted
-            )
-
-    def _make_mount_point(self, mount: Mount) -> None:
-        """The engine would make it as root, whose folders the host's user cannot remove."""
-        for inside, outside in ((WORKDIR, self._path), (SPARE_HOME, self._site.folder / "state/home")):
-            relative = mount.sandbox_path.removeprefix(f"{inside}/")
-            if relative != mount.sandbox_path and is_plainly_below(outside, relative):
-                point = outside / relative
-                point.parent.mkdir(parents=True, exist_ok=True)
-                if not os.path.lexists(point):
-                    point.mkdir() if os.path.isdir(mount.host_path) else point.touch()
-
-    async def _create(self) -> None:
-        await self.container.create(self._config())
-
-    def _own_mounts(self) -> list[Mount]:
-        site, settled = self._site, self.settled
-        own = [
-            Mount(host_path=str(self._path), sandbox_path=WORKDIR),
-            Mount(host_path=str(site.folder / "state"), sandbox_path=self.state_folder),
-            Mount(host_path=str(site.folder / "gitconfig"), sandbox_path=GIT_CONFIG, read_only=True),
-        ]
-        if site.worktree:
-            own += [
-                Mount(host_path=str(site.worktree.private_git), sandbox_path=PRIVATE_GIT),
-                Mount(host_path=str(site.folder / "gitfile"), sandbox_path=f"{WORKDIR}/.git", read_only=True),
-            ]
-            for objects in _object_mounts(site.worktree):
-                own.append(objects)
-                # Git would complain of the host's paths in it. What they name is mounted beside it.
-                if os.path.isfile(f"{objects.host_path}/info/alternates"):
-                    target = f"{objects.sandbox_path}/info/alternates"
-                    own.append(
-                        Mount(host_path=str(site.folder / "empty"), sandbox_path=target, read_only=True)
-                    )
+    def _config(self, closing: bool = False) -> dict[str, Any]:
+        host, settings = self._host, self.settings
+        own = [] if settings.remote else own_mounts(host, closing)
         for mount in own:
-            mount.selinux = "z" if settled.selinux else None
-            if not os.path.exists(mount.host_path):
-                raise SandboxFailed(f"{mount.host_path} has been deleted.")
-        return own
-
-    def _config(self) -> dict[str, Any]:
-        site, settled = self._site, self.settled
-        mounts = self._own_mounts() + settled.mounts
-        config = container_config(self._options, self._image, settled.user, mounts, settled.installs)
-        uses_spare_home = any(each.sandbox_path.startswith(SPARE_HOME) for each in settled.mounts)
+            mount.selinux = "z" if settings.selinux else None
+        mounts = own + settings.mounts
+        config = container_config(self._options, self._image, settings.user, mounts, settings.installs)
+        uses_spare_home = any(each.sandbox_path.startswith(SPARE_HOME) for each in settings.mounts)
         config["Env"] = [
             f"GIT_CONFIG_SYSTEM={GIT_CONFIG}",
             *([f"HOME={SPARE_HOME}"] if uses_spare_home else []),
         ]
+        home = str(host.folder.parent.parent)
+        if settings.remote:
+            config["HostConfig"]["Mounts"] = [
+                {"Type": "volume", "Target": path, "VolumeOptions": {"NoCopy": True}}
+                for path in (WORKDIR, OWN)
+            ]
+            # Daemons on several machines may share the engine, and their homes the same path.
+            home = f"{socket.gethostname()}:{home}"
         config["Labels"] = {
-            KEY_LABEL: site.spec.key,
-            HOME_LABEL: str(site.folder.parent.parent),
-            "codework.sandbox": site.spec.sandbox_id,
+            KEY_LABEL: host.spec.key,
+            HOME_LABEL: home,
+            "codework.sandbox": host.spec.sandbox_id,
         }
         return config
 
-    async def _look_around(self, shells: Shells) -> list[str]:
-        return decode(await shells.require("look around the container", PROBE)).splitlines()
-
-    async def _settle_in(self, found: list[str]) -> None:
-        require_tools(found, self.settled.image)
-        if "unshared" in found:
-            raise self._unshared()
+    async def _fit_user(self, found: list[str]) -> None:
+        """Acts on the lines that `PROBE` wrote."""
+        require_tools(found, self.settings.image)
         user, group = (int(each) for each in found[0].split())
+        if self.sharing is Sharing.MOUNTS and "unshared" in found:
+            raise self._unshared()
         if self._lends_files and user != 0:
             await self._lend(user, group)
-        elif "unwritable" in found:
-            cure = "Leave out `options.user` to run as that one."
-            if self._options.user is None:
-                cure = "If the engine maps users to others, set `options.sharedFiles` to false."
-            raise SandboxFailed(
-                f"The user {self.settled.user} cannot write to {self._path}, which is the host user's. {cure}"
-            )
+        elif self.sharing is Sharing.MOUNTS and "unwritable" in found:
+            raise self._unwritable()
         if "nameless" in found:
             # Without an entry, whoami, ssh and Node's os.userInfo fail.
-            root = Shells(self.container.as_user("0:0"), self._site.spec.key)
-            await root.call(f"echo 'codework:x:{user}:{group}::{SPARE_HOME}:/bin/bash' >>/etc/passwd")
-            await root.close()
+            async with self._root_shells() as root:
+                await root.call(f"echo 'codework:x:{user}:{group}::{SPARE_HOME}:/bin/bash' >>/etc/passwd")
+
+    async def _lend(self, user: int, group: int) -> None:
+        await run_tool("chown", "-Rh", f"{user}:{group}", "--", *writable_folders(self._host))
+        if self._host.worktree:
+            # Git on the host refuses a worktree whose top is another user's.
+            for path in (self._host.path, self._host.path / ".git"):
+                os.lchown(path, 0, group)
+            self._host.path.chmod(0o775)
 
     def _unfit(self, error: SandboxFailed) -> SandboxFailed:
         cause = error.message.removesuffix(" It starts again on next use.")
         return SandboxFailed(
-            f"The container could not start. Its image, {self.settled.image}, needs bash, coreutils, git and "
-            f"tar, and the user {self.settled.user}. {cause}"
+            f"The container could not start. Its image, {self.settings.image}, needs bash, coreutils, git "
+            f"and tar, and the user {self.settings.user}. {cause}"
         )
 
     def _unshared(self) -> Unsupported:
         return Unsupported(
-            f"The engine at {self.settled.url} does not see this machine's files, so a worktree cannot be "
+            f"The engine at {self.settings.url} does not see this machine's files, so a worktree cannot be "
             "mounted. Set `options.sharedFiles` to false, and the work is transferred instead."
         )
 
-    async def _lend(self, user: int, group: int) -> None:
-        await run_tool("chown", "-Rh", f"{user}:{group}", "--", *self._writable_folders())
-        if self._site.worktree:
-            # Git on the host refuses a worktree whose top is another user's.
-            for path in (self._path, self._path / ".git"):
-                os.lchown(path, 0, group)
-            self._path.chmod(0o775)
-
-
-def _object_mounts(worktree: Worktree) -> list[Mount]:
-    folders = enumerate(object_folders(worktree.repository))
-    return [
-        Mount(host_path=str(path), sandbox_path=f"{BORROWED_OBJECTS}/{number}", read_only=True)
-        for number, path in folders
-    ]
+    def _unwritable(self) -> SandboxFailed:
+        cure = "Leave out `options.user` to run as that one."
+        if self._options.user is None:
+            cure = "If the engine maps users to others, set `options.sharedFiles` to false."
+        user, path = self.settings.user, self._host.path
+        return SandboxFailed(f"The user {user} cannot write to {path}, which is the host user's. {cure}")
 
 
 async def _copy_spare_home(source: Shells, target: Shells) -> None:
     """It is a mount, so no image of the container has it."""
+    unpack = f"mkdir -p {SPARE_HOME} && tar -C {SPARE_HOME} --skip-old-files --no-same-owner -xpf -"
     with spool() as archive:
         await source.call(f"tar -C {SPARE_HOME} --one-file-system -cf - .", sink=archive)
-        await target.call(f"tar -C {SPARE_HOME} --skip-old-files --no-same-owner -xpf -", archive)
+        await target.call(unpack, archive)

@@ -13,7 +13,7 @@ from codework_protocol.errors import InvalidParams
 
 from ....driver import Spec
 from ...layout import GIT_CONFIG, IDLE, INSTALLING, KEY_LABEL, OWN, WORKDIR
-from ..interface import BaseOptions
+from ...options import BaseOptions
 
 CONTAINER = "sandbox"
 Document = dict[str, Any]

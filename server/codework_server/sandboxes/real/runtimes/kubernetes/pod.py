@@ -22,8 +22,8 @@ from codework_protocol.errors import (
 
 from .....tasks import Tasks
 from ....interface import Status, Terminal
-from ...shell.transport import Channel, Transport
-from ...workspaces.place import LOSS
+from ...shell.transport import Channel, SandboxGone, Transport
+from ..interface import LOSS
 from .cluster import EXEC_PROTOCOL, Cluster, NotFound
 from .manifests import CONTAINER, Document, PodOptions, network_policy, pod_name
 from .states import PodState
@@ -204,7 +204,7 @@ class Pod(Transport):
                 return state
             self.status = Status("failed", f"The pod {self} {fate}. {LOSS}")
             await self.remove()
-        raise SandboxFailed(self.status.reason or "", gone=True)
+        raise SandboxGone(self.status.reason or "")
 
     def _observe(self, state: PodState) -> None:
         container = state.container

@@ -1,20 +1,20 @@
-"""A pod, as the place where a sandbox's programs run."""
+"""A pod as a runtime."""
 
 from __future__ import annotations
 
 from msgspec import Struct
 
+from ....driver import Spec
 from ....interface import Status
-from ...layout import FIND_TOOLS, PRIVATE_GIT, WORKDIR, require_tools
+from ...layout import FIND_TOOLS, WORKDIR, require_tools
 from ...shell.scripts import decode
 from ...shell.shells import Shells
-from ...workspaces.place import RemotePlace, furnish
-from ..interface import Site
+from ..interface import Rescue, Runtime, Sharing
 from .manifests import CONTAINER, PodOptions, pod_manifest
 from .pod import Address, Pod
 
 
-class Settled(Struct, kw_only=True):
+class PodSettings(Struct, kw_only=True):
     """What was decided at create, and holds for the sandbox's life."""
 
     address: Address
@@ -22,18 +22,13 @@ class Settled(Struct, kw_only=True):
     """A hook runs as root."""
 
 
-class PodPlace(RemotePlace):
-    def __init__(self, pod: Pod, site: Site, settled: Settled) -> None:
+class PodRuntime(Runtime):
+    sharing = Sharing.NONE
+
+    def __init__(self, pod: Pod, spec: Spec, settings: PodSettings) -> None:
         self.transport = self._pod = pod
-        self.private_git = PRIVATE_GIT if site.worktree else None
-        self._site, self._settled = site, settled
-
-    def describe(self) -> str:
-        return f"the pod {self._pod}"
-
-    def rescue_commands(self) -> tuple[str, str]:
-        kubectl, name = f"kubectl -n {self._pod.address.namespace}", self._pod.name
-        return f"{kubectl} cp -c {CONTAINER} {name}:{WORKDIR} FOLDER", f"{kubectl} delete pod {name}"
+        self._spec = spec
+        self._settings = settings
 
     def status(self) -> Status:
         return self._pod.status
@@ -42,15 +37,18 @@ class PodPlace(RemotePlace):
         await self._pod.check()
 
     async def start(self, shells: Shells) -> None:
-        spec = self._site.spec
-        manifest = pod_manifest(spec, self._settled.installs)
-        await self._pod.create(manifest, spec.options(PodOptions))
+        manifest = pod_manifest(self._spec, self._settings.installs)
+        await self._pod.create(manifest, self._spec.options(PodOptions))
         found = decode(await shells.require("look around the pod", FIND_TOOLS)).splitlines()
         require_tools(found, manifest["spec"]["containers"][0]["image"])
-        await furnish(self._site, shells)
 
     async def revive(self) -> None:
         await self._pod.ensure_running()
 
     async def remove(self) -> None:
         await self._pod.remove()
+
+    def rescue(self) -> Rescue:
+        kubectl, name = f"kubectl -n {self._pod.address.namespace}", self._pod.name
+        copy = f"{kubectl} cp -c {CONTAINER} {name}:{WORKDIR} FOLDER"
+        return Rescue(f"the pod {self._pod}", copy, f"{kubectl} delete pod {name}")

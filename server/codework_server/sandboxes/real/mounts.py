@@ -1,0 +1,95 @@
+"""The host's files that are mounted to make the layout of `layout.py`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from codework_protocol.base import Params
+from codework_protocol.errors import SandboxFailed
+
+from ...git.disk import is_plainly_below
+from ...git.private import object_folders
+from ...git.worktrees import Worktree
+from .layout import BORROWED_OBJECTS, GIT_CONFIG, PRIVATE_GIT, SPARE_HOME, STATE, WORKDIR, git_config
+from .records import HostSide
+
+Text = Annotated[str, Meta(min_length=1, pattern=r"^[^\x00]*$")]
+
+
+class Mount(Params, kw_only=True):
+    host_path: Text
+    """On the host: absolute, below `~`, or relative to the repository."""
+    sandbox_path: Text
+    """In the container: absolute, below `~`, or relative to the workdir."""
+    read_only: bool = False
+    selinux: Literal["z", "Z"] | None = None
+    """Relabel the source, as shared or as private to this container."""
+
+
+async def write_mounted_files(host: HostSide, callers_mounts: Sequence[Mount]) -> None:
+    """Makes the small files that `own_mounts` names, and the mount points for the caller's own."""
+    (host.folder / "state/home").mkdir()
+    for mount in callers_mounts:
+        _make_mount_point(host, mount)
+    (host.folder / "gitconfig").write_bytes(os.fsencode(await git_config(host)))
+    (host.folder / "gitfile").write_text(f"gitdir: {PRIVATE_GIT}\n")
+    (host.folder / "empty").touch()
+    for readable in ("gitconfig", "gitfile", "empty"):
+        (host.folder / readable).chmod(0o644)
+
+
+def own_mounts(host: HostSide, closing: bool = False) -> list[Mount]:
+    """In the order of mounting. When `closing`, an empty folder stands in for a deleted worktree."""
+    files = host.path
+    if closing and not files.exists():
+        files = host.folder / "vacant"
+        files.mkdir(exist_ok=True)
+    own = [
+        Mount(host_path=str(files), sandbox_path=WORKDIR),
+        Mount(host_path=str(host.folder / "state"), sandbox_path=STATE),
+        Mount(host_path=str(host.folder / "gitconfig"), sandbox_path=GIT_CONFIG, read_only=True),
+    ]
+    if host.worktree:
+        own += [
+            Mount(host_path=str(host.worktree.private_git), sandbox_path=PRIVATE_GIT),
+            Mount(host_path=str(host.folder / "gitfile"), sandbox_path=f"{WORKDIR}/.git", read_only=True),
+        ]
+        for objects in object_mounts(host.worktree):
+            own.append(objects)
+            # Git would complain of the host's paths in this file. The folders that it names are mounted too.
+            if os.path.isfile(f"{objects.host_path}/info/alternates"):
+                target = f"{objects.sandbox_path}/info/alternates"
+                own.append(Mount(host_path=str(host.folder / "empty"), sandbox_path=target, read_only=True))
+    for mount in own:
+        if not os.path.exists(mount.host_path):
+            raise SandboxFailed(f"{mount.host_path} has been deleted.")
+    return own
+
+
+def object_mounts(worktree: Worktree) -> list[Mount]:
+    return [
+        Mount(host_path=str(path), sandbox_path=f"{BORROWED_OBJECTS}/{number}", read_only=True)
+        for number, path in enumerate(object_folders(worktree.repository))
+    ]
+
+
+def writable_folders(host: HostSide) -> list[Path]:
+    """The sources of those of `own_mounts` that programs inside can change."""
+    folders = [host.path, host.folder / "state", *([host.worktree.private_git] if host.worktree else [])]
+    return [folder for folder in folders if folder.exists()]
+
+
+def _make_mount_point(host: HostSide, mount: Mount) -> None:
+    """An engine would make it as root, whose folders the host's user cannot remove."""
+    for inside, outside in ((WORKDIR, host.path), (SPARE_HOME, host.folder / "state/home")):
+        relative = mount.sandbox_path.removeprefix(f"{inside}/")
+        if relative != mount.sandbox_path and is_plainly_below(outside, relative):
+            point = outside / relative
+            point.parent.mkdir(parents=True, exist_ok=True)
+            if not os.path.lexists(point):
+                point.mkdir() if os.path.isdir(mount.host_path) else point.touch()
