@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from .errors import Aborted, LimitExceeded
+from .errors import Aborted, LimitExceeded, report_bug
 from .fs import Files, Tree
 from .interp import State, new_state, run_script
 from .runtime import Execution, Share, Task
@@ -25,8 +24,6 @@ GRACE_SECONDS = 0.05
 """How long a script that has ended waits for its background jobs, such as `>(...)`."""
 BUSY_GRACES = 20
 """How many times it does, if they are at work rather than asleep."""
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -216,5 +213,4 @@ def _failure(error: BaseException | None, share: Share) -> Exception | None:
         return LimitExceeded("nesting depth limit exceeded")
     if isinstance(error, MemoryError):
         return share.out_of_memory()
-    log.error("the shell failed on a script", exc_info=error)
-    return RuntimeError(f"internal error in the virtual shell ({type(error).__name__}); please report it")
+    return RuntimeError(report_bug(error))

@@ -15,6 +15,9 @@ from .stat import Stat
 from .tuning import step
 
 CHUNK = step(64 * 1024, tiny=7)
+"""How much is read at a time."""
+FILE_CHUNK = 64 * 1024
+"""The size of the pieces in which a file is kept. Stored trees depend on it."""
 PIPE_BYTES = 128 * 1024
 _LINE_BYTES = step(512)
 
@@ -34,6 +37,13 @@ class Stream:
     def read(self, size: int = CHUNK) -> bytes:
         """Waits for at least one byte and returns at most `size`; nothing means the end."""
         raise os_error(errno.EBADF)
+
+    def read_fully(self, size: int) -> bytes:
+        """Returns less than `size` only at the end, however the bytes arrive."""
+        data = b""
+        while len(data) < size and (more := self.read(size - len(data))):
+            data += more
+        return data
 
     def unread(self, data: bytes) -> None:
         """Gives back the end of what was just read, for the next reader."""

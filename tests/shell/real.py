@@ -14,14 +14,16 @@ PREFIX = os.environ.get("ORACLE_PREFIX", "/opt/codework-oracle")
 TOOLS = "gawk rg tree bc xxd patch sqlite3 column zip unzip file envsubst strings bzip2 xz ed less"
 
 
-def run(script, setup="", timeout=20):
+def run(script, setup="", timeout=20, folder=None):
+    """`folder` is a folder of the host to work in, in place of an empty one."""
     jail = ["bwrap", "--unshare-all", "--die-with-parent", "--uid", "1000", "--gid", "1000"]
-    for folder in ("/usr", "/etc/alternatives", "/etc/magic"):
-        jail += ["--ro-bind-try", folder, folder]
-    for folder in ("bin", "lib", "lib64"):
-        jail += ["--symlink", f"usr/{folder}", f"/{folder}"]
+    for path in ("/usr", "/etc/alternatives", "/etc/magic"):
+        jail += ["--ro-bind-try", path, path]
+    for name in ("bin", "lib", "lib64"):
+        jail += ["--symlink", f"usr/{name}", f"/{name}"]
     jail += ["--ro-bind-try", PREFIX, "/oracle", "--dev", "/dev", "--proc", "/proc"]
-    jail += ["--tmpfs", "/tmp", "--perms", "0755", "--tmpfs", "/w", "--chdir", "/w"]
+    jail += ["--bind", str(folder), "/w"] if folder else ["--perms", "0755", "--tmpfs", "/w"]
+    jail += ["--tmpfs", "/tmp", "--chdir", "/w"]
     done = subprocess.run(
         [*jail, "sh", "-c", 'bash -c "$1" >/dev/null 2>&1; exec bash -c "$2"', "sh", setup, script],
         env={**ENV, "PATH": "/oracle/bin:/usr/bin:/bin"},

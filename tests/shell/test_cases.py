@@ -17,7 +17,7 @@ def check(path, cases, answers):
 @each_file
 async def test_virtual(path):
     cases = table.load(path)
-    check(path, cases, [await virtual.run(case.script, case.setup) for case in cases])
+    check(path, cases, await virtual.run_cases(cases))
 
 
 @pytest.mark.toolchain

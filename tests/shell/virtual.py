@@ -32,6 +32,21 @@ async def run(script, setup="", timeout=20):
     return Answer(result.stdout, result.stderr, result.exit_code)
 
 
+async def run_cases(cases):
+    """Each case has a shell of its own, on a copy of the tree that its set-up left."""
+    images, answers = {}, []
+    for case in cases:
+        shell = new_shell()
+        if case.setup not in images:
+            await shell.run(case.setup, cwd="/w", timeout=60)
+            images[case.setup] = shell.tree.snapshot()
+        shell.tree.restore(images[case.setup])
+        result = await shell.run(case.script, cwd="/w", timeout=60)
+        await shell.stop()
+        answers.append(Answer(result.stdout, result.stderr, result.exit_code))
+    return answers
+
+
 if __name__ == "__main__":
     answer = asyncio.run(run(sys.argv[1]))
     sys.stdout.buffer.write(answer.stdout)

@@ -18,9 +18,10 @@ from codework_shell.runtime import tick
 from codework_shell.streams import Stream
 from codework_shell.syntax.quoting import single_quote
 from codework_shell.text import decode
+from codework_shell.tuning import step
 
 _USAGE = "[-d delim] [-n count] [-O origin] [-s count] [-t] [-u fd] [-C callback] [-c quantum] [array]"
-_BLOCK_BYTES = 8192
+_BLOCK_BYTES = step(8192)
 
 
 @builtin("mapfile", _USAGE, "Read lines into an array.")

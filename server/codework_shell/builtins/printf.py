@@ -22,19 +22,20 @@ from codework_shell.runtime import tick
 from codework_shell.streams import CHUNK
 from codework_shell.syntax.quoting import backslash_quote
 from codework_shell.text import decode, encode, join_bytes
+from codework_shell.tuning import cache_size, shortcut_up_to
 
 _DIRECTIVES = Directives(lengths="hjlLtz", conversions=r"\([^)]{0,4096}\)T|.?", stars=True)
 _INTEGER = re.compile(r"\s*([-+]?)(?:0[xX]([0-9a-fA-F]+)|(0[0-7]*)|([0-9]+))")
 _MOST_DIGITS = 100_000
-_FEW_ARGUMENTS = 100
+_FEW_ARGUMENTS = shortcut_up_to(100)
 
 
 def _parse(form: str) -> list[str | Directive]:
     return [PRINTF_FORMAT.decode(item) if isinstance(item, str) else item for item in _DIRECTIVES.parse(form)]
 
 
-_parse_cached = functools.lru_cache(256)(_parse)
-_MAX_CACHED_FORMAT = 500
+_parse_cached = functools.lru_cache(cache_size(256))(_parse)
+_MAX_CACHED_FORMAT = shortcut_up_to(500)
 
 
 @builtin("printf", "[-v var] format [arguments]", "Write the arguments as the format says.")

@@ -21,6 +21,7 @@ from codework_shell.slices import find_all, strip_end
 from codework_shell.streams import Stream
 from codework_shell.syntax.words import is_name
 from codework_shell.text import decode
+from codework_shell.tuning import FAST_PATHS, cache_size
 
 _TIMED_OUT = 142
 _COMMON_SEPARATORS = tuple(",;:|=./-")
@@ -66,7 +67,7 @@ def _parse_request(*args: str) -> _Request:
     )
 
 
-_cached_request = functools.lru_cache(64)(_parse_request)
+_cached_request = functools.lru_cache(cache_size(64))(_parse_request)
 
 
 @builtin(
@@ -82,7 +83,7 @@ def read(sh: State, args: list[str]) -> int:
     try:
         if request.timeout is None and "TMOUT" in sh.vars.values:
             request = _with_default_timeout(request, access.read_text(sh, "TMOUT") or "")
-        if request.is_plain:
+        if FAST_PATHS and request.is_plain:
             line = stream.read_until(request.end)
             if line.endswith(request.end) and _assign_plain(sh, request, decode(line[:-1])):
                 return 0

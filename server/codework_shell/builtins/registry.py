@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import NamedTuple, TypeVar
 
 from codework_shell.builtins import MODULES
-from codework_shell.errors import SIGPIPE, Signalled
+from codework_shell.errors import BUG_STATUS, BUGS, SIGPIPE, Signalled, report_bug
 from codework_shell.expand.errors import AssignmentError
 from codework_shell.process.state import State
 from codework_shell.runtime import notice
@@ -92,6 +92,10 @@ def run_builtin(sh: State, command: Builtin, args: list[str], special: bool = Tr
     except HelpWanted:
         sh.write_error(describe(command), 1)
         return 2
+    except BUGS as error:
+        notice(message := f"{command.name}: {report_bug(error)}")
+        sh.warn(message)
+        return BUG_STATUS
 
 
 def describe(command: Builtin) -> str:

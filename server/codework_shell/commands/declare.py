@@ -8,7 +8,7 @@ from functools import cached_property
 from textwrap import dedent, indent
 from typing import Literal
 
-from ..errors import Aborted, LimitExceeded, Signalled
+from ..errors import BUG_STATUS, Aborted, LimitExceeded, Signalled, report_bug
 from ..runtime import current, release
 from .context import CommandError, Context, Unsupported, UsageError, WriteError
 from .options import Arguments, OptionTable, UnknownOption
@@ -58,6 +58,9 @@ class Command:
         except (Aborted, Signalled):
             _flush_quietly(context)
             raise
+        except Exception as error:
+            # Not status 1, which for grep, diff and the like is an answer.
+            return self._report(context, Unsupported(report_bug(error), BUG_STATUS))
         finally:
             if task.charged > charged:
                 release(task.charged - charged)

@@ -31,6 +31,7 @@ from codework_shell.syntax.parser import inner_parser
 from codework_shell.syntax.scanner import ParseError
 from codework_shell.syntax.words import is_name
 from codework_shell.text import encode
+from codework_shell.tuning import cache_size
 
 _MAX_REFERENCES = 8
 _ARRAYS = (Indexed, Associative)
@@ -86,7 +87,7 @@ def _parse_subscript(text: str) -> Subscript:
         return Subscript(Word([Quoted(text)], text))
 
 
-_cached_subscript = functools.lru_cache(512)(_parse_subscript)
+_cached_subscript = functools.lru_cache(cache_size(512))(_parse_subscript)
 
 
 def parse_target(text: str) -> Target | None:

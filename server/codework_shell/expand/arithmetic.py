@@ -27,10 +27,11 @@ from codework_shell.expand.variables import ASSOCIATIVE, READONLY, REFERENCE
 from codework_shell.runtime import tick
 from codework_shell.syntax.nodes import DoubleQuoted, Literal, Part, Quoted, Word
 from codework_shell.syntax.quoting import mark_characters
+from codework_shell.tuning import cache_size, fast_from
 
 __all__ = ["Expression", "evaluate", "wrap"]
 
-_HOT = 30
+_HOT = fast_from(30, least=1)
 """Compiling costs about as much as this many evaluations."""
 _LONGEST_KEPT = 300
 _MAX_RECURSION = 1024
@@ -39,7 +40,7 @@ _TOUCHES_HOLE = re.compile(
 )
 _SUBSCRIPT_SPECIALS = "\\[]$`'\"~"
 
-_parse_cached = functools.lru_cache(1024)(parse_arithmetic)
+_parse_cached = functools.lru_cache(cache_size(1024))(parse_arithmetic)
 
 
 def evaluate(sh: Scope, text: str, depth: int = 0) -> int:

@@ -15,6 +15,7 @@ from codework_shell.runtime import tick
 from codework_shell.slices import SLICE, by_slices, find, find_all, find_last
 from codework_shell.syntax.nodes import Parameter, Word
 from codework_shell.syntax.quoting import mark_characters
+from codework_shell.tuning import FAST_PATHS
 
 Edit = Callable[[Scope, str], str]
 Matcher = Callable[[Scope], Pattern]
@@ -63,7 +64,7 @@ def _subject(sh: Scope, text: str, pattern: Pattern) -> str:
 
 def _trim_at_text(operator: str, source: str | Text) -> Edit | None:
     """The usual patterns, such as `##*/` and `%.py`, need only a method of `str`."""
-    found = _STAR_AND_TEXT.fullmatch(source) if isinstance(source, str) else None
+    found = _STAR_AND_TEXT.fullmatch(source) if FAST_PATHS and isinstance(source, str) else None
     if not found:
         return None
     mark, size = found[2], len(found[2])

@@ -21,9 +21,11 @@ from codework_shell.syntax import nodes
 from codework_shell.syntax.nodes import DoubleQuoted, Literal, Parameter, Quoted, Word
 from codework_shell.syntax.parser import inner_parser
 from codework_shell.syntax.scanner import ParseError
+from codework_shell.tuning import shortcut_up_to
 
 _WILDCARD = re.compile(r"[*?(]|\[(?!\Z)")
 _MAY_EXPAND = re.compile(r"[*?(\[{~]")
+_SPLIT_AT_ONCE = shortcut_up_to(256 * 1024)
 _NOT_ONE_FIELD = re.compile(r"[ \t\n*?(\[]")
 _NEEDS_PARSING = re.compile(r"""[*?(\[\\'"$`~]""")
 _MIXED_CASE = re.compile(r"[A-Z]\.\.[a-z]|[a-z]\.\.[A-Z]")
@@ -133,7 +135,7 @@ def _bare(expansion: Expansion) -> Fields:
 
     def expand(sh: Scope) -> list[str]:
         value = expansion(sh)
-        if type(value) is str and sh.vars.values.get("IFS") == DEFAULT_IFS and len(value) < 8 * SLICE:
+        if type(value) is str and sh.vars.values.get("IFS") == DEFAULT_IFS and len(value) < _SPLIT_AT_ONCE:
             if not special(value):
                 return [value] if value else []
             if not _WILDCARD.search(value):

@@ -8,7 +8,8 @@ from codework_shell.expand import access
 from codework_shell.expand.pattern import Pattern, compile_pattern
 from codework_shell.expand.pattern_syntax import Group, Piece
 from codework_shell.expand.scope import Scope
-from codework_shell.expand.sizes import LARGE, check_count
+from codework_shell.expand.sizes import LONGEST_SETTING, check_count
+from codework_shell.fs.paths import PATH_MAX
 from codework_shell.runtime import tick
 from codework_shell.sorting import sort_in_steps
 
@@ -18,7 +19,7 @@ _IGNORED_PATTERN = re.compile(r"(?>\[(?>\[:\w{1,8}:\]|[^]]){0,64}+\]|\\.|[^:])++
 def expand_pathnames(sh: Scope, pattern: str) -> list[str] | None:
     """The sorted paths that match, or None if the pattern turns out to have no wildcard."""
     extglob, fold = "extglob" in sh.options, "nocaseglob" in sh.options
-    if len(pattern) > LARGE:
+    if len(pattern) > PATH_MAX:
         return []
     texts = pattern.replace("\\/", "/").split("/")
     components = [compile_pattern(text, extglob, fold) for text in texts]
@@ -36,7 +37,7 @@ def expand_pathnames(sh: Scope, pattern: str) -> list[str] | None:
                     paths = [path.removesuffix("/") for path in paths]
         else:
             paths = search.children(paths, component, last)
-    for text in _IGNORED_PATTERN.findall((ignored or "")[:LARGE]):
+    for text in _IGNORED_PATTERN.findall((ignored or "")[:LONGEST_SETTING]):
         parts = [compile_pattern(part, extglob, fold) for part in text.split("/")]
         paths = [path for path in paths if not _is_ignored(path, parts)]
     return sort_in_steps(paths)

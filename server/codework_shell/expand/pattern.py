@@ -14,13 +14,14 @@ from codework_shell.errors import LimitExceeded
 from codework_shell.expand.pattern_syntax import CharacterSet, Group, Piece, Star, parse_pattern
 from codework_shell.runtime import tick
 from codework_shell.slices import find, find_last
+from codework_shell.tuning import cache_size, shortcut_up_to, step
 
-_LONGEST_CACHED = 256
+_LONGEST_CACHED = shortcut_up_to(256)
 _MAX_SEGMENT_LENGTH = 8192
 _MAX_SEGMENT_SPAN = 1 << 18
 _MAX_GROUP_SUBJECT = 1 << 20
 # Characters that one native search may compare.
-_WORK_PER_SEARCH = 1 << 16
+_WORK_PER_SEARCH = step(1 << 16)
 
 
 def matches(pattern: str, text: str, *, extglob: bool = False, ignore_case: bool = False) -> bool:
@@ -36,7 +37,7 @@ def _compile(pattern: str, extglob: bool, ignore_case: bool) -> Pattern:
     return _from_pieces(parse_pattern(pattern, extglob), ignore_case)
 
 
-_compile_cached = functools.lru_cache(1024)(_compile)
+_compile_cached = functools.lru_cache(cache_size(1024))(_compile)
 
 
 def _from_pieces(pieces: list[Piece], ignore_case: bool) -> Pattern:

@@ -9,12 +9,13 @@ import time
 
 from codework_shell.expand import access
 from codework_shell.expand.scope import Scope, Text, WordCompiler
-from codework_shell.expand.sizes import LARGE
+from codework_shell.expand.sizes import LONGEST_SETTING
 from codework_shell.expand.tilde import abbreviate_home
 from codework_shell.formats.escapes import decode_ansi_c
 from codework_shell.slices import substitute
 from codework_shell.stat import HOSTNAME, USER
 from codework_shell.syntax.parser import inner_parser
+from codework_shell.tuning import cache_size
 
 _ESCAPE = re.compile(r"\\([0-7]{3}|D\{[^}]{0,200}\}|.)", re.S)
 _FIXED = {
@@ -41,7 +42,7 @@ _TIMES = {"d": "%a %b %d", "t": "%H:%M:%S", "T": "%I:%M:%S", "@": "%I:%M %p", "A
 
 
 def expand_prompt(sh: Scope, prompt: str) -> str:
-    text = substitute(_ESCAPE, lambda found: _decode(sh, found[1]), prompt[:LARGE])
+    text = substitute(_ESCAPE, lambda found: _decode(sh, found[1]), prompt[:LONGEST_SETTING])
     with sh.deeper("prompts"):
         return (_compile_cached if len(text) < 200 else _compile)(sh.word_compiler, text)(sh)
 
@@ -50,7 +51,7 @@ def _compile(compiler: WordCompiler, text: str) -> Text:
     return compiler.text(inner_parser(text).document())
 
 
-_compile_cached = functools.lru_cache(32)(_compile)
+_compile_cached = functools.lru_cache(cache_size(32))(_compile)
 
 
 def _decode(sh: Scope, escape: str) -> str:

@@ -6,12 +6,15 @@ from typing import TypeVar
 from codework_shell.errors import LimitExceeded
 from codework_shell.runtime import require, tick
 from codework_shell.streams import Stream
+from codework_shell.tuning import step
 
 T = TypeVar("T")
 
 MAX_VALUE_LENGTH = 32 * 1024 * 1024
 MAX_WORDS = 2_000_000
-LARGE = 16 * 1024
+LONGEST_SETTING = 16 * 1024
+"""How much is read of a prompt or of `GLOBIGNORE`."""
+LARGE = step(16 * 1024)
 """Values and lists up to this length need no check."""
 
 

@@ -9,6 +9,7 @@ from codework_shell.expand import access
 from codework_shell.expand.scope import Scope
 from codework_shell.expand.sizes import LARGE, check_count
 from codework_shell.slices import search, strip_end, strip_start
+from codework_shell.tuning import cache_size
 
 DEFAULT_IFS = " \t\n"
 _LONGEST_IFS = 1024
@@ -42,7 +43,7 @@ class Separators:
         return fields
 
 
-_separators = functools.lru_cache(64)(Separators)
+_separators = functools.lru_cache(cache_size(64))(Separators)
 DEFAULT_SEPARATORS = _separators(DEFAULT_IFS)
 
 

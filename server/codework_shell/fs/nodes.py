@@ -7,11 +7,11 @@ from stat import S_ISFIFO
 from typing import Self
 
 from ..stat import Stat
-from ..streams import CHUNK
+from ..streams import FILE_CHUNK
 
 FOLDER_SIZE = 4096
 ROOT = 1
-_ZEROS = bytes(CHUNK)
+_ZEROS = bytes(FILE_CHUNK)
 
 
 class Stored(ABC):
@@ -84,7 +84,7 @@ class Folder(Node):
 
 
 class File(Node):
-    """Every chunk but the last holds exactly `CHUNK` bytes. Only the last can be a `bytearray`.
+    """Every chunk but the last holds exactly `FILE_CHUNK` bytes. Only the last can be a `bytearray`.
 
     A named pipe is a file of that type, and stays empty.
     """
@@ -118,7 +118,7 @@ class File(Node):
         """Reads no further than the end of the chunk."""
         if offset >= self.size:
             return b""
-        index, start = divmod(offset, CHUNK)
+        index, start = divmod(offset, FILE_CHUNK)
         chunk = self.chunks[index]
         if type(chunk) is bytes:
             return chunk[start : start + size]
@@ -127,7 +127,7 @@ class File(Node):
     def stored_at(self, *offsets: int) -> tuple[int, Stored] | None:
         """A chunk that a change at one of these offsets would cut through, if it is not in memory."""
         for offset in offsets:
-            index, start = divmod(min(offset, self.size), CHUNK)
+            index, start = divmod(min(offset, self.size), FILE_CHUNK)
             if start and isinstance(chunk := self.chunks[index], Stored):
                 return index, chunk
         return None
@@ -138,12 +138,12 @@ class File(Node):
             self.resize(offset)
         chunks, done = self.chunks, 0
         while done < len(data):
-            index, start = divmod(offset + done, CHUNK)
-            part = data[done : done + CHUNK - start]
+            index, start = divmod(offset + done, FILE_CHUNK)
+            part = data[done : done + FILE_CHUNK - start]
             done += len(part)
             if index == len(chunks):
                 chunks.append(part)
-            elif not start and len(part) >= min(CHUNK, self.size - index * CHUNK):
+            elif not start and len(part) >= min(FILE_CHUNK, self.size - index * FILE_CHUNK):
                 chunks[index] = part
             else:
                 self._patch(index, start, part)
@@ -154,11 +154,11 @@ class File(Node):
         assert not isinstance(chunk, Stored)
         buffer = chunk if isinstance(chunk, bytearray) else bytearray(chunk)
         buffer[start : start + len(part)] = part
-        self.chunks[index] = bytes(buffer) if len(buffer) == CHUNK else buffer
+        self.chunks[index] = bytes(buffer) if len(buffer) == FILE_CHUNK else buffer
 
     def resize(self, size: int) -> None:
         """The chunk at the shorter of the two lengths must be in memory."""
-        whole, rest = divmod(size, CHUNK)
+        whole, rest = divmod(size, FILE_CHUNK)
         if size < self.size:
             del self.chunks[whole + bool(rest) :]
             if rest:
@@ -166,9 +166,9 @@ class File(Node):
                 assert not isinstance(last, Stored)
                 self.chunks[whole] = bytes(last[:rest])
         elif size > self.size:
-            index, used = divmod(self.size, CHUNK)
+            index, used = divmod(self.size, FILE_CHUNK)
             if used:
-                self._patch(index, used, _ZEROS[: min(CHUNK - used, size - self.size)])
+                self._patch(index, used, _ZEROS[: min(FILE_CHUNK - used, size - self.size)])
             self.chunks += [_ZEROS] * (whole - len(self.chunks))
             if rest and len(self.chunks) == whole:
                 self.chunks.append(_ZEROS[:rest])

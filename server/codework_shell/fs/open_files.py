@@ -20,7 +20,7 @@ class FileStream(Stream):
         self._offset = 0
 
     def read(self, size: int = CHUNK) -> bytes:
-        """Stops at a multiple of `CHUNK`, so it can return less than `size` before the end."""
+        """Stops at a multiple of `FILE_CHUNK`, so it can return less than `size` before the end."""
         if not self._access & S_IRUSR:
             raise os_error(errno.EBADF)
         while True:

@@ -24,7 +24,7 @@ from time import time_ns
 
 from ..limits import Limits
 from ..runtime import notice
-from ..streams import CHUNK, Pipe, os_error
+from ..streams import FILE_CHUNK, Pipe, os_error
 from .nodes import ROOT, File, Folder, Link, Node
 from .paths import Paths, Place
 from .table import PAGE_BITS, Image, Table
@@ -338,7 +338,7 @@ class Tree:
     def replace_chunks(self, handle: Handle, size: int, changed: Mapping[int, bytes]) -> None:
         """Swaps whole chunks, by index, in one step. Each chunk that is new or of a new length is given."""
         node = self._reserve(handle, size)
-        count = -(-size // CHUNK)
+        count = -(-size // FILE_CHUNK)
         node.chunks[count:] = [b""] * (count - len(node.chunks))
         for index, chunk in changed.items():
             node.chunks[index] = chunk

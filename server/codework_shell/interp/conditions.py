@@ -22,6 +22,7 @@ from codework_shell.runtime import tick
 from codework_shell.slices import substitute
 from codework_shell.syntax import nodes
 from codework_shell.syntax.quoting import mark_characters
+from codework_shell.tuning import FAST_PATHS, cache_size
 
 if TYPE_CHECKING:
     from codework_shell.patterns import Pattern
@@ -136,7 +137,7 @@ def _unary(test: nodes.UnaryTest, sign: str | None) -> Check:
 
 def _comparison(test: nodes.BinaryTest) -> Check | None:
     """The fast paths of `==` and `!=`."""
-    if test.operator not in ("=", "==", "!="):
+    if not FAST_PATHS or test.operator not in ("=", "==", "!="):
         return None
     left, wanted = words.compile_text(test.left), test.operator != "!="
     matcher = words.compile_matcher(test.right, extglob=True)
@@ -214,7 +215,7 @@ def _compile_regex(source: str, ignore_case: bool) -> Pattern:
         raise _BadRegex from None
 
 
-_cached_regex = functools.lru_cache(16)(_compile_regex)
+_cached_regex = functools.lru_cache(cache_size(16))(_compile_regex)
 
 
 def _search(sh: State, subject: str, source: str) -> bool:

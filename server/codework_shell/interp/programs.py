@@ -31,6 +31,7 @@ from codework_shell.runtime import notice
 from codework_shell.streams import os_error
 from codework_shell.syntax.quoting import printable_name
 from codework_shell.text import decode
+from codework_shell.tuning import FAST_PATHS
 
 MAX_ARGUMENTS = 500_000
 """More than Linux passes to a program, and than a tree has files by default."""
@@ -114,7 +115,7 @@ class Launcher:
             notice(f"argument count limit exceeded ({MAX_ARGUMENTS} for one program): use xargs")
             raise os_error(errno.E2BIG, path)
         folder, _, name = path.rpartition("/")
-        prints = name in printing.NAMES and folder in FOLDERS
+        prints = FAST_PATHS and name in printing.NAMES and folder in FOLDERS
         if prints and (data := printing.output(name, argv[1:])) is not None:
             return printing.write(name, data, files)
         needs_shell = name in SHELLS or name in BUILTIN_PROGRAMS

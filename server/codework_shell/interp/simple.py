@@ -17,10 +17,11 @@ from codework_shell.process.state import Run, State
 from codework_shell.process.tracing import trace_words
 from codework_shell.runtime import tick
 from codework_shell.syntax import nodes
+from codework_shell.tuning import FAST_PATHS
 
 
 def compile_simple(node: nodes.Simple) -> Run:
-    if node.redirects or (node.assignments and node.words) or not (node.assignments or node.words):
+    if not FAST_PATHS or node.redirects or bool(node.assignments) == bool(node.words):
         return _general(node, _compile_words(node.words))
     general = lazily(lambda: _general(node, _compile_words(node.words)))
     if node.assignments:

@@ -24,6 +24,7 @@ from codework_shell.runtime import current, tick
 from codework_shell.streams import CHUNK, PipeReader, Source, Stream, filled_pipe
 from codework_shell.syntax import nodes
 from codework_shell.text import encode
+from codework_shell.tuning import FAST_PATHS
 
 
 class Stage:
@@ -91,7 +92,7 @@ def _run_program(sh: State, argv: list[str], files: Files) -> int:
 
 def is_plain(command: nodes.Command) -> TypeGuard[nodes.Simple]:
     """Words that only read variables, and at most a here-string of that kind."""
-    if not isinstance(command, nodes.Simple) or command.assignments or not command.words:
+    if not FAST_PATHS or not isinstance(command, nodes.Simple) or command.assignments or not command.words:
         return False
     if [(redirect.operator, redirect.source) for redirect in command.redirects] not in ([], [("<<<", None)]):
         return False

@@ -36,9 +36,11 @@ from codework_shell.patterns.tree import (
     walk,
 )
 from codework_shell.runtime import tick
+from codework_shell.tuning import FAST_PATHS
+from codework_shell.tuning import step as step_size
 
 # The most steps that one call may take on the loop: about ten milliseconds at worst.
-STEP_BUDGET = 1_000_000
+STEP_BUDGET = step_size(1_000_000, tiny=200) if FAST_PATHS else 0
 _MAX_COMPARED_BRANCHES = 32
 
 

@@ -34,6 +34,7 @@ from codework_shell.patterns.tree import (
     walk,
 )
 from codework_shell.runtime import off_loop, tick
+from codework_shell.tuning import step
 
 Spans = Sequence[tuple[int, int]]
 # From where a search began and the span that it found, where the next one begins.
@@ -46,7 +47,7 @@ _MAX_RE2_NODES = 60_000
 _RE2_MEMORY = 2 << 20
 _RE2_MEMORY_PER_NODE = 128
 # RE2 takes at worst one step for each byte and node; past this many it runs off the loop.
-_RE2_STEPS_ON_LOOP = 4_000_000
+_RE2_STEPS_ON_LOOP = step(4_000_000, tiny=400)
 # Nothing can stop it there, so a very large pattern is not run on a very long line.
 _MAX_RE2_STEPS = 10_000_000_000
 _MAX_BACKTRACKING_NODES = 100_000

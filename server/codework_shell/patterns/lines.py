@@ -19,10 +19,12 @@ from codework_shell.patterns.pattern import Pattern, compile_any
 from codework_shell.patterns.tree import Backreference, Chars, flatten, walk
 from codework_shell.runtime import require, tick
 from codework_shell.text import decode, encode
+from codework_shell.tuning import fast_from
 
 # Matches are dense when one comes every so many bytes.
 _DENSE_BYTES = 256
 _SAMPLE_BYTES = 2048
+_BLOCK_SEARCH_FROM = fast_from(2048)
 _REST_OF_LINE = r"[^\n]*\n"
 
 # Bytes for a narrow program, and str for a wide one.
@@ -94,7 +96,7 @@ class LineMatcher:
 
     def _is_quick_line(self, block: bytes) -> bool:
         """For one short line, as in `echo "$x" | grep`, a search of whole blocks is not worth compiling."""
-        longest = min(_SAMPLE_BYTES, self._pattern.narrow.deciding_limit)
+        longest = min(_BLOCK_SEARCH_FROM, self._pattern.narrow.deciding_limit)
         return 1 < len(block) <= longest and block.find(b"\n") == len(block) - 1 and block.isascii()
 
     def _suits_standard(self, block: bytes, program: Program) -> bool:

@@ -19,7 +19,7 @@ from codework_shell.patterns.posix import PosixParser
 from codework_shell.patterns.tree import Chars, Place, Tree, choice, concat
 from codework_shell.runtime import require
 from codework_shell.text import decode, encode
-from codework_shell.tuning import shortcut_up_to
+from codework_shell.tuning import cache_size, shortcut_up_to
 
 _MAX_SOURCE = 100_000
 _INVALID_BYTE = re.compile("[\udc80-\udcff]")
@@ -180,7 +180,7 @@ class Pattern:
             previous_end = end
 
 
-_cached = lru_cache(maxsize=256)(Pattern)
+_cached = lru_cache(cache_size(256))(Pattern)
 
 
 def compile_any(sources: Sequence[str], options: Options) -> Pattern:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from codework_shell.errors import SIGKILL, SIGPIPE, Aborted, Signalled
+from codework_shell.errors import BUG_STATUS, BUGS, SIGKILL, SIGPIPE, Aborted, Signalled, report_bug
 from codework_shell.expand.errors import FatalError, ShellError
 from codework_shell.process import scripts, traps
 from codework_shell.process.control import Exit, Killed, LeaveLoop, Return
 from codework_shell.process.state import Run, State
-from codework_shell.runtime import Task, current, spawn, tick
+from codework_shell.runtime import Task, current, notice, spawn, tick
 from codework_shell.signals import SIGNALS
 
 Process = tuple[Callable[[], int], Callable[[], None]]
@@ -65,6 +65,10 @@ def _until_exit(sh: State, body: Run) -> int:
         return (
             127 if isinstance(error, FatalError) and is_command_string and "errexit" not in sh.options else 1
         )
+    except BUGS as error:
+        notice(message := report_bug(error))
+        sh.warn(message)
+        return BUG_STATUS
 
 
 def run_exit_trap(sh: State, status: int) -> int:

@@ -6,6 +6,7 @@ import errno
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from codework_shell.errors import BUG_STATUS, BUGS, report_bug
 from codework_shell.expand.errors import ArithmeticFailure, FatalError, ShellError, TopLevelError
 from codework_shell.expand.sizes import check_length, read_record
 from codework_shell.process.control import Exit
@@ -15,8 +16,9 @@ from codework_shell.streams import Stream, os_error
 from codework_shell.syntax.parser import Parser
 from codework_shell.syntax.scanner import BadArray, BadCondition, BadSubstitution, ParseError
 from codework_shell.text import decode, encode
+from codework_shell.tuning import shortcut_up_to
 
-_LONGEST_CACHED = 32 * 1024
+_LONGEST_CACHED = shortcut_up_to(32 * 1024)
 _CACHE_LENGTH = 128 * 1024
 _CACHE_ENTRIES = 200
 
@@ -183,6 +185,13 @@ def _run_line(sh: State, run: Run, at_top: bool) -> int:
             raise Exit(1) from None
         sh.status = sh.pipe_status = 1
         return 1
+    except BUGS as error:
+        notice(message := report_bug(error))
+        sh.warn(message)
+        if "errexit" in sh.options:
+            raise Exit(BUG_STATUS) from None
+        sh.status = sh.pipe_status = BUG_STATUS
+        return BUG_STATUS
 
 
 def evaluate(sh: State, source: str, origin: str, line: int) -> int:

@@ -9,7 +9,7 @@ from codework_shell.fs import Image, Tree
 from codework_shell.fs.nodes import ROOT, File, Folder, Node
 from codework_shell.fs.tree import Handle, TreeFull
 from codework_shell.runtime import tick
-from codework_shell.streams import CHUNK, os_error
+from codework_shell.streams import FILE_CHUNK, os_error
 
 
 def descend(image: Image, path: str, start: int = ROOT) -> Node:
@@ -40,8 +40,8 @@ def walk(image: Image, start: int = ROOT) -> Iterator[tuple[str, Node]]:
 
 
 def content(file: File) -> Iterator[bytes]:
-    for offset in range(0, file.size, CHUNK):
-        yield file.read(offset, CHUNK)
+    for offset in range(0, file.size, FILE_CHUNK):
+        yield file.read(offset, FILE_CHUNK)
         tick()
 
 

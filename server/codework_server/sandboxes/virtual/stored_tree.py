@@ -17,7 +17,7 @@ from codework_protocol.errors import StorageFailed
 from codework_shell.fs import Image
 from codework_shell.fs.nodes import ROOT, File, Folder, Link, Node
 from codework_shell.fs.table import Table
-from codework_shell.streams import CHUNK
+from codework_shell.streams import FILE_CHUNK
 from codework_shell.text import decode, encode
 
 from ...store.trees import BlobRow, NodeRow, TreeFile
@@ -97,7 +97,7 @@ class StoredTree:
             node = File(mode, mtime)
             node.size = size
             node.chunks = [self._blobs.get(blob_id) for (blob_id,) in struct.iter_unpack("<q", content)]
-            if len(node.chunks) != -(-size // CHUNK):
+            if len(node.chunks) != -(-size // FILE_CHUNK):
                 raise ValueError("the size of a file does not match its content")
         node.ino, node.parent, node.name, node.atime, node.ctime = ino, parent, decode(name), atime, ctime
         return node

@@ -11,6 +11,7 @@ from ...formats.directives import Directive, Directives, Layout
 from ...formats.escapes import Escapes, drop_backslash
 from ...runtime import tick
 from ...text import decode, encode
+from ...tuning import cache_size
 from ..context import CommandError, Context
 from ..declare import command
 from ..options import Arguments
@@ -142,7 +143,7 @@ def _flattened(units: list[Unit], block: int) -> Iterator[Piece]:
             tick()
 
 
-_show_byte = lru_cache(maxsize=4096)(Piece.show)
+_show_byte = lru_cache(cache_size(4096))(Piece.show)
 
 
 def _shown(pieces: list[Piece], row: bytes, offset: int) -> Iterator[bytes]:

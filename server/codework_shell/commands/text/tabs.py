@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from ...linediff import lines_of
 from ...runtime import tick
+from ...tuning import FAST_PATHS
 from ..context import CommandError, Context
 from ..declare import command
 from ..options import Arguments
@@ -52,7 +53,7 @@ class TabStops:
             return block
         if self._stops or self._interval > 64 or b"\b" in block or block.count(b"\r") != block.count(b"\r\n"):
             return None
-        return block.expandtabs(self._interval) if len(block) <= MOST_AT_ONCE else None
+        return block.expandtabs(self._interval) if FAST_PATHS and len(block) <= MOST_AT_ONCE else None
 
     def after(self, column: int) -> int | None:
         at = bisect_right(self._stops, column)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from ...formats.escapes import Code, Escapes
 from ...runtime import tick
 from ...text import decode, encode
+from ...tuning import cache_size
 from ..context import CommandError, Context, UsageError
 from ..declare import command
 from ..options import Arguments
@@ -119,7 +120,7 @@ def _table(source: Array, target: Array, complement: bool, truncate: bool) -> by
     return bytes.maketrans(old[: len(new)], new[: len(old)])
 
 
-@lru_cache(maxsize=64)
+@lru_cache(cache_size(64))
 def _plan(
     operands: tuple[str, ...], complement: bool, delete: bool, truncate: bool
 ) -> tuple[bytes | None, bytes, bytes]:

@@ -21,7 +21,7 @@ ELEMENT = 40
 _BLOCK = step(8192, tiny=2)
 _LARGE = 64 * 1024
 #: The most text that one call into C should see.
-SLICE = step(128 * 1024)
+SLICE = step(128 * 1024, tiny=4)  # Whole groups of base64.
 
 
 def fresh(value: T) -> T:

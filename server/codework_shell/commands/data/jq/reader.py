@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from codework_shell.runtime import tick
-from codework_shell.tuning import shortcut_up_to, step
+from codework_shell.tuning import FAST_PATHS, shortcut_up_to, step
 
 from .assembly import Assembly
 from .errors import JqError, JsonError
@@ -28,6 +28,8 @@ DOCUMENT = step(768 * 1024)
 # Each failed try costs a scan of the chunk, so the C scanner is not tried at every level of a deep value.
 _MAX_SCAN_DEPTH = shortcut_up_to(32)
 _RUNS_PER_CHUNK = 12
+# jq reads a line in pieces of this size.
+_LINE_BUFFER = 4096
 _NOTHING: Any = object()
 _SPACE = re.compile(r"[ \t\r\n]*")
 _AFTER_COMMA = re.compile(r'\s{0,200}(?:\{\s{0,200}"[^"]{0,40}"|[\["])?')
@@ -46,7 +48,7 @@ _scan_signed_zeros = json.JSONDecoder(parse_float=json_decimal, parse_int=intege
 def _decode_whole(text: str) -> Value:
     """The array or object that is all of a text, by the quickest decoder, or None if that cannot take it."""
     try:
-        return None if _NEGATIVE_ZERO.search(text) else _decode(text)
+        return _decode(text) if FAST_PATHS and not _NEGATIVE_ZERO.search(text) else None
     except _REFUSALS:
         return None
 
@@ -60,6 +62,7 @@ class JsonReader:
 
     def __init__(self, source: Iterable[str], *, events: bool = False, sequence: bool = False) -> None:
         self._source = self._chunks(source)
+        self._ahead: list[str] = []
         self._events = events
         self._sequence = sequence
         self._text = ""
@@ -75,8 +78,18 @@ class JsonReader:
 
     def lines_read(self) -> int:
         """How many lines have been read, if the reading is by whole lines."""
-        on_unfinished_line = self._text.find("\n", max(0, self._at - 1)) < 0
-        return self._lines_before + self._text.count("\n", 0, max(0, self._at - 1)) + 1 - on_unfinished_line
+        at = max(0, self._at - 1)
+        finished = self._text.find("\n", at) >= 0 or self._newline_ahead()
+        return self._lines_before + self._text.count("\n", 0, at) + finished
+
+    def _newline_ahead(self) -> bool:
+        """Whether the line that this chunk ends in is finished by the next few."""
+        ahead = self._ahead
+        while not any("\n" in text for text in ahead):
+            if sum(map(len, ahead)) > _LINE_BUFFER or (following := next(self._source, None)) is None:
+                return False
+            ahead.append(following)
+        return True
 
     @property
     def path(self) -> list[Value]:
@@ -147,14 +160,14 @@ class JsonReader:
 
     def _refill(self) -> bool:
         tick()
-        following = next(self._source, None)
+        following = self._ahead.pop(0) if self._ahead else next(self._source, None)
         self._lines_before, self._column_before = self._position(len(self._text))
         self._text, self._at, self._ended = following or "", 0, following is None
         if self._assembly.ready:  # The chunk was a whole document.
             self._at = len(self._text.rstrip())
             return True
         # The C scanner would let half a surrogate pair through, and lose the sign of -0.
-        self._scannable = not self._events and not _SURROGATE_ESCAPE.search(self._text)
+        self._scannable = FAST_PATHS and not self._events and not _SURROGATE_ESCAPE.search(self._text)
         self._scan = _scan_signed_zeros if _NEGATIVE_ZERO.search(self._text) else _scan
         self._by_lines = self._scannable and self._scan is _scan
         self._runs_to_try = 0 if self._events else _RUNS_PER_CHUNK

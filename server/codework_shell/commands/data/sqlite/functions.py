@@ -19,6 +19,7 @@ import re2
 from ....fs import Files
 from ....runtime import charge, release, tick
 from ....text import encode
+from ....tuning import cache_size
 from .reals import round_to
 from .storage import Budget
 from .values import Value, as_text
@@ -76,7 +77,7 @@ def _round(number: Value, places: Value) -> float | None:
     return round_to(_as_real(number), _as_real(places))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(cache_size(16))
 def _compiled(source: str) -> "re2._Regexp":
     # The shell's own patterns work only in a task. SQLite's dialect is a subset of RE2's.
     options = re2.Options()

@@ -18,7 +18,7 @@ import apsw
 from ....fs import Files
 from ....fs.nodes import Stored
 from ....runtime import charge, release, tick
-from ....streams import CHUNK
+from ....streams import FILE_CHUNK
 from ...context import CommandError, Unsupported
 
 _FORMAT_VERSIONS = slice(18, 20)
@@ -54,22 +54,22 @@ class Image:
 
     def _own(self, index: int) -> bytearray:
         if index not in self._changed:
-            self._budget.take(CHUNK)
-            self._changed[index] = bytearray(self._chunk(index).ljust(CHUNK, b"\0"))
+            self._budget.take(FILE_CHUNK)
+            self._changed[index] = bytearray(self._chunk(index).ljust(FILE_CHUNK, b"\0"))
         return self._changed[index]
 
     def _chunk(self, index: int) -> bytes | bytearray:
         return self._changed.get(index) or (self._chunks[index] if index < len(self._chunks) else b"")
 
     def _forget_changes(self) -> None:
-        self._budget.used -= CHUNK * len(self._changed)
+        self._budget.used -= FILE_CHUNK * len(self._changed)
         self._changed = {}
 
     def xRead(self, amount: int, offset: int) -> bytes:
         data, end = b"", min(offset + amount, self._size)
         while offset < end:
-            index, start = divmod(offset, CHUNK)
-            length = min(end - offset, CHUNK - start)
+            index, start = divmod(offset, FILE_CHUNK)
+            length = min(end - offset, FILE_CHUNK - start)
             data += self._chunk(index)[start : start + length].ljust(length, b"\0")
             offset += length
         return data
@@ -77,18 +77,18 @@ class Image:
     def xWrite(self, data: bytes, offset: int) -> None:
         done = 0
         while done < len(data):
-            index, start = divmod(offset + done, CHUNK)
-            part = data[done : done + CHUNK - start]
+            index, start = divmod(offset + done, FILE_CHUNK)
+            part = data[done : done + FILE_CHUNK - start]
             self._own(index)[start : start + len(part)] = part
             done += len(part)
         self._size = max(self._size, offset + len(data))
 
     def xTruncate(self, size: int) -> None:
-        count = -(-size // CHUNK)
+        count = -(-size // FILE_CHUNK)
         del self._chunks[count:]
         for index in [index for index in self._changed if index >= count]:
             del self._changed[index]
-            self._budget.used -= CHUNK
+            self._budget.used -= FILE_CHUNK
         self._size = size
 
     def xFileSize(self) -> int:
@@ -157,7 +157,7 @@ class DatabaseFile(Image):
             return
         size, chunks = self._handle.node.size, self._handle.node.copy().chunks
         release(self._loaded)
-        self._loaded = CHUNK * sum(isinstance(chunk, Stored) for chunk in chunks)
+        self._loaded = FILE_CHUNK * sum(isinstance(chunk, Stored) for chunk in chunks)
         charge(self._loaded)
         self._forget_changes()
         self._chunks = [chunk.load() if isinstance(chunk, Stored) else bytes(chunk) for chunk in chunks]
@@ -180,14 +180,14 @@ class DatabaseFile(Image):
                 self._unlock()
 
     def _swap_in(self, base: Stamp) -> None:
-        count, changed = -(-self._size // CHUNK), {}
-        first_resized = max(0, min(-(-base[1] // CHUNK), count) - 1)
+        count, changed = -(-self._size // FILE_CHUNK), {}
+        first_resized = max(0, min(-(-base[1] // FILE_CHUNK), count) - 1)
         self._chunks += [b""] * (count - len(self._chunks))
         for index in {*self._changed, *range(first_resized, count)}:
-            chunk = bytes(self._chunk(index).ljust(CHUNK, b"\0")[: self._size - index * CHUNK])
+            chunk = bytes(self._chunk(index).ljust(FILE_CHUNK, b"\0")[: self._size - index * FILE_CHUNK])
             changed[index] = self._chunks[index] = chunk
             if self._changed.pop(index, None):
-                self._budget.used -= CHUNK
+                self._budget.used -= FILE_CHUNK
             tick()
         if self.write_ahead and 0 in changed:
             changed[0] = _with_format(changed[0], _WAL)

@@ -78,8 +78,8 @@ class Workbook:
         unparsed = 0
         try:
             for data in self._archive.content(self._members[path]) if path in self._members else ():
-                for start in range(0, len(data), CHUNK // 4):
-                    parser.Parse(data[start : start + CHUNK // 4])
+                for start in range(0, len(data), CHUNK // 4 + 1):
+                    parser.Parse(data[start : start + CHUNK // 4 + 1])
                     fit_text(unparsed := 0 if events else unparsed + CHUNK)
                     yield from events
                     events.clear()

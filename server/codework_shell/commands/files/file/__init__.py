@@ -4,7 +4,7 @@ from contextlib import suppress
 from stat import S_ISFIFO
 
 from ....runtime import tick
-from ....streams import CHUNK, Stream
+from ....streams import Stream
 from ....width import display_width
 from ...context import Context, UsageError
 from ...declare import command
@@ -14,27 +14,33 @@ from ..codecs import Damaged, Input, decompress, detect
 from .binary import Verdict, identify_binary
 from .textual import identify_text
 
+_EXAMINED = 64 * 1024
+
 
 def _identify_ends(head: bytes, tail: bytes) -> Verdict:
     if len(head) < 2:
         return Verdict("very short file (no magic)") if head else Verdict("empty", "inode/x-empty")
-    return identify_binary(head, tail) or identify_text(head[:CHUNK], len(head) <= CHUNK) or Verdict("data")
+    return (
+        identify_binary(head, tail)
+        or identify_text(head[:_EXAMINED], len(head) <= _EXAMINED)
+        or Verdict("data")
+    )
 
 
 def _identify_content(stream: Stream, arguments: Arguments) -> Verdict:
     source = Input(stream.chunks())
-    head = tail = source.peek(CHUNK + 1)
+    head = tail = source.peek(_EXAMINED + 1)
     unpacking = arguments.last_of("uncompress", "uncompress-noreport")
     if unpacking and (kind := detect(head)):
         with suppress(Damaged):
-            content = Input(decompress(kind, source)).take(CHUNK + 1)
+            content = Input(decompress(kind, source)).take(_EXAMINED + 1)
             inner, outer = _identify_ends(content, content), _identify_ends(head, b"")
             if unpacking == "uncompress-noreport":
                 return inner
             return inner._replace(
                 description=f"{inner.description} ({outer.description})", packing=outer.mime
             )
-    if len(head) > CHUNK and stream.stat().is_file:
+    if len(head) > _EXAMINED and stream.stat().is_file:
         stream.seek(-4, 2)
         tail = stream.read_all()
     return _identify_ends(head, tail)

@@ -129,6 +129,6 @@ class FileComparer:
 
 
 def _is_binary(stream: Stream) -> bool:
-    start = stream.read(_SNIFFED)
+    start = stream.read_fully(_SNIFFED)
     stream.unread(start)
     return b"\0" in start

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from ....streams import CHUNK, Stream
 from ....text import is_byte_locale
+from ....tuning import FAST_PATHS
 from ...context import CommandError, Context
 from ...options import Arguments
 from ..line_search import LineSearch
@@ -107,7 +108,7 @@ class _Grep:
                 self._complain(name, error)
                 continue
             with stream:
-                if in_folder and self._lacks_match(stream):
+                if FAST_PATHS and in_folder and self._lacks_match(stream):
                     continue
                 matched |= self._search_stream(stream, name, always or (in_folder and not naming))
             if matched and self._report == "quiet":

@@ -11,7 +11,7 @@ from ....formats.escapes import keep_backslash
 from ....patterns import Dialect, Options, Pattern, PatternError, compile_any
 from ....runtime import tick
 from ....text import encode
-from ....tuning import shortcut_up_to
+from ....tuning import cache_size, shortcut_up_to
 from ...context import CommandError
 from .escapes import ESCAPES
 from .replacement import Replacement
@@ -50,7 +50,7 @@ def _parse(fragments: tuple[Fragment, ...], mode: Mode) -> Script:
     return _Parser(fragments, mode).script()
 
 
-_cached = lru_cache(maxsize=64)(_parse)
+_cached = lru_cache(cache_size(64))(_parse)
 _expression: Callable[[str], re.Pattern[str]] = cache(re.compile)
 """The parser's own few, which the patterns of scripts would push out of the cache of `re`."""
 

@@ -75,7 +75,7 @@ def _salt(context: Context, arguments: Arguments) -> bytes:
     if source is None:
         return os.urandom(16)
     with _open(context, source, "open failed") as stream:
-        salt = stream.read(16)
+        salt = stream.read_fully(16)
     if len(salt) < 16:
         raise CommandError(f"{quote_value(source)}: end of file")
     return salt

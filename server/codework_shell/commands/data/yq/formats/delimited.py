@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator
 
-from ...jq.memory import SLICE, concatenate, paced
+from ...jq.memory import concatenate, paced
 from ...separators import find_misreading, find_repeated_name
 from ..errors import YqError
 from ..nodes import MAPPING, SCALAR, SEQUENCE, Node, mapping, null, sequence, text
@@ -18,7 +18,7 @@ def _cure(separator: str) -> str:
 
 def _decode(source: str, separator: str, auto_parse: bool, settings: Settings) -> Iterator[Node]:
     lines = io.StringIO(source, newline=None)
-    if problem := find_misreading(lines.read(SLICE), separator, _cure):
+    if problem := find_misreading(lines.read(128 * 1024), separator, _cure):
         settings.notice(problem)
     lines.seek(0)
     reader = csv.reader(paced(lines), delimiter=separator, strict=True)

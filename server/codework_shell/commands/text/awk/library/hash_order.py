@@ -10,6 +10,7 @@ from functools import lru_cache
 from codework_shell.runtime import tick
 from codework_shell.sorting import sort_in_steps
 from codework_shell.text import encode
+from codework_shell.tuning import cache_size
 
 from .values import IntegerKey, Value, boxed
 
@@ -54,7 +55,7 @@ def _integer(key: str) -> int | None:
     return None
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(cache_size(4096))
 def _hash_text(key: str) -> int:
     tick()
     code = 0

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from codework_shell.errors import LimitExceeded
 from codework_shell.formats.directives import Directive, Directives, Layout
-from codework_shell.tuning import shortcut_up_to
+from codework_shell.tuning import cache_size, shortcut_up_to
 
 from ..errors import Fatal
 from .values import LARGE, Value, numeric_value, reserve, special_text, to_integer, to_number
@@ -99,7 +99,7 @@ def _parse(layout: str) -> tuple[list[_Piece], str]:
     return pieces, text
 
 
-_parse_short = lru_cache(maxsize=256)(_parse)
+_parse_short = lru_cache(cache_size(256))(_parse)
 
 
 def sprintf(to_text: ToText, layout: str, arguments: Sequence[Value]) -> str:

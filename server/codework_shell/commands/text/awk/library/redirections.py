@@ -11,14 +11,15 @@ from codework_shell.commands.children import start
 from codework_shell.commands.context import Context
 from codework_shell.errors import SIGPIPE, Signalled
 from codework_shell.runtime import Task, tick
-from codework_shell.streams import CHUNK, Stream, os_error, pipe
+from codework_shell.streams import Stream, os_error, pipe
 from codework_shell.text import encode
 
 from ..errors import Fatal
 from .records import RecordReader
 from .settings import Settings
 
-_BUFFER = CHUNK // 2
+# Its size shows in the order of output from awk and from a command that it prints to.
+_BUFFER = 32 * 1024
 _MAX_BUFFERS = 256
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 _STANDARD_ERROR = ("/dev/stderr", "/dev/fd/2")

@@ -9,6 +9,7 @@ from itertools import count, islice
 
 from codework_shell.patterns import Match, Pattern
 from codework_shell.runtime import require, tick
+from codework_shell.tuning import cache_size
 
 from .fields import cut, find_fields, split_at, split_by, split_words
 from .settings import Settings
@@ -125,7 +126,7 @@ def _parse_template(replacement: str, numbered: bool) -> Template:
     return tuple(pieces)
 
 
-_short_template = lru_cache(maxsize=256)(_parse_template)
+_short_template = lru_cache(cache_size(256))(_parse_template)
 
 
 def _replace(

@@ -144,7 +144,7 @@ def _pathjoin(path: Value, part: Value, *more: Value) -> str:
 
 def shell_words(text: str) -> list[str]:
     try:
-        if len(text) > CHUNK // 4:
+        if len(text) > 16 * 1024:
             raise ValueError("it is too long")
         return shlex.split(text)
     except ValueError as error:

@@ -11,8 +11,8 @@ from itertools import groupby, islice
 from codework_shell.patterns import Match, Pattern, parse_template
 from codework_shell.runtime import tick
 from codework_shell.sorting import sort_in_steps
-from codework_shell.streams import CHUNK
 from codework_shell.text import encode
+from codework_shell.tuning import step
 from codework_shell.width import display_width
 
 from ......formats.directives import Directive, Directives
@@ -26,6 +26,8 @@ Edit = tuple[int, int, str]
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_]*+)\}")
 _DIRECTIVES = Directives("-+ #0", lengths="l")
 _REGEX_MARKS = {ord(mark): "\\" + mark for mark in "\\.+*?()|[]{}^$#&-~"}
+_NORMALIZED_AT_ONCE = step(4096)
+_LONGEST_NAME = 64 * 1024
 _LETTERS = {
     ord(pair[0]): pair[1:]
     for pair in "ßss æae ÆAE œoe ŒOE øo ØO ðd ÐD þth ÞTh łl ŁL đd ĐD ıi ‘' ’' “\" ”\" –- —--".split()  # noqa: SIM905
@@ -73,9 +75,9 @@ def substitute(pattern: Pattern, text: str, template: str) -> str:
 def to_ascii(text: str) -> str:
     """Takes the accents off Latin letters. Other scripts are left as they are."""
     parts = []
-    for start in range(0, len(text), CHUNK // 16):
+    for start in range(0, len(text), _NORMALIZED_AT_ONCE):
         tick()
-        letters = unicodedata.normalize("NFKD", text[start : start + CHUNK // 16].translate(_LETTERS))
+        letters = unicodedata.normalize("NFKD", text[start : start + _NORMALIZED_AT_ONCE].translate(_LETTERS))
         parts.append(unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", letters)))
     fit_text(sum(map(len, parts)))
     return "".join(parts)
@@ -194,7 +196,7 @@ def _trim(strip: Callable[[str, str | None], str], text: Value, chars: Value = N
 
 
 def _capitals(name: Value) -> str:
-    return re.sub("[^A-Z]", "", to_ascii(string(name)[:CHUNK]).upper())
+    return re.sub("[^A-Z]", "", to_ascii(string(name)[:_LONGEST_NAME]).upper())
 
 
 @function("soundex")
