@@ -17,6 +17,7 @@ BY_FIXTURE = {
     "cluster": "cluster",
     "browser": "browser",
     "agent_clis": "agent_cli",
+    "release": "toolchain",
     "new_daemon": "slow",
 }
 BY_FIXTURE_PARAMETER = {"docker": "engine", "podman": "engine", "kubernetes": "cluster"}
