@@ -14,7 +14,7 @@ test: $(VENV)/.installed-dev
 
 test-fast: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -q \
-		-m 'not (engine or cluster or browser or agent_cli or toolchain or slow)' $(ARGS)
+		-m 'not (engine or cluster or browser or agent_cli or root or toolchain or slow)' $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -8,7 +8,13 @@ from hypothesis import settings
 
 from codework_shell.runtime.scheduler import RECURSION_LIMIT
 
-pytest_plugins = ["tests.agents.model.fixtures", "tests.daemons", "tests.marks", "tests.rigs.engines"]
+pytest_plugins = [
+    "tests.agents.model.fixtures",
+    "tests.agents.real_agents",
+    "tests.daemons",
+    "tests.marks",
+    "tests.rigs.engines",
+]
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -22,6 +28,10 @@ sys.setrecursionlimit(RECURSION_LIMIT)
 for _number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
     if signal.getsignal(_number) == signal.SIG_IGN:
         signal.signal(_number, lambda *_: None)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--case", help="run only the shell case of this name, or those with this text")
 
 
 @pytest.hookimpl(wrapper=True)

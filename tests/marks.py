@@ -7,8 +7,9 @@ MARKS = {
     "cluster": "needs a private Kubernetes cluster, and so root",
     "browser": "needs Chromium",
     "agent_cli": "needs the real agent CLIs",
+    "root": "needs root for another reason",
     "toolchain": "checks data or packaging with other programs: real bash, npm, pip",
-    "slow": "starts a daemon of its own, or takes more than about half a second",
+    "slow": "starts a daemon, a bridge or a worktree of its own, or takes more than about half a second",
 }
 BY_FIXTURE = {
     "engine": "engine",
@@ -19,6 +20,9 @@ BY_FIXTURE = {
     "agent_clis": "agent_cli",
     "release": "toolchain",
     "new_daemon": "slow",
+    "repository": "slow",
+    "host": "slow",
+    "editor": "slow",
 }
 BY_FIXTURE_PARAMETER = {"docker": "engine", "podman": "engine", "kubernetes": "cluster"}
 """A fixture that takes a driver's name asks for its rig only when it runs, too late for a mark."""

@@ -9,9 +9,18 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 INSTALLED = Path(os.environ.get("CODEWORK_TEST_AGENTS") or CACHE / "codework-agents")
 
 
-def agent_options(engine):
+def require_installed():
     if not (INSTALLED / "installed").exists():
         pytest.skip("the agent CLIs are not installed: run tests/rigs/agents.sh")
+
+
+@pytest.fixture(scope="session")
+def agent_clis():
+    require_installed()
+
+
+def agent_options(engine):
+    require_installed()
     return engine.options(
         image=engine.image("node", programs=["node"]),
         network="host",

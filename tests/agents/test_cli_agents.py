@@ -56,7 +56,7 @@ def agent(request, model):
 
 
 @pytest.fixture
-def container(client, docker_engine, repository):
+def container(agent_clis, client, docker_engine, repository):
     options = agent_options(docker_engine)
 
     @asynccontextmanager

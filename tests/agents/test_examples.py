@@ -29,7 +29,7 @@ def at_home(new_daemon, docker_engine, model_server, repository, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
-async def test_implement_then_review(at_home, docker_engine, repository, tmp_path, capsys):
+async def test_implement_then_review(agent_clis, at_home, docker_engine, repository, tmp_path, capsys):
     npm = tmp_path / "npm"  # The image has no npm, and the container no registry.
     npm.write_text('#!/bin/sh\necho "$1" >>/tmp/npm-calls; cat /tmp/npm-calls\n')
     npm.chmod(0o755)

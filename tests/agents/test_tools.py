@@ -195,6 +195,7 @@ async def test_a_tools_failure_is_a_result(call):
         await call("gone")
 
 
+@pytest.mark.slow
 async def test_the_model_can_call_a_plugin(model, memory):
     model.script(Reply(calls=[Call("twice", {"number": 21_000})]), Reply("Done."))
     result = await memory.run("Go")
@@ -213,6 +214,7 @@ def test_a_plugin_may_print_in_an_embedded_daemon(new_daemon):
     assert alone.cli("tool", "call", "noisy").stdout == "signal\n"
 
 
+@pytest.mark.slow
 def test_the_command_line(daemon):
     listed = daemon.cli("tool", "list")
     assert "Shout a file." in listed.stdout and "exits.py is broken" in listed.stderr

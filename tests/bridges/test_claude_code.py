@@ -17,9 +17,7 @@ ROOT = Path(__file__).parents[2]
 ISOLATED = ["unshare", "--map-root-user", "--net", "--"]
 
 
-def test_claude_code_works_in_the_sandbox(new_daemon, project):
-    if not (INSTALLED / "installed").exists():
-        pytest.skip("the agent CLIs are not installed: run tests/rigs/agents.sh")
+def test_claude_code_works_in_the_sandbox(agent_clis, new_daemon, project):
     if not (shutil.which("unshare") and shutil.which("ip")) or subprocess.run([*ISOLATED, "true"]).returncode:
         pytest.skip("a network namespace cannot be made here")
     daemon = new_daemon()

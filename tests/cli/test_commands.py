@@ -39,6 +39,7 @@ def test_exec_needs_no_daemon_and_no_set_up(new_daemon):
     assert (done.returncode, done.stdout, done.stderr) == (0, "3\n", "")
 
 
+@pytest.mark.slow
 def test_exec_passes_status_streams_bytes_and_arguments(daemon, box):
     done = daemon.cli("exec", "-s", box, 'cat; echo "$A" >&2; exit 9', input=b"\0\xff", text=False)
     assert (done.returncode, done.stdout, done.stderr) == (9, b"\0\xff", b"a b\n")

@@ -128,6 +128,7 @@ async def test_ui_starts_a_daemon_and_a_browser(new_daemon, tmp_path):
             time.sleep(0.02)
 
 
+@pytest.mark.slow
 async def test_ui_says_what_is_wrong_with_a_server(daemon):
     assert daemon.cli("ui", "--no-open", "--server", daemon.url).stdout.startswith(daemon.url)
     assert "refused the token" in daemon.cli("ui", "--server", daemon.url, env={"CODEWORK_TOKEN": "x"}).stderr

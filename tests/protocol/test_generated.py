@@ -5,6 +5,7 @@ from pathlib import Path
 
 import jsonschema
 import msgspec
+import pytest
 
 from codework_protocol.generate.outputs import generated_files
 from codework_protocol.methods import METHODS
@@ -28,6 +29,7 @@ async def test_every_method_has_a_handler(tmp_path):
         assert daemon.dispatcher.methods.keys() == METHODS.keys()
 
 
+@pytest.mark.toolchain
 def test_the_document_is_valid_openrpc():
     script = """
         const { validateOpenRPCDocument } = require("@open-rpc/schema-utils-js");

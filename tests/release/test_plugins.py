@@ -42,5 +42,5 @@ async def test_each_example_runs(release, new_daemon, tmp_path):
         where = {"branch": "work", "cwd": make_repository(tmp_path / "repository")}
         async with await client.create_sandbox(sandbox="local", **where) as worktree:
             result = await worktree.run("Hello", agent={"kind": "parrot", "model": "grey"}, check=True)
-        assert result.stdout == "Hello --json --model grey"
+        assert result.stdout == "Hello --json --model grey\n"
     assert "Traceback" not in daemon.log()

@@ -54,6 +54,7 @@ async def test_plain_http_polls_for_events(daemon):
         assert (await poll).events[0].text == "hi\n"
 
 
+@pytest.mark.slow
 async def test_a_subscriber_that_does_not_read_stalls_nobody_and_is_told_of_the_gap(daemon, client):
     async with await client.create_sandbox() as sandbox, wires.open_wire("relayed lines", daemon) as stalled:
         stalled.process.stdout._limit = 1 << 16

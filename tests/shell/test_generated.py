@@ -5,6 +5,7 @@ import pytest
 from . import fuzz, generator, real
 
 
+@pytest.mark.slow
 async def test_generated_scripts_behave_as_in_bash():
     if reason := real.missing():
         pytest.skip(reason)
@@ -13,5 +14,6 @@ async def test_generated_scripts_behave_as_in_bash():
 
 
 @pytest.mark.parametrize("target", fuzz.TARGETS)
+@pytest.mark.slow
 async def test_mutated_input_causes_no_fault(target):
     assert await fuzz.faults(target, 100) == []

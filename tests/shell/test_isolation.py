@@ -32,6 +32,7 @@ def run_audited(folder, pattern, tracer=()):
     return json.loads(done.stdout)
 
 
+@pytest.mark.slow
 def test_the_whole_case_table_under_an_audit_hook(tmp_path):
     report = run_audited(tmp_path, "*.cases")
     assert report["scripts"] > sum(len(table.load(path)) for path in table.files())
@@ -39,6 +40,7 @@ def test_the_whole_case_table_under_an_audit_hook(tmp_path):
     assert report["escapes"] == []
 
 
+@pytest.mark.slow
 def test_sqlite_under_strace(tmp_path):
     """Native code raises no audit events."""
     if not (strace := shutil.which("strace")):

@@ -28,6 +28,7 @@ def random_pair(rng):
 
 @pytest.mark.skipif(not shutil.which("diff"), reason="GNU diff is not installed")
 @pytest.mark.parametrize("context", [0, 1, 3])
+@pytest.mark.slow
 def test_hunks_are_those_of_gnu_diff(tmp_path, context):
     rng = random.Random(context)
     for _ in range(400):

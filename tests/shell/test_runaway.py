@@ -173,6 +173,7 @@ async def test_a_limit_is_named(shell, script, limit):
 
 
 @pytest.mark.parametrize("script", ENDLESS)
+@pytest.mark.slow
 async def test_an_endless_script_is_stopped(shell, script):
     assert "limit" in await stopped(shell, script, 0.3)
 
@@ -207,6 +208,7 @@ async def test_a_session_cannot_hoard_memory_between_execs(shell):
     assert (await shell.run("echo $small ${!big*}", session=session, timeout=60)).stdout == b"1 big0 big1\n"
 
 
+@pytest.mark.slow
 async def test_a_thousand_jobs_get_one_sandboxs_share():
     """Counted in turns of the loop, each of which is one slice of one sandbox."""
     crowded, neighbour = virtual.new_shell(), virtual.new_shell()

@@ -104,6 +104,7 @@ PATTERNS = st.lists(st.sampled_from(["a", "b", "ab", "*", "?", "[ab]", "[!a]"]),
 
 
 @given(PATTERNS, st.text("abc", max_size=8), st.booleans())
+@pytest.mark.slow
 def test_both_matchers_agree_with_fnmatch_on_every_start_and_end(source, text, grouped):
     pattern = compile_pattern(f"@({source})" if grouped else source, extglob=True)
     starts = [n for n in range(len(text) + 1) if fnmatch.fnmatchcase(text[:n], source)]

@@ -71,6 +71,7 @@ async def assert_survives(script, caplog):
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.slow
 async def test_odd_arguments_raise_nothing(name, caplog):
     rng, table = seeded(name), registry.find(name).table
     spellings = [(f"-{letter}", option) for letter, option in table.short.items() if letter != "NUM"]
@@ -86,6 +87,7 @@ async def test_odd_arguments_raise_nothing(name, caplog):
         await assert_survives(f"{shlex.join(words)} < {rng.choice(['g', 'bin', 'd'])} > /dev/null", caplog)
 
 
+@pytest.mark.slow
 async def test_mangled_patches_raise_nothing(caplog):
     rng = seeded("patch")
     for _ in range(600):

@@ -181,6 +181,7 @@ GENERATORS = [
 
 
 @pytest.mark.parametrize("generate", GENERATORS, ids=lambda generate: generate.__name__)
+@pytest.mark.slow
 async def test_same_as_the_real_tool(generate):
     if reason := real.missing():
         pytest.skip(reason)

@@ -261,6 +261,7 @@ async def test_the_in_cluster_account(setup, new_daemon, repository, cluster):
         assert await output(sandbox, "cat README.md") == "hello\n"
 
 
+@pytest.mark.slow
 async def test_why_it_is_unavailable(monkeypatch, tmp_path):
     pytest.importorskip("kubernetes_asyncio")
     kubeconfig = Path(tmp_path, "kubeconfig")

@@ -27,6 +27,7 @@ def rootless_engine():
 
 
 @pytest.mark.parametrize("kind", ["docker", "rootless"])
+@pytest.mark.engine
 async def test_all_that_is_made_is_the_users(request, new_daemon, kind):
     engine = request.getfixturevalue(f"{kind}_engine")
     os.chown(engine.folder / "sock", -1, ENGINE_GROUP)

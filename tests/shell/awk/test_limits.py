@@ -54,6 +54,7 @@ async def test_limit_is_named(program, limit):
         'system("sleep 99")',
     ],
 )
+@pytest.mark.slow
 async def test_timeout_keeps_the_output_so_far(rest):
     result = await outcome(f"""awk 'BEGIN {{print "so far"; {rest}}}'""", timeout=0.3)
     assert (result.timed_out, result.stdout) == (True, b"so far\n")

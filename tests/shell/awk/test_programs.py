@@ -8,6 +8,7 @@ from .. import real, virtual
 from .programs import INPUT, Programs
 
 
+@pytest.mark.slow
 async def test_generated_programs_match_gawk():
     if reason := real.missing():
         pytest.skip(reason)

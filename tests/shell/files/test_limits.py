@@ -47,6 +47,7 @@ async def test_df_reports_the_quota():
     assert result.stdout.splitlines()[1] == b"codework 4.0M 1.0M 3.0M 25% /"
 
 
+@pytest.mark.slow
 async def test_a_folder_of_100_000_files():
     shell = virtual.new_shell()
     fs = Files(shell.tree)
@@ -57,6 +58,7 @@ async def test_a_folder_of_100_000_files():
     assert (result.stdout, result.stderr) == (b"100000\n10000\n100001\n", b"")
 
 
+@pytest.mark.slow
 async def test_a_tree_2000_deep():
     script = """
         deep=$(printf 'dir/%.0s' {1..2000}); mkdir -p $deep; echo leaf > $deep/f

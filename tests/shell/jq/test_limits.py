@@ -68,6 +68,7 @@ async def test_a_limit_is_named(script, limit):
         "def f: if . > 0 then (. - 1 | f) + (. - 1 | f) else 1 end; 99 | f",
     ],
 )
+@pytest.mark.slow
 async def test_an_endless_program_stops_at_the_timeout(program):
     result = await outcome(f"jq -n '\"started\", ({program})'", timeout=0.3)
     assert result.timed_out

@@ -138,6 +138,7 @@ def test_a_pattern_that_backtracks_only_to_reach_the_end_is_linear():
     ],
 )
 @in_task
+@pytest.mark.slow
 def test_limits_name_themselves(source, limit):
     with pytest.raises(LimitExceeded, match=limit):
         compile_pattern(source, EXTENDED).search("a" * 200 + "cb")

@@ -34,6 +34,7 @@ def random_text(rng, letters="aabbc "):
 
 @pytest.mark.parametrize("dialect", [Dialect.EXTENDED, Dialect.RUST])
 @in_task
+@pytest.mark.slow
 def test_the_standard_engine_agrees_with_re2_wherever_it_is_chosen(dialect):
     rng, compared = random.Random(1), 0
     for _ in range(1500):
