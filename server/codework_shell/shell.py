@@ -10,6 +10,7 @@ from typing import TypeVar
 from .errors import Aborted, LimitExceeded, report_bug
 from .fs import Files, Tree
 from .interp import State, new_state, run_script
+from .process_table import ProcessTable
 from .runtime import Execution, Share, Task
 from .streams import Capture, Source, Stream
 from .text import encode
@@ -38,19 +39,20 @@ class Outcome:
 
 
 class Shell:
-    __slots__ = ("_env", "_executions", "_share", "on_late_change", "tree")
+    __slots__ = ("_env", "_executions", "_processes", "_share", "on_late_change", "tree")
 
     def __init__(self, tree: Tree, env: Mapping[str, str]) -> None:
         self.tree = tree
         self.on_late_change: Callable[[], None] | None = None
         """Called when background jobs end after their script has been answered."""
         self._env = env
+        self._processes = ProcessTable()
         self._share = Share(tree.limits, tree.used_bytes)
         self._executions: set[Execution] = set()
 
     def new_session(self) -> State:
         """A directory, variables and functions that last from one `run` to the next, one at a time."""
-        return new_state(self.tree, self._env)
+        return new_state(self.tree, self._env, self._processes)
 
     async def run(
         self,

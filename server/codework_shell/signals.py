@@ -10,6 +10,8 @@ SIGNALS = {
     **{64 - n: f"RTMAX-{n}" if n else "RTMAX" for n in range(14, -1, -1)},
 }
 NUMBERS = {name: number for number, name in SIGNALS.items()}
+HARMLESS = frozenset({"EXIT", "CHLD", "CONT", "URG", "WINCH"})
+"""Those that do not end a process. Signal 0 has the name of its trap."""
 
 
 def signal_number(text: str) -> int | None:

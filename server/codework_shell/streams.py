@@ -74,6 +74,10 @@ class Stream:
     def stat(self) -> Stat:
         return Stat(stat.S_IFIFO | 0o600)
 
+    def reopen(self, access: int, how: str) -> Stream:
+        """What opening `/dev/fd/N` gives. `access` and `how` are as in `Files.open`."""
+        return self.retain()
+
     def retain(self) -> Self:
         self._holders += 1
         return self
@@ -265,6 +269,9 @@ class PipeReader(Stream):
     def ready(self) -> bool:
         return bool(self._pipe.parts) or not self._pipe.writers
 
+    def reopen(self, access: int, how: str) -> Stream:
+        return PipeEnds(self._pipe, access)
+
     def _closed(self) -> None:
         self._pipe.readers -= 1
         self._pipe.wake()
@@ -294,9 +301,49 @@ class PipeWriter(Stream):
     def broken(self) -> bool:
         return not self._pipe.readers
 
+    def reopen(self, access: int, how: str) -> Stream:
+        return PipeEnds(self._pipe, access)
+
     def _closed(self) -> None:
         self._pipe.writers -= 1
         self._pipe.wake()
+
+
+class PipeEnds(Stream):
+    """A pipe that is opened by a path: for reading, for writing, or for both."""
+
+    __slots__ = ("_pipe", "_reader", "_writer")
+
+    def __init__(self, shared: Pipe, access: int) -> None:
+        self._holders = 1
+        self._pipe = shared
+        self._reader = PipeReader(shared) if access & stat.S_IRUSR else Stream()
+        self._writer = PipeWriter(shared) if access & stat.S_IWUSR else Stream()
+
+    def read(self, size: int = CHUNK) -> bytes:
+        return self._reader.read(size)
+
+    def unread(self, data: bytes) -> None:
+        self._reader.unread(data)
+
+    def ready(self) -> bool:
+        return self._reader.ready()
+
+    def write(self, data: bytes) -> None:
+        self._writer.write(data)
+
+    def broken(self) -> bool:
+        return self._writer.broken()
+
+    def read_until(self, end: bytes) -> bytes:
+        return self._reader.read_until(end)
+
+    def reopen(self, access: int, how: str) -> Stream:
+        return PipeEnds(self._pipe, access)
+
+    def _closed(self) -> None:
+        self._reader.close()
+        self._writer.close()
 
 
 def filled_pipe(data: bytes) -> PipeReader:

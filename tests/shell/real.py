@@ -11,7 +11,7 @@ import subprocess
 from .table import ENV, Answer
 
 PREFIX = os.environ.get("ORACLE_PREFIX", "/opt/codework-oracle")
-TOOLS = "gawk rg tree bc xxd patch sqlite3 column zip unzip file envsubst strings bzip2 xz ed less"
+TOOLS = "gawk rg tree bc xxd patch sqlite3 column zip unzip file envsubst strings bzip2 xz ed less ps"
 
 
 def run(script, setup="", timeout=20, folder=None):

@@ -26,10 +26,11 @@ from . import table, virtual
         "exec gcc",
     ],
 )
-async def test_a_real_program_is_not_found_and_the_notice_says_where_it_is(script):
+async def test_a_real_program_is_not_found_and_the_notice_says_what_to_do(script):
     result = await virtual.outcome(f"exec 2> /dev/null; {script}")
     assert result.exit_code == 127
-    assert "sandbox.fork with the docker driver" in result.notices[0]
+    assert "Do the work with the listed commands" in result.notices[0]
+    assert "sandbox.fork" not in result.notices[0]
 
 
 @pytest.mark.parametrize(

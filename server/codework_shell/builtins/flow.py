@@ -54,7 +54,7 @@ def source(sh: State, args: list[str]) -> int:
 def _run_file(sh: State, path: str, text: str, args: list[str]) -> int:
     outer_call, outer_args, command = sh.call, (sh.given_args, sh.shifted), sh.command
     debug = None if sh.inherits("DEBUG") else sh.traps.pop("DEBUG", None)
-    sh.call = "source", path, command, outer_call
+    sh.call = "source", path, command, outer_call, args
     if args:
         sh.args = args
     try:

@@ -194,7 +194,7 @@ def _overview() -> str:
     for title, names in groups.items():
         wrapped = textwrap.wrap(" ".join(names), 78, break_on_hyphens=False)
         lines += ["", f"{title}:", *(f"  {line}" for line in wrapped)]
-    lines += ["", "Any other program needs a container sandbox: use sandbox.fork with the docker driver."]
+    lines += ["", *textwrap.wrap(lookup.NO_REAL_PROGRAMS, 80)]
     return "\n".join(lines) + "\n"
 
 

@@ -9,7 +9,8 @@ from codework_shell.builtins.jobs import find_job
 from codework_shell.builtins.registry import BuiltinError, UsageError, builtin, write
 from codework_shell.errors import SIGTERM
 from codework_shell.process.state import State
-from codework_shell.process.traps import catch_signal, run_pending, send_signal
+from codework_shell.process.traps import catch_signal, run_pending
+from codework_shell.process_table import Process, send_signal
 from codework_shell.runtime import current, notice, tick
 from codework_shell.signals import NUMBERS, SIGNALS, signal_number
 from codework_shell.syntax.quoting import single_quote
@@ -68,7 +69,7 @@ def _set_trap(sh: State, name: str, action: str) -> None:
 @builtin(
     "kill",
     "[-s sigspec | -n signum | -sigspec] pid | jobspec ... or kill -l [sigspec]",
-    "Send a signal to jobs of this shell.",
+    "Send a signal to jobs or processes.",
 )
 def kill(sh: State, args: list[str]) -> int:
     if args[:1] in (["-l"], ["-L"]):
@@ -90,8 +91,7 @@ def kill(sh: State, args: list[str]) -> int:
     for text in targets:
         tick()
         try:
-            for process in _processes(sh, text):
-                send_signal(process, number)
+            send_signal(_processes(sh, text), number)
             status = 0
         except BuiltinError as error:
             sh.warn(f"kill: {error}")
@@ -99,16 +99,18 @@ def kill(sh: State, args: list[str]) -> int:
     return status
 
 
-def _processes(sh: State, text: str) -> list[State]:
+def _processes(sh: State, text: str) -> list[Process]:
     pid = find_job(sh, text).pid if text.startswith("%") else parse_integer(text)
     if pid is None:
         raise BuiltinError(f"{text}: arguments must be process or job IDs")
-    if pid == 0:
-        return [process for process in sh.family.processes.values() if process is not sh] + [sh]
-    process = sh.family.processes.get(abs(pid))
-    if process is None:
+    table = sh.process.table
+    if pid > 0:
+        found = [process] if (process := table.find(pid)) else []
+    else:
+        found = table.group(-pid or sh.process.lineage()[-1].pid)
+    if not found:
         raise BuiltinError(f"({pid}) - No such process")
-    return [process]
+    return found
 
 
 def _translate(sh: State, texts: list[str]) -> int:

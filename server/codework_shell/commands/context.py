@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 from ..fs import Files
+from ..process_table import Process
 from ..runtime import charge, notice, release, require_text, tick
 from ..streams import CHUNK, CLOSED, Stream
 from ..text import encode
@@ -33,6 +34,9 @@ class WriteError(CommandError):
 
 class Launcher(Protocol):
     """How a command starts another. The interpreter provides it."""
+
+    process: Process
+    """The command's own, and through it the sandbox's table."""
 
     def launch(self, argv: Sequence[str], env: Mapping[str, str], files: Files) -> int:
         """Runs a program in the calling task, as `execvp` and `wait` would, and returns its status.
@@ -114,6 +118,10 @@ class Context:
                         self.stdout.write(data[start : start + _MOST_AT_ONCE])
             except OSError as error:
                 raise WriteError(f"write error: {error.strerror}") from None
+
+    def open_output(self, path: str) -> Stream:
+        """For a tool that knows `/dev/stderr` by name. Opening it anew would empty a file behind it."""
+        return self.stderr.retain() if path == "/dev/stderr" else self.fs.open(path, "w")
 
     def write_error(self, text: str) -> None:
         """Writes to stderr as it stands. If stderr fails there is nobody to tell."""

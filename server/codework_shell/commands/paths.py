@@ -59,7 +59,7 @@ def canonical(fs: Files, path: str, must_exist: Existence = "all but last", link
             # Without links, a missing folder is noticed only when a "." or ".." has to look into it.
             looked_into = any(pending) if links else next(filter(None, reversed(pending)), "") in (".", "..")
             excused = must_exist == "all but last" and missing and not looked_into
-            if must_exist != "none" and not excused and candidate not in ("/dev", "/dev/fd"):
+            if must_exist != "none" and not excused and candidate != "/dev":
                 raise os_error(error.errno or errno.ENOENT, path) from None
         resolved = candidate
     return resolved or "/"

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import errno
+import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
-from stat import S_IRUSR, S_IWUSR, S_IXUSR
+from stat import S_IFDIR, S_IRUSR, S_IWUSR, S_IXUSR
 
 from ..runtime import require, tick
 from ..stat import Stat
@@ -15,6 +16,8 @@ from .open_files import Device, FileStream, FolderStream, PipeStream
 from .tree import Tree
 
 _STANDARD = {"stdin": 0, "stdout": 1, "stderr": 2}
+_DESCRIPTORS = "/dev/fd"
+_DESCRIPTORS_STAT = Stat(S_IFDIR | 0o500, ino=2**41, nlink=2)
 _ACCESS = {"r": S_IRUSR, "w": S_IWUSR, "a": S_IWUSR, "x": S_IWUSR, "c": S_IWUSR}
 
 
@@ -28,8 +31,8 @@ class _Resolved(str):
 class Files:
     """Calls like those of `os`, which raise `OSError` alike.
 
-    Two things exist without being listed, and only by their absolute paths: the devices in `/dev`,
-    and `/tmp`, which is made when it is first named.
+    Two things exist without being listed, and only by their absolute paths: the devices in `/dev`
+    with the folder `/dev/fd`, and `/tmp`, which is made when it is first named.
     """
 
     __slots__ = ("_cwd", "fds", "tree", "umask")
@@ -92,6 +95,8 @@ class Files:
         name = path[5:]
         if name in Device.NAMES:
             return Device(name)
+        if name.rstrip("/") in ("fd", "fd/."):
+            return FolderStream(_DESCRIPTORS_STAT)
         if name == "tty":
             raise os_error(errno.ENXIO, path)
         number = name[3:]
@@ -105,7 +110,17 @@ class Files:
             raise os_error(errno.ENOENT, path)
         return self.fds[fd]
 
+    def _from_descriptors(self, path: str) -> str:
+        """A path as it is seen from `/dev/fd`, which the tree does not hold."""
+        return path and posixpath.normpath(posixpath.join(_DESCRIPTORS, path))
+
+    def _names_descriptors(self, path: str) -> bool:
+        path = self._from_descriptors(path) if self._cwd == _DESCRIPTORS else path
+        return path.startswith(_DESCRIPTORS) and posixpath.normpath(path) == _DESCRIPTORS
+
     def stat(self, path: str, follow: bool = True) -> Stat:
+        if self._cwd == _DESCRIPTORS:
+            path = self._from_descriptors(path)
         if path.startswith("/dev/") and (device := self._device(path)):
             return device.stat()
         return self.tree.find(self.absolute(path), follow).stat()
@@ -126,10 +141,14 @@ class Files:
 
     def listdir(self, path: str) -> list[str]:
         """The names in a folder, sorted."""
+        if self._names_descriptors(path):
+            return sorted(map(str, self.fds))
         return sorted(self.tree.readable_folder(self.absolute(path)).entries)
 
     def scandir(self, path: str) -> list[tuple[str, Stat]]:
         """The names in a folder, sorted, each with its `lstat`. Much cheaper than asking one by one."""
+        if self._names_descriptors(path):
+            return sorted((str(fd), stream.stat()) for fd, stream in self.fds.items())
         folder = self.tree.readable_folder(self.absolute(path))
         if folder.entries and not folder.mode & S_IXUSR:
             raise os_error(errno.EACCES, path)
@@ -148,8 +167,10 @@ class Files:
 
     def realpath(self, path: str) -> str:
         """The path of something that exists, with every link resolved."""
+        if self._cwd == _DESCRIPTORS:
+            path = self._from_descriptors(path)
         if path.startswith("/dev/") and self._device(path):
-            return path
+            return posixpath.normpath(path)
         return self._resolved(self.tree.find(self.absolute(path)))
 
     def mkdir(self, path: str, mode: int = 0o777) -> None:
@@ -203,10 +224,13 @@ class Files:
 
         With "+" the stream both reads and writes.
         """
-        if path.startswith("/dev/") and (device := self._device(path)):
-            return device.retain()
-        kind, whole, tree = how[0], self.absolute(path), self.tree
+        kind, tree = how[0], self.tree
         access = S_IRUSR | S_IWUSR if "+" in how else _ACCESS[kind]
+        if self._cwd == _DESCRIPTORS:
+            path = self._from_descriptors(path)
+        if path.startswith("/dev/") and (device := self._device(path)):
+            return device.reopen(access, how)
+        whole = self.absolute(path)
         try:
             handle = tree.open(whole, access, None if kind == "r" else mode & ~self.umask, kind == "x")
         except IsADirectoryError:
@@ -215,7 +239,7 @@ class Files:
             return FolderStream(tree.readable_folder(whole).stat())
         except FileNotFoundError:
             if device := self._linked_device(whole):
-                return device.retain()
+                return device.reopen(access, how)
             raise
         if handle.node.is_pipe:
             return PipeStream.open(tree, handle, access)

@@ -7,17 +7,19 @@ import os
 from stat import S_IFCHR, S_IRUSR, S_IWUSR
 
 from ..stat import Stat
-from ..streams import CHUNK, Pipe, PipeReader, PipeWriter, Stream, os_error
+from ..streams import CHUNK, Pipe, PipeEnds, Stream, os_error
+from .locks import Lockable
 from .tree import Handle, Tree
 
 
-class FileStream(Stream):
+class FileStream(Lockable):
     __slots__ = ("_access", "_append", "_handle", "_offset", "_tree")
 
     def __init__(self, tree: Tree, handle: Handle, access: int, append: bool) -> None:
         self._holders = 1
         self._tree, self._handle, self._access, self._append = tree, handle, access, append
         self._offset = 0
+        self.lock = None
 
     def read(self, size: int = CHUNK) -> bytes:
         """Stops at a multiple of `FILE_CHUNK`, so it can return less than `size` before the end."""
@@ -53,25 +55,36 @@ class FileStream(Stream):
     def stat(self) -> Stat:
         return self._handle.node.stat()
 
+    def reopen(self, access: int, how: str) -> Stream:
+        """As on Linux, it has an offset of its own, and `>` empties the file."""
+        handle = self._handle
+        if handle.node.mode & access != access:
+            raise os_error(errno.EACCES)
+        if how[0] == "w":
+            self._tree.truncate(handle, 0)
+        handle.holders += 1
+        return FileStream(self._tree, handle, access, how[0] == "a")
+
     def _closed(self) -> None:
+        if self.lock:
+            self.unlock()
         self._tree.close(self._handle)
 
 
-class PipeStream(Stream):
+class PipeStream(PipeEnds):
     """One end of a named pipe, or both."""
 
-    __slots__ = ("_handle", "_reader", "_tree", "_writer")
+    __slots__ = ("_handle", "_tree")
 
-    def __init__(self, tree: Tree, handle: Handle, reader: Stream, writer: Stream) -> None:
-        self._holders = 1
-        self._tree, self._handle, self._reader, self._writer = tree, handle, reader, writer
+    def __init__(self, tree: Tree, handle: Handle, shared: Pipe, access: int) -> None:
+        super().__init__(shared, access)
+        self._tree, self._handle = tree, handle
 
     @classmethod
     def open(cls, tree: Tree, handle: Handle, access: int) -> PipeStream:
         """Waits until the other end has been opened too."""
         shared = handle.pipe = handle.pipe or Pipe()
-        reader = PipeReader(shared) if access & S_IRUSR else Stream()
-        stream = cls(tree, handle, reader, PipeWriter(shared) if access & S_IWUSR else Stream())
+        stream = cls(tree, handle, shared, access)
         try:
             shared.meet()
         except BaseException:
@@ -79,31 +92,15 @@ class PipeStream(Stream):
             raise
         return stream
 
-    def read(self, size: int = CHUNK) -> bytes:
-        return self._reader.read(size)
-
-    def unread(self, data: bytes) -> None:
-        self._reader.unread(data)
-
-    def ready(self) -> bool:
-        return self._reader.ready()
-
-    def write(self, data: bytes) -> None:
-        self._writer.write(data)
-
-    def broken(self) -> bool:
-        return self._writer.broken()
-
     def stat(self) -> Stat:
         return self._handle.node.stat()
 
     def _closed(self) -> None:
-        self._reader.close()
-        self._writer.close()
+        super()._closed()
         self._tree.close(self._handle)
 
 
-class FolderStream(Stream):
+class FolderStream(Lockable):
     """As on Linux, a folder can be opened for reading, and then the read fails."""
 
     __slots__ = ("_stat",)
@@ -111,6 +108,7 @@ class FolderStream(Stream):
     def __init__(self, stat: Stat) -> None:
         self._holders = 1
         self._stat = stat
+        self.lock = None
 
     def read(self, size: int = CHUNK) -> bytes:
         raise os_error(errno.EISDIR)

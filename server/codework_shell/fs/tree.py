@@ -25,6 +25,7 @@ from time import time_ns
 from ..limits import Limits
 from ..runtime import notice
 from ..streams import FILE_CHUNK, Pipe, os_error
+from .locks import Lock
 from .nodes import ROOT, File, Folder, Link, Node
 from .paths import Paths, Place
 from .table import PAGE_BITS, Image, Table
@@ -57,7 +58,7 @@ class Handle:
 class Tree:
     """Paths are absolute. Failures are `OSError`, with the errno that Linux would give."""
 
-    __slots__ = ("_handles", "_unlinked_bytes", "limits", "on_write", "paths", "table")
+    __slots__ = ("_handles", "_unlinked_bytes", "limits", "locks", "on_write", "paths", "table")
 
     def __init__(self, limits: Limits, image: Image | None = None) -> None:
         self.limits = limits
@@ -65,6 +66,7 @@ class Tree:
         self.on_write: Callable[[int], None] | None = None
         """Told the size of each write once it is whole. It may suspend the writer."""
         self._handles: dict[int, Handle] = {}
+        self.locks: dict[int, Lock] = {}
         self.paths = Paths(self.table)
         self._unlinked_bytes = 0
 

@@ -27,7 +27,8 @@ from codework_shell.process.lookup import (
     search_path,
 )
 from codework_shell.process.state import Family, State, too_deep
-from codework_shell.runtime import notice
+from codework_shell.process_table import Killed, Process
+from codework_shell.runtime import current, notice
 from codework_shell.streams import os_error
 from codework_shell.syntax.quoting import printable_name
 from codework_shell.text import decode
@@ -53,7 +54,7 @@ def run_program(
         return _not_found(sh, name, args)
     sh.in_program = True
     try:
-        return Launcher(sh.family, sh.nesting.depth, sh if sh.command is sh.last_command else None).execute(
+        return Launcher(sh.family, sh.nesting.depth, sh.process, sh.command is sh.last_command).execute(
             path, [shown or name, *args], env or partial(Environment, sh), sh.files
         )
     except Signalled as signal:
@@ -91,10 +92,11 @@ def _not_found(sh: State, name: str, args: list[str]) -> int:
 class Launcher:
     """Starts programs for a shell, or for a command such as `xargs`."""
 
-    __slots__ = ("_depth", "_family", "_replaced")
+    __slots__ = ("_depth", "_family", "_replaces", "process")
 
-    def __init__(self, family: Family, depth: int, replaced: State | None) -> None:
-        self._family, self._depth, self._replaced = family, depth, replaced
+    def __init__(self, family: Family, depth: int, process: Process, replaces: bool) -> None:
+        """If it `replaces` its process, a program takes that one's pid. Otherwise it is a child."""
+        self._family, self._depth, self.process, self._replaces = family, depth, process, replaces
 
     def which(self, name: str, env: Mapping[str, str], files: Files) -> list[str]:
         return list(search_path(files, name, env.get("PATH")))
@@ -104,10 +106,12 @@ class Launcher:
         if path is None:
             explain_missing(argv[0])
             raise os_error(errno.ENOENT, argv[0])
-        return self.execute(path, list(argv), lambda: env, files)
+        return self.execute(path, list(argv), lambda: env, files, "/bin/sh")
 
-    def execute(self, path: str, argv: list[str], env: GetEnvironment, files: Files) -> int:
-        """Raises `OSError` if the file cannot be run."""
+    def execute(
+        self, path: str, argv: list[str], env: GetEnvironment, files: Files, shell: str = "/bin/bash"
+    ) -> int:
+        """Raises `OSError` if the file cannot be run. The `shell` runs a script that has no `#!` line."""
         limit = files.tree.limits.call_depth
         if self._depth >= limit:
             raise too_deep(argv[0], limit)
@@ -120,32 +124,41 @@ class Launcher:
             return printing.write(name, data, files)
         needs_shell = name in SHELLS or name in BUILTIN_PROGRAMS
         command = registry.find(name) if folder in FOLDERS and not needs_shell else None
-        inner = Launcher(
-            self._family, self._depth + 1, None if command and name not in _WRAPPERS else self._replaced
+        process = (
+            self.process if self._replaces else Process(self.process.table, self.process, argv, current())
         )
-        if folder in FOLDERS and needs_shell:
-            return inner._run_in_shell(name, argv, env(), files)
-        if command is None:
-            return inner._run_file(path, argv, env, files)
+        outer_argv, process.argv = process.argv, argv
+        inner = Launcher(self._family, self._depth + 1, process, not command or name in _WRAPPERS)
         try:
-            return command.run(Context([name, *argv[1:]], files, env, inner))
+            if command:
+                return command.run(Context([name, *argv[1:]], files, env, inner))
+            if folder in FOLDERS and needs_shell:
+                return inner._run_in_shell(name, argv, env(), files)
+            return inner._run_file(path, argv, env, files, shell)
+        except Killed as signal:
+            if self._replaces or signal.victim is not process:
+                raise
+            return 128 + signal.number
         except Signalled as signal:
-            if type(signal) is Signalled and signal.number == SIGPIPE:
+            if signal.number == SIGPIPE:
                 return 128 + SIGPIPE
             raise
+        finally:
+            if self._replaces:
+                process.argv = outer_argv
+            else:
+                process.end()
 
     def _run_in_shell(self, name: str, argv: list[str], env: Mapping[str, str], files: Files) -> int:
         env = dict(env)
-        sh = startup.new_shell(files.fork(), env, self._family, self._depth)
-        if self._replaced:
-            sh.succeed(self._replaced)
+        sh = startup.new_shell(files.fork(), env, self._family, self.process, self._depth)
         builtin = find_builtin(name)
         if builtin is None:
             return lifetime.run_process(sh, lambda sh: shells.run_bash(sh, argv, env))
         sh.invocation = "program"
         return lifetime.run_process(sh, lambda sh: run_builtin(sh, builtin, argv[1:]))
 
-    def _run_file(self, path: str, argv: list[str], env: GetEnvironment, files: Files) -> int:
+    def _run_file(self, path: str, argv: list[str], env: GetEnvironment, files: Files, shell: str) -> int:
         if (target := _link_target(files, path)) and is_provided(target):
             return self.execute(target, argv, env, files)
         found = files.stat(path)
@@ -156,8 +169,9 @@ class Launcher:
         if b"\0" in first_line:
             raise os_error(errno.ENOEXEC, path)
         named = decode(first_line[2:]).replace("\t", " ").strip(" ") if first_line.startswith(b"#!") else ""
-        interpreter, _, option = (named or "/bin/bash").partition(" ")
+        interpreter, _, option = (named or shell).partition(" ")
         words = [interpreter, *filter(None, [option.lstrip(" ")]), path, *argv[1:]]
+        self.process.script = "" if interpreter.endswith("/env") else path
         try:
             return self.execute(interpreter, words, env, files)
         except FileNotFoundError:

@@ -9,6 +9,7 @@ from codework_shell.fs import Files, Tree
 from codework_shell.interp import compiler, programs, simple, substitutions
 from codework_shell.process.startup import DEFAULT_PATH, new_shell
 from codework_shell.process.state import Family, State
+from codework_shell.process_table import Process, ProcessTable
 from codework_shell.stat import USER
 
 
@@ -22,6 +23,11 @@ class _Interpreter:
 _INTERPRETER = _Interpreter()
 
 
-def new_state(tree: Tree, env: Mapping[str, str]) -> State:
+def new_state(tree: Tree, env: Mapping[str, str], processes: ProcessTable) -> State:
     defaults = {"HOME": DEFAULT_HOME, "PATH": DEFAULT_PATH, "USER": USER}
-    return new_shell(Files(tree), {**defaults, **env}, Family(_INTERPRETER), 0)
+    # The script is no part of its command line, or `pkill -f` would always find the shell that runs it.
+    process = Process(processes, None, ["bash"])
+    sh = new_shell(Files(tree), {**defaults, **env}, Family(_INTERPRETER), process, 0)
+    # It is in the table only while it runs an exec.
+    process.end()
+    return sh

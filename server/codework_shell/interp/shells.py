@@ -26,6 +26,7 @@ def run_script(
     files, variables = sh.files, sh.vars
     files.fds.update(fds)
     sh.family.stdin = fds[0]
+    sh.become(sh.process)
     outer = files.cwd, sh.directory
     if cwd is not None:
         if problem := _enter(sh, cwd):
@@ -51,7 +52,8 @@ def run_script(
 
 
 def _run_string(sh: State, source: str) -> int:
-    sh.vars.values["BASH_EXECUTION_STRING"] = source
+    if "BASH_VERSINFO" in sh.vars.values:
+        sh.vars.values["BASH_EXECUTION_STRING"] = source
     return scripts.run_source(sh, source, "-c")
 
 
@@ -67,15 +69,17 @@ def _enter(sh: State, cwd: str) -> str | None:
 
 
 def run_bash(sh: State, argv: list[str], env: Mapping[str, str]) -> int:
-    """`sh` is the same shell in POSIX mode, with an `echo` that reads escapes as Debian's `sh` does."""
+    """`sh` is the same shell in POSIX mode, with the variables and the `echo` of Debian's `sh`."""
     sh.name = argv[0]
     if posixpath.basename(argv[0]) == "sh":
         sh.set_option("posix", True)
         sh.set_option("xpg_echo", True)
-    for option in env.get("SHELLOPTS", "").split(":", 64):
-        if option in options.SET_OPTIONS:
-            sh.set_option(option, True)
-    _import_functions(sh, env)
+        startup.forget_bash_variables(sh, env)
+    else:
+        for option in env.get("SHELLOPTS", "").split(":", 64):
+            if option in options.SET_OPTIONS:
+                sh.set_option(option, True)
+        _import_functions(sh, env)
     operands = _read_options(sh, argv[1:])
     if (start_file := env.get("BASH_ENV")) and "posix" not in sh.options and sh.files.probe(start_file):
         sh.family.interpreter.dispatch(sh, "source", [sh.files.absolute(start_file)])
@@ -83,16 +87,19 @@ def run_bash(sh: State, argv: list[str], env: Mapping[str, str]) -> int:
         if not operands:
             raise _refuse(sh, "-c: option requires an argument", 2)
         sh.name, sh.args = operands[1] if len(operands) > 1 else sh.name, operands[2:]
+        sh.script_args = sh.args
         return _run_string(sh, operands[0])
     if sh.invocation == "s" or not operands:
         sh.invocation, sh.args = "s", operands
+        sh.script_args = operands
         try:
             return scripts.run_input(sh)
         except OSError as error:
             raise _refuse(sh, f"error reading input file: {error.strerror}", 2) from None
     source = _load(sh, operands[0])
     sh.name, sh.args = operands[0], operands[1:]
-    sh.call = "main", sh.name, nodes.Simple([], [], [], 0), None
+    sh.call = "main", sh.name, nodes.Simple([], [], [], 0), None, sh.args
+    sh.script_args = sh.args
     return scripts.run_source(sh, source)
 
 

@@ -20,6 +20,7 @@ from codework_shell.interp import printing, programs, subshells
 from codework_shell.process import lifetime, startup
 from codework_shell.process.environment import Environment
 from codework_shell.process.state import Compile, Run, State
+from codework_shell.process_table import Process
 from codework_shell.runtime import current, tick
 from codework_shell.streams import CHUNK, PipeReader, Source, Stream, filled_pipe
 from codework_shell.syntax import nodes
@@ -36,7 +37,7 @@ class Stage:
             self.program, self._expand = name, fields.compile_fields(command.words)
             self._here_string = words.compile_text(command.redirects[0].target) if command.redirects else None
 
-    def prepare(self, sh: State, streams: dict[int, Stream]) -> lifetime.Process:
+    def prepare(self, sh: State, streams: dict[int, Stream]) -> lifetime.Prepared:
         """The process takes over the streams, and has the shell's other descriptors."""
         try:
             argv = self._arguments(sh, streams)
@@ -46,7 +47,7 @@ class Stage:
             raise
         if argv:
             files = sh.files.fork(streams)
-            return partial(_run_program, sh, argv, files), files.close
+            return partial(_run_program, sh, sh.process, argv, files), files.close
         child = sh.fork(streams)
         if child.watched:
             child.traps.pop("DEBUG", None)
@@ -79,12 +80,12 @@ def is_undisturbed(sh: State, names: list[str]) -> bool:
     return True
 
 
-def _run_program(sh: State, argv: list[str], files: Files) -> int:
+def _run_program(sh: State, parent: Process, argv: list[str], files: Files) -> int:
     try:
         if current().execution.aborted:
             raise Aborted
         tick()
-        launcher = programs.Launcher(sh.family, sh.nesting.depth, None)
+        launcher = programs.Launcher(sh.family, sh.nesting.depth, parent, False)
         return launcher.execute("/usr/bin/" + argv[0], argv, partial(Environment, sh), files)
     finally:
         files.close()

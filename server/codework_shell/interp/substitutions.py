@@ -18,6 +18,7 @@ from codework_shell.runtime import Task, current, park
 from codework_shell.slices import strip_end
 from codework_shell.streams import Stream, pipe
 from codework_shell.syntax import nodes
+from codework_shell.syntax.lines import renumber
 from codework_shell.syntax.parser import Parser
 from codework_shell.syntax.scanner import ParseError
 from codework_shell.text import decode
@@ -55,14 +56,17 @@ class _Output(Stream):
         return self._data
 
 
-def compile_substitution(node: Substitution) -> Text:
+def compile_substitution(node: Substitution, line: int) -> Text:
+    """`line` is that of the command whose words hold it."""
+    if not isinstance(node, nodes.Backquoted):
+        renumber(node.body, line)
     if isinstance(node, nodes.Backquoted):
-        run = _capturing(_backquoted(node), None)
+        run = _capturing(_backquoted(node, line), None)
     elif isinstance(node, nodes.ProcessSubstitution):
         run = _process_substitution(node)
     else:
         run = _capturing(lazily(partial(_compile_body, node.body)), node.body)
-    # Every scope is a state; only the expander is kept from knowing that.
+    # `expand` types this as a function of any `Scope`, and the only scope is a `State`.
     return cast(Text, run)
 
 
@@ -72,11 +76,11 @@ def _compile_body(body: nodes.Command) -> Run:
     return compiler.compile_command(body)
 
 
-def _backquoted(node: nodes.Backquoted) -> Run:
+def _backquoted(node: nodes.Backquoted, line: int) -> Run:
     if node.source.lstrip().startswith("<"):
         with suppress(ParseError):
-            return _compile_body(Parser(node.source, node.line).script())
-    return lambda sh: scripts.run_source(sh, node.source, "command substitution", node.line)
+            return _compile_body(Parser(node.source, line).script())
+    return lambda sh: scripts.run_source(sh, node.source, "command substitution", line)
 
 
 def _is_file_read(command: nodes.Command) -> TypeGuard[nodes.Simple]:

@@ -25,7 +25,7 @@ def call_function(sh: State, function: Function, args: list[str]) -> int:
     outer_args, outer_shifted = sh.given_args, sh.shifted
     outer_call, outer_loops, command = sh.call, sh.loops, sh.command
     sh.given_args, sh.shifted = args, 0
-    sh.call, sh.loops = (function.name, function.file, command, outer_call), 0
+    sh.call, sh.loops = (function.name, function.file, command, outer_call, args), 0
     nesting.depth += 1
     frame: Frame = {}
     variables.frames.append(frame)

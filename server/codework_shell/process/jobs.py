@@ -13,7 +13,7 @@ _MOST_REMEMBERED = 8192
 def start_job(sh: State, child: State, body: Run, command: nodes.Command, listed: bool = True) -> None:
     sh.vars.disown_arrays()
     child.jobs, child.loops = {}, 0
-    pid = child.pid
+    pid = child.process.pid
     task = lifetime.start_process(child, body)
     number = next(reversed(sh.jobs.values())).number + 1 if sh.jobs else 1
     job = sh.children[pid] = Job(number if listed else 0, pid, task, command)

@@ -8,12 +8,13 @@ from functools import partial
 from codework_shell.errors import BUG_STATUS, BUGS, SIGKILL, SIGPIPE, Aborted, Signalled, report_bug
 from codework_shell.expand.errors import FatalError, ShellError
 from codework_shell.process import scripts, traps
-from codework_shell.process.control import Exit, Killed, LeaveLoop, Return
+from codework_shell.process.control import Exit, LeaveLoop, Return
 from codework_shell.process.state import Run, State
+from codework_shell.process_table import Killed
 from codework_shell.runtime import Task, current, notice, spawn, tick
 from codework_shell.signals import SIGNALS
 
-Process = tuple[Callable[[], int], Callable[[], None]]
+Prepared = tuple[Callable[[], int], Callable[[], None]]
 """What runs it to its end, and what closes its descriptors if it is never run."""
 
 
@@ -31,7 +32,7 @@ def run_process(sh: State, body: Run) -> int:
         if signal.number != SIGKILL:
             _clean_up(sh, signal)
         # Any other signal is for a process around this one, or for the whole task.
-        if signal.victim is sh if isinstance(signal, Killed) else signal.number == SIGPIPE:
+        if sh.runs_as(signal.victim) if isinstance(signal, Killed) else signal.number == SIGPIPE:
             return 128 + signal.number
         raise
     finally:
@@ -90,7 +91,7 @@ def start_process(sh: State, body: Run) -> Task:
     return task
 
 
-def start_task(process: Process) -> Task:
+def start_task(process: Prepared) -> Task:
     """Runs a process in a task of its own. A limit that it breaks stops the whole exec."""
     body, abandon = process
 

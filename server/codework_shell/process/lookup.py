@@ -20,6 +20,10 @@ SHELLS = ("bash", "sh")
 BUILTIN_PROGRAMS = frozenset({"echo", "printf", "test", "[", "true", "false", "pwd", "kill"})
 """The builtins that are programs as well."""
 FOLDERS = ("/usr/bin", "/bin")
+NO_REAL_PROGRAMS = (
+    "Real programs cannot be installed or run here. Do the work with the listed commands, or say which "
+    "program is needed, so that the user can run it or move to a container sandbox (the docker driver)."
+)
 
 
 def provides(name: str) -> bool:
@@ -80,7 +84,4 @@ def find_program(sh: State, name: str) -> str | None:
 
 
 def explain_missing(name: str) -> None:
-    notice(
-        f"{name[:100]}: not a command of the virtual shell (`help` lists them). Real programs need a "
-        "container sandbox: use sandbox.fork with the docker driver."
-    )
+    notice(f"{name[:100]}: not a command of the virtual shell (`help` lists them). {NO_REAL_PROGRAMS}")

@@ -22,6 +22,7 @@ from codework_shell.expand.variables import (
 from codework_shell.fs import Files
 from codework_shell.process.options import SHOPT_OPTIONS
 from codework_shell.process.state import Call, Family, State
+from codework_shell.process_table import Process
 from codework_shell.stat import HOSTNAME, UID
 from codework_shell.syntax.printer import format_head
 
@@ -41,6 +42,16 @@ def calls(sh: State) -> Iterator[Call]:
 def _function_names(sh: State) -> Indexed | None:
     names = [call[0] for call in calls(sh)]
     return Indexed(names) if set(names) - {"source", "main"} or "main" in sh.functions else None
+
+
+def _argument_lists(sh: State) -> Iterator[list[str]]:
+    """From the innermost out. Without `extdebug` bash notes only the names of files sourced bare."""
+    for name, file, _, _, args in calls(sh):
+        if name == "source" and not args:
+            yield [file]
+        elif name != "main" and "extdebug" in sh.options:
+            yield args
+    yield (sh.shell or sh).script_args
 
 
 def _pipe_status(sh: State) -> Indexed:
@@ -77,8 +88,13 @@ _STANDARD: dict[str, tuple[Value, int]] = {
     "_": (Dynamic(lambda sh: sh.last_argument), 0),
     "BASH": ("/usr/bin/bash", 0),
     "BASHOPTS": (Dynamic(lambda sh: ":".join(sh.enabled(SHOPT_OPTIONS))), READONLY),
-    "BASHPID": (Dynamic(lambda sh: str(sh.pid)), INTEGER),
+    "BASHPID": (Dynamic(lambda sh: str(sh.process.pid)), INTEGER),
     "BASH_ALIASES": (Dynamic(lambda sh: Associative(sh.extras.aliases.copy())), ASSOCIATIVE),
+    "BASH_ARGC": (Dynamic(lambda sh: Indexed([str(len(args)) for args in _argument_lists(sh)])), INDEXED),
+    "BASH_ARGV": (
+        Dynamic(lambda sh: Indexed([arg for args in _argument_lists(sh) for arg in args[::-1]])),
+        INDEXED,
+    ),
     "BASH_ARGV0": (Dynamic(lambda sh: sh.name, lambda sh, name: setattr(sh, "name", name)), 0),
     "BASH_CMDS": (Dynamic(_hashed_paths), ASSOCIATIVE),
     "BASH_COMMAND": (Dynamic(lambda sh: format_head(sh.trapped.command if sh.trapped else sh.command)), 0),
@@ -104,7 +120,7 @@ _STANDARD: dict[str, tuple[Value, int]] = {
     "OSTYPE": ("linux-gnu", 0),
     "PATH": (DEFAULT_PATH, 0),
     "PIPESTATUS": (Dynamic(_pipe_status), INDEXED),
-    "PPID": ("1", INTEGER | READONLY),
+    "PPID": (Dynamic(lambda sh: str((sh.shell or sh).process.parent_pid)), INTEGER | READONLY),
     "PS4": ("+ ", 0),
     "RANDOM": (Dynamic(_random, _seed), INTEGER),
     "SECONDS": (Dynamic(lambda sh: str(int(time.monotonic() - sh.started)), _set_seconds), INTEGER),
@@ -118,22 +134,30 @@ _VALUES = {name: value for name, (value, _) in _STANDARD.items()}
 _FLAGS = {name: flags for name, (value, flags) in _STANDARD.items() if flags or isinstance(value, Dynamic)}
 COMPUTED = frozenset(name for name, value in _VALUES.items() if isinstance(value, Dynamic))
 _NOT_IMPORTED = frozenset(_FLAGS) - {"OLDPWD"} | {"IFS"}
+_IN_DASH = frozenset({"IFS", "OLDPWD", "OPTIND", "PATH", "PPID", "PS4"})
 
 
 def _leads_to(files: Files, path: str, folder: str) -> bool:
     return path.startswith("/") and files.is_dir(path) and files.realpath(path) == folder
 
 
-def new_shell(files: Files, env: Mapping[str, str], family: Family, depth: int) -> State:
+def new_shell(files: Files, env: Mapping[str, str], family: Family, process: Process, depth: int) -> State:
     values, flags = _VALUES.copy(), _FLAGS.copy()
     for name, value in env.items():
         if name not in _NOT_IMPORTED and not name.startswith("BASH_FUNC_"):
             values[name], flags[name] = value, EXPORT
     sh = State(Variables(values, flags), files, family, depth)
-    sh.started = time.monotonic()
+    sh.become(process)
+    sh.started, sh.script_args = time.monotonic(), []
     inherited = env.get("PWD", "")
     if inherited != sh.directory and _leads_to(files, inherited, sh.directory):
         sh.directory = inherited
     values["PWD"], values["SHLVL"] = sh.directory, (plain_integer(env.get("SHLVL")) or 0) + 1
     flags["PWD"] = flags["SHLVL"] = EXPORT
     return sh
+
+
+def forget_bash_variables(sh: State, env: Mapping[str, str]) -> None:
+    """For `sh`. Scripts look at variables such as `BASH_VERSION` to learn which shell runs them."""
+    for name in (_STANDARD.keys() | {"SHLVL"}) - _IN_DASH:
+        sh.vars.bind(name, (env[name], EXPORT) if name in env else None)

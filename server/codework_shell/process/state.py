@@ -12,6 +12,7 @@ from codework_shell.expand.variables import Variables, approximate_size
 from codework_shell.fs import Files
 from codework_shell.process import options as known_options
 from codework_shell.process.control import Exit
+from codework_shell.process_table import Process
 from codework_shell.runtime import Task, current, notice
 from codework_shell.streams import Stream
 from codework_shell.syntax import nodes
@@ -32,11 +33,10 @@ Located = (
     | nodes.Conditional
     | nodes.FunctionDefinition
 )
-Call = tuple[str, str, Located, "Call | None"]
-"""A running function or sourced file: its name, its file, the command that called it, the call outside."""
+Call = tuple[str, str, Located, "Call | None", list[str]]
+"""A running function or sourced file: name, file, calling command, the call outside, and arguments."""
 
 MAX_DESCRIPTORS = 1024
-_FIRST_PID = 100
 _NOTHING_YET = nodes.Simple([], [], [], 1)
 
 
@@ -76,7 +76,7 @@ class Interpreter(Protocol):
 
     def compile_command(self, node: nodes.Command) -> Run: ...
 
-    def compile_substitution(self, node: Substitution) -> Text: ...
+    def compile_substitution(self, node: Substitution, line: int) -> Text: ...
 
     def dispatch(self, sh: State, name: str, args: list[str], use_functions: bool = True) -> int:
         """Runs the function, builtin or program of that name."""
@@ -95,19 +95,12 @@ class Interpreter(Protocol):
 class Family:
     """What a shell shares with every process that it starts."""
 
-    __slots__ = ("_last_pid", "interpreter", "processes", "stdin")
+    __slots__ = ("interpreter", "stdin")
 
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
-        self._last_pid = _FIRST_PID
-        self.processes: dict[int, State] = {}
-        """The living processes whose id has been asked for."""
         self.stdin: Stream | None = None
         """The exec's own input, which background jobs do not get."""
-
-    def new_pid(self) -> int:
-        self._last_pid += 1
-        return self._last_pid
 
 
 class Extras:
@@ -132,14 +125,16 @@ class Extras:
 class State(Scope):
     # fmt: off
     __slots__ = (
-        "_extras", "_pid", "call", "children", "command", "directory", "family", "functions", "hashed",
+        "_extras", "_process", "call", "children", "command", "directory", "family", "functions", "hashed",
         "hashed_for", "in_program", "inherited_traps", "invocation", "jobs", "keeps_redirections",
         "last_argument", "last_command", "last_job_pid", "level", "loops", "max_depth", "name", "negated",
-        "nesting", "pending_signals", "pipe_status", "shell", "started", "substituted", "substitution_fds",
-        "task", "tested", "trace_level", "trapped", "traps", "watched",
+        "nesting", "parent", "pending_signals", "pipe_status", "script_args", "shell", "started",
+        "substituted", "substitution_fds", "task", "tested", "trace_level", "trapped", "traps", "watched",
     )
     # fmt: on
     word_compiler = words.COMPILER
+    script_args: list[str]
+    """The arguments that the shell started with. A subshell has none of its own."""
 
     def __init__(self, variables: Variables, files: Files, family: Family, depth: int) -> None:
         self.vars = variables
@@ -191,7 +186,8 @@ class State(Scope):
         self.hashed: dict[str, tuple[str, int]] = {}
         self.hashed_for: object = None
         self.task: Task | None = None
-        self._pid = 0
+        self.parent: Process | None = None
+        self._process: Process | None = None
         self._extras: Extras | None = None
 
     def fork(self, streams: dict[int, Stream] | None = None) -> State:
@@ -205,7 +201,7 @@ class State(Scope):
         child.shell, child.level, child.trace_level = self.shell or self, self.level + 1, self.trace_level
         child.loops, child.tested, child.trapped = self.loops, self.tested, self.trapped
         child.hashed, child.hashed_for = self.hashed.copy(), self.hashed_for
-        child.last_job_pid = self.last_job_pid
+        child.last_job_pid, child.parent = self.last_job_pid, self._process or self.parent
         if self.jobs:
             child.jobs = self.jobs.copy()
         if self._extras:
@@ -224,7 +220,8 @@ class State(Scope):
 
     def close(self) -> None:
         self.files.close()
-        self.family.processes.pop(self._pid, None)
+        if self._process:
+            self._process.end()
         self.task = None
 
     @property
@@ -238,16 +235,22 @@ class State(Scope):
         return self._extras.aliases if self._extras and "expand_aliases" in self.options else None
 
     @property
-    def pid(self) -> int:
-        if not self._pid:
-            self._pid = self.family.new_pid()
-        self.family.processes[self._pid] = self
-        return self._pid
+    def process(self) -> Process:
+        """A subshell enters the table only when it needs a pid or starts a program."""
+        if self._process is None:
+            parent = self.parent
+            assert parent
+            self._process = Process(parent.table, parent, parent.argv)
+            self._process.script, self._process.shell = parent.script, self
+        return self._process
 
-    def succeed(self, replaced: State) -> None:
-        """Takes over the id of a process, and so its signals."""
-        self._pid = replaced.pid
-        self.family.processes[self._pid] = self
+    def become(self, process: Process) -> None:
+        """Runs as that process from now on, and takes its signals."""
+        self._process, process.shell = process, self
+        process.table.living[process] = None
+
+    def runs_as(self, process: Process) -> bool:
+        return process is self._process
 
     def enabled(self, names: list[str]) -> list[str]:
         return [name for name in names if name in self.options]
@@ -310,14 +313,14 @@ class State(Scope):
         if name == "0":
             return self.name
         if name == "$":
-            return str((self.shell or self).pid)
+            return str((self.shell or self).process.pid)
         if name == "!":
             return None if self.last_job_pid is None else str(self.last_job_pid)
         letters = [letter for letter, option in known_options.LETTERS.items() if option in self.options]
         return "".join(letters) + self.invocation[:1]
 
     def compile_substitution(self, node: Substitution) -> Text:
-        return self.family.interpreter.compile_substitution(node)
+        return self.family.interpreter.compile_substitution(node, self.command.line)
 
     def evaluate(self, text: str) -> int:
         return arithmetic.evaluate(self, text)

@@ -4,26 +4,10 @@ from __future__ import annotations
 
 from codework_shell.errors import SIGKILL
 from codework_shell.process import scripts
-from codework_shell.process.control import Exit, Killed
+from codework_shell.process.control import Exit
 from codework_shell.process.state import Located, State, Trapped
-from codework_shell.runtime import current, notice
 from codework_shell.signals import SIGNALS
 from codework_shell.syntax import nodes
-
-_HARMLESS = frozenset({"EXIT", "CHLD", "CONT", "URG", "WINCH"})
-_STOPPING = frozenset({"STOP", "TSTP", "TTIN", "TTOU"})
-
-
-def send_signal(target: State, number: int) -> None:
-    name = SIGNALS[number]
-    if name in target.traps and number not in (0, SIGKILL):
-        target.receive(name)
-    elif name in _STOPPING:
-        notice(f"kill: SIG{name} has no effect: jobs of the virtual shell cannot be stopped")
-    elif name not in _HARMLESS and target.task:
-        if target.task is current():
-            raise Killed(number, target)
-        target.task.interrupt(Killed(number, target))
 
 
 def catch_signal(sh: State, number: int) -> bool:

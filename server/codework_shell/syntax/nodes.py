@@ -47,7 +47,6 @@ class Backquoted(Struct):
     """Bash parses the inside of backquotes only when it expands them."""
 
     source: str
-    line: int
 
 
 class ProcessSubstitution(Struct):

@@ -299,11 +299,11 @@ class Parser(WordParser):
     def _bare_compound(self) -> Command:
         line = self.line
         if self.sees("((") and (expression := self.double_parentheses()) is not None:
-            return nodes.Arithmetic(expression, line)
+            return nodes.Arithmetic(expression, self.line)
         if self.accept("("):
             body = self._list()
             self._expect_character(")")
-            return nodes.Subshell(body, line)
+            return nodes.Subshell(body, self.line)
         keyword = self._keyword()
         if keyword not in _OPENERS:
             raise self.unexpected()
@@ -312,7 +312,7 @@ class Parser(WordParser):
             case "{":
                 return nodes.Group(self._list_until("}"))
             case "[[":
-                return nodes.Conditional(parse_conditional(self), line)
+                return nodes.Conditional(parse_conditional(self), self.line)
             case "if":
                 return self._if()
             case "while" | "until":

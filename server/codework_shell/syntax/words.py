@@ -26,8 +26,8 @@ class Mode:
 _COMMAND = Mode(" \t\n;&|()<>")
 _PARENTHESES = Mode("()")
 _BRACKETS = Mode("[]")
-_OPERAND = Mode("}")
-_SEARCH = Mode("/}")
+_OPERAND = Mode("}<>")
+_SEARCH = Mode("/}<>")
 _WHOLE = Mode("")
 _DOUBLE_QUOTES = Mode('"', '$`"\\', quotes="")
 _DOCUMENT = Mode("", "$`\\", quotes="")
@@ -88,9 +88,7 @@ class WordParser(Scanner, ABC):
         while True:
             self._scan(parts, _COMMAND)
             if self.sees(("<(", ">(")):
-                writes = self.peek() == ">"
-                self.position += 2
-                parts.append(nodes.ProcessSubstitution(self.substitution_body(), writes))
+                parts.append(self._process_substitution())
             elif (extglob or self.extglob) and self.sees("(") and _ends_in_pattern_operator(parts):
                 self._bracketed(parts, _PARENTHESES)
             else:
@@ -116,8 +114,7 @@ class WordParser(Scanner, ABC):
     def pass_part(self) -> int:
         """Passes the quotes, escape or substitution that start here, and returns the new position."""
         if self.sees(("<(", ">(")):
-            self.position += 2
-            self.substitution_body()
+            self._process_substitution()
         else:
             self._special([], _WHOLE)
         return self.position
@@ -176,6 +173,25 @@ class WordParser(Scanner, ABC):
         parts: list[Part] = []
         self._scan(parts, mode)
         return self._since(start, parts)
+
+    def _process_substitution(self) -> nodes.ProcessSubstitution:
+        writes = self.peek() == ">"
+        self.position += 2
+        return nodes.ProcessSubstitution(self.substitution_body(), writes)
+
+    def _operand(self, mode: Mode, quoted: bool, slash: bool = False) -> Word:
+        """A word inside `${ }`, which can hold a process substitution unless it is quoted."""
+        start = self.position
+        parts: list[Part] = [Literal("/")] if slash and self.accept("/") else []
+        while True:
+            self._scan(parts, mode)
+            if not self.sees(("<", ">")):
+                return self._since(start, parts)
+            if self.sees(("<(", ">(")) and not quoted:
+                parts.append(self._process_substitution())
+            else:
+                _add_literal(parts, self.peek())
+                self.position += 1
 
     def _bracketed(self, parts: list[Part], mode: Mode) -> None:
         _add_literal(parts, mode.stops[0])
@@ -262,9 +278,9 @@ class WordParser(Scanner, ABC):
         return text
 
     def _backquoted(self, mode: Mode) -> nodes.Backquoted:
-        line, text = self.line, self._escaped_text("`")
+        text = self._escaped_text("`")
         escape = _QUOTED_BACKQUOTE_ESCAPE if '"' in mode.stops else _BACKQUOTE_ESCAPE
-        return nodes.Backquoted(substitute(escape, lambda escaped: escaped[1] or "", text), line)
+        return nodes.Backquoted(substitute(escape, lambda escaped: escaped[1] or "", text))
 
     def _dollar(self, parts: list[Part], mode: Mode) -> None:
         start = self.position
@@ -298,7 +314,7 @@ class WordParser(Scanner, ABC):
         parameter = self._parameter(quoted)
         if parameter is None or not self.sees("}"):
             parameter, self.position = None, inside
-            self._until(_OPERAND)
+            self._operand(_OPERAND, quoted)
         if not self.accept("}"):
             raise self.unterminated("}", start)
         text = self.source[start : self.position]
@@ -330,21 +346,15 @@ class WordParser(Scanner, ABC):
             parameter.operand = self._offset(":}")
             parameter.second = self._offset("}") if self.accept(":") else None
         elif operator[0] == "/":
-            parameter.operand = self._search(operator)
-            parameter.second = self._until(_OPERAND) if self.accept("/") else None
+            parameter.operand = self._operand(_SEARCH, quoted, slash=operator == "//")
+            parameter.second = self._operand(_OPERAND, quoted) if self.accept("/") else None
         elif quoted and operator[-1] in "-=?+":
             parameter.operand = self._quoted_operand()
         elif operator[0] != "@":
-            parameter.operand = self._until(_OPERAND)
+            parameter.operand = self._operand(_OPERAND, quoted)
         if parameter.operand is not None and not self.sees("}"):
             raise self.unterminated("}", head.start())
         return parameter
-
-    def _search(self, operator: str) -> Word:
-        start = self.position
-        parts: list[Part] = [Literal("/")] if operator == "//" and self.accept("/") else []
-        self._scan(parts, _SEARCH)
-        return self._since(start, parts)
 
     def _offset(self, ends: str) -> Word:
         """One number of `${name:offset:length}`; the colon of a `? :` does not end it."""

@@ -1,4 +1,4 @@
-"""Commands about time, numbers and the environment."""
+"""Commands about time, numbers, processes and the environment."""
 
 MODULES = {
     "bc": "bc",
@@ -6,9 +6,12 @@ MODULES = {
     "environment": "env envsubst printenv which",
     "expr": "expr",
     "factor": "factor",
+    "flock": "flock",
     "getopt": "getopt",
     "launching": "nice nohup setsid stdbuf",
     "numfmt": "numfmt",
+    "pgrep": "pgrep pidof pkill",
+    "ps": "ps",
     "system": "arch clear getconf groups hostname id logname nproc sync tty uname uuidgen whoami",
     "timing": "sleep timeout",
 }

@@ -5,7 +5,7 @@ import re
 
 from codework_shell import runtime
 from codework_shell.errors import SIGKILL, Signalled
-from codework_shell.signals import SIGNALS, signal_number
+from codework_shell.signals import HARMLESS, SIGNALS, signal_number
 
 from ..children import start
 from ..context import Context, UsageError
@@ -21,7 +21,6 @@ _DURATION = re.compile(
 )
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 _FOREVER = 1e9
-_HARMLESS = ("EXIT", "CHLD", "CONT", "URG", "WINCH")
 
 
 def _seconds(text: str) -> float:
@@ -102,7 +101,7 @@ class _Child:
         return self.task.done
 
     def signal(self, number: int, whole_group: bool) -> None:
-        if SIGNALS[number] not in _HARMLESS:
+        if SIGNALS[number] not in HARMLESS:
             for task in self.task.execution.tasks:
                 if task is self.task or (whole_group and self in task.groups):
                     task.interrupt(Signalled(number))

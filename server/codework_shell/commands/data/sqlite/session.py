@@ -71,7 +71,7 @@ class Session:
         output: Stream | None = Collector() if path.startswith("|") else None
         if not output and path != "stdout":
             try:
-                output = self.context.fs.open(name, "w")
+                output = self.context.open_output(name)
             except OSError:
                 raise Failed(f'Error: cannot open "{path}"') from None
         ended, ended_name = self._output, self.output_name

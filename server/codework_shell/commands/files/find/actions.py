@@ -52,7 +52,7 @@ def _writer(search: Search, path: str) -> Callable[[bytes], None]:
         return search.context.write
     if path not in search.writers:
         try:
-            search.writers[path] = search.outputs.enter_context(search.context.fs.open(path, "w")).write
+            search.writers[path] = search.outputs.enter_context(search.context.open_output(path)).write
         except OSError as error:
             raise CommandError(f"{quote_value(path)}: {error.strerror}") from None
     return search.writers[path]

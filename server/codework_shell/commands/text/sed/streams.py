@@ -160,7 +160,7 @@ class SideFiles:
     def output(self, name: str) -> Output:
         if name not in self._outputs:
             try:
-                stream = self._stack.enter_context(self._context.fs.open(name, "w"))
+                stream = self._stack.enter_context(self._context.open_output(name))
             except OSError as error:
                 raise CommandError(f"couldn't open file {name}: {error.strerror}", FATAL) from None
             self._outputs[name] = Output(FileWriter(stream, name).write_through, self._end)
