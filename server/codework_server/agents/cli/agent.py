@@ -14,6 +14,7 @@ from ..failures import RunFailure, diagnose
 from ..interface import Agent, Attempt
 from . import setup
 from .adapters import Adapter
+from .emulated import run_emulated
 from .spool import SpoolReader, in_batches
 
 _NOT_RUNNABLE = (126, 127)
@@ -35,11 +36,12 @@ class CliAgent(Agent):
         return await asyncio.to_thread(setup.login_secrets, self.adapter)
 
     async def check(self, driver: str, capabilities: frozenset[str]) -> list[str]:
-        setup.require_processes(f"The {self._kind} agent", driver, capabilities)
+        if self.adapter.needs_programs:
+            setup.require_processes(f"The {self._kind} agent", driver, capabilities)
         return []
 
     async def work(self, attempt: Attempt) -> None:
-        if not attempt.state.launched:
+        if not (attempt.state.launched or attempt.handle.virtual):
             with attempt.unhurried():
                 await self._start(attempt)
         try:
@@ -97,8 +99,11 @@ class CliAgent(Agent):
     async def _follow(self, attempt: Attempt) -> Exit | None:
         """Records its output until it exits. None if the adapter gave up on it before that."""
         state, reader = attempt.state, SpoolReader(self.adapter, attempt.state)
-        processes = setup.processes_of(attempt.handle)
-        pieces = processes.follow(state.key, state.stdout_offset, state.stderr_offset)
+        if attempt.handle.virtual:
+            pieces = run_emulated(self.adapter, attempt)
+        else:
+            processes = setup.processes_of(attempt.handle)
+            pieces = processes.follow(state.key, state.stdout_offset, state.stderr_offset)
         async with aclosing(in_batches(pieces)) as batches:
             async for batch in batches:
                 events = [
@@ -146,6 +151,8 @@ class CliAgent(Agent):
 
     async def finish(self, attempt: Attempt) -> None:
         state, handle = attempt.state, attempt.handle
+        if handle.virtual:
+            return
         processes, folder = setup.processes_of(handle), setup.private_folder(state.key)
         if state.exit_code is None:
             await processes.kill(state.key)

@@ -83,6 +83,8 @@ class Adapter(ABC):
     """Bash that makes the conversation `$ID` in `$FILE` known to the agent, if it needs that."""
     longest_prompt: ClassVar[int | None] = None
     """In characters. A longer one is given as a file."""
+    needs_programs: ClassVar[bool] = True
+    """False if a shell is enough, so that it runs in a virtual sandbox too."""
     json_lines: ClassVar[bool] = True
     """False if its stdout is simply what it says."""
 

@@ -10,6 +10,7 @@ class ShellCommand(Adapter):
     program = "The command"
     options = frozenset({"command", "args"})
     json_lines = False
+    needs_programs = False
 
     def __init__(self, spec: AgentSpec) -> None:
         super().__init__(spec)
