@@ -201,6 +201,7 @@ async def _chosen(transfer: _Transfer, source: str, ignore: bool) -> dict[str, E
     listed = await transfer.sandbox.entries(source, recursive=True)
     files = {entry.path for entry in listed if entry.type == "file"}
     ignores, open_folders, chosen = Ignores(), set(), {}
+    from_root = not posixpath.normpath(posixpath.join(transfer.sandbox.info.workdir, source)).strip("/")
 
     async def enter(folder: str) -> None:
         open_folders.add(folder)
@@ -211,7 +212,8 @@ async def _chosen(transfer: _Transfer, source: str, ignore: bool) -> dict[str, E
     for entry in listed:
         if posixpath.dirname(entry.path) not in open_folders:
             continue
-        if ignore and ignores.covers(entry.path, entry.type == "directory"):
+        is_scratch = from_root and entry.path == "tmp" and bool(entry.mode & stat.S_ISVTX)
+        if ignore and (is_scratch or ignores.covers(entry.path, entry.type == "directory")):
             transfer.copied.ignored += 1
         elif entry.type == "other":
             transfer.copied.skipped.append(entry.path)

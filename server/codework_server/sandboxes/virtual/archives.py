@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import tarfile
 from collections.abc import Sequence
+from stat import S_ISVTX
 from typing import IO
 
 from codework_protocol.archives import parents, safe_members
@@ -62,6 +63,8 @@ def unpack(files: Files, path: str, source: IO[bytes], placed: set[str]) -> Impo
     # Last, because filling a folder changes its time and needs leave to write in it.
     for name, member in reversed(folders):
         _stamp(files, name, member)
+    if top == "/" and "tmp" in made and (mode := files.stat("tmp").mode) & S_ISVTX:
+        files.chmod("tmp", mode & 0o755)  # It is the project's now, and no longer the scratch folder.
     return Imported(entries=entries, size=size)
 
 

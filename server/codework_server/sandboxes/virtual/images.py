@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 from collections.abc import Iterator
+from stat import S_ISVTX
 
 from codework_shell.fs import Image, Tree
 from codework_shell.fs.nodes import ROOT, File, Folder, Node
@@ -25,10 +26,15 @@ def descend(image: Image, path: str, start: int = ROOT) -> Node:
 
 
 def walk(image: Image, start: int = ROOT) -> Iterator[tuple[str, Node]]:
-    """All that is below a folder, each folder before its content. Named pipes are left out."""
-    pending = [("", image.node(start))]
+    """All that is below a folder, each folder before its content. Named pipes are left out.
+
+    So is the scratch folder, unless the walk starts in it: it is no part of the project.
+    """
+    pending, scratch = [("", image.node(start))], scratch_folder(image)
     while pending:
         path, node = pending.pop()
+        if path and node is scratch:
+            continue
         if path and not (isinstance(node, File) and node.is_pipe):
             yield path, node
         if isinstance(node, Folder):
@@ -37,6 +43,14 @@ def walk(image: Image, start: int = ROOT) -> Iterator[tuple[str, Node]]:
                 (prefix + name, image.node(node.entries[name])) for name in sorted(node.entries)[::-1]
             ]
         tick()
+
+
+def scratch_folder(image: Image) -> Node | None:
+    """`/tmp`, if the shell made it. Its sticky bit tells it from a project's own folder of that name."""
+    root = image.node(ROOT)
+    assert isinstance(root, Folder)
+    node = image.node(root.entries["tmp"]) if "tmp" in root.entries else None
+    return node if isinstance(node, Folder) and node.mode & S_ISVTX else None
 
 
 def content(file: File) -> Iterator[bytes]:
