@@ -23,6 +23,9 @@ _WORDS += ["id", "x", "a.b", "src/app.py", "v1.10.2", "the"]
 _FOREIGN = ["café", "Größe", "naïve", "ÉCOLE", "привет", "日本語", "🙂", "oldé", "→"]
 _INVALID = ["caf\udce9", "\udcff\udcfe", "\udce2\udc82"]
 
+# The real tools damage the text here: see the known differences in docs/tools.md.
+_NOT_COPIED = {"unicode": r"s/x\*/", "invalid": r"s/x\*/|substr\(\$0, 3|toupper|%5\.3s|^jq -R|read -r a b"}
+
 
 def commands():
     lines = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").split("\n")
@@ -118,6 +121,7 @@ def real_answers(files, scripts):
 
 async def differences(kind, size, scripts, seed=0):
     files, found = make_files(kind, size, seed), []
+    scripts = [script for script in scripts if not re.search(_NOT_COPIED.get(kind, "^$"), script)]
     got = await virtual_answers(files, scripts)
     for script, (wanted, wanted_status) in real_answers(files, scripts).items():
         output, status, notices = got[script]

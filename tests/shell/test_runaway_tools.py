@@ -16,7 +16,7 @@ from . import virtual
 MIB = 1 << 20
 SETUP = """
     echo a > f; yes a | head -c 1200000 | tr '\\n' ' ' > words
-    printf '"%2200000s"' > long; printf %1100000s | tr ' ' 9 > digits
+    printf '"%1100000s%1100000s"' > long; printf %1100000s | tr ' ' 9 > digits
 """
 
 REFUSED = [
@@ -86,6 +86,12 @@ async def test_a_message_quotes_only_the_start_of_a_huge_line(command):
 async def test_yq_quotes_a_long_scalar_as_it_does_a_short_one(length, tail, quoted):
     result = await virtual.outcome(f"""yq -P <<< '["{"a" * length}{tail}"]'""")
     assert result.stdout.startswith(b"- 'a" if quoted else b"- a")
+
+
+async def test_tac_is_linear_with_a_separator_that_nearly_matches_everywhere():
+    """`bytes.rsplit` took hours on this."""
+    script = """printf %3000000s > f; tac -s " x$(printf %900000s)" f | wc -c"""
+    assert (await virtual.outcome(script, timeout=120)).stdout == b"3000000\n"
 
 
 async def test_a_large_list_is_freed_over_several_turns():

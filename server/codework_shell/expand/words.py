@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 
 from codework_shell.expand import access, arithmetic, editing, parameters, pattern_syntax
 from codework_shell.expand.errors import ShellError
@@ -61,7 +62,9 @@ def compile_assigned(word: Word) -> Text:
 
 def compile_parts(parts: Parts, quoted: bool = False) -> Text:
     steps: list[str | Text] = []
-    _add_steps(steps, parts, quoted)
+    for is_constant, run in groupby(_steps(parts, quoted), lambda step: isinstance(step, str)):
+        alike = list(run)
+        steps += ["".join(map(str, alike))] if is_constant else alike
     match steps:
         case []:
             return lambda sh: ""
@@ -98,17 +101,13 @@ def _surrounded(before: str, hole: Text, last: str | Text) -> Text:
     return expand
 
 
-def _add_steps(steps: list[str | Text], parts: Parts, quoted: bool) -> None:
+def _steps(parts: Parts, quoted: bool) -> Iterator[str | Text]:
     for part in parts:
         tick()
         if isinstance(part, DoubleQuoted):
-            _add_steps(steps, part.parts, True)
-        elif not isinstance(part, Literal | Quoted):
-            steps.append(compile_part(part, quoted))
-        elif steps and isinstance(steps[-1], str) and len(steps[-1]) < LARGE:
-            steps[-1] += part.text
+            yield from _steps(part.parts, True)
         else:
-            steps.append(part.text)
+            yield part.text if isinstance(part, Literal | Quoted) else compile_part(part, quoted)
 
 
 def compile_part(part: Part | Tilde, quoted: bool) -> Text:

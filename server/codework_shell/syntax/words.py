@@ -11,6 +11,7 @@ from codework_shell.slices import SLICE, substitute
 from codework_shell.syntax import nodes
 from codework_shell.syntax.nodes import Literal, Parameter, Part, Quoted, Word
 from codework_shell.syntax.scanner import ParseError, Scanner
+from codework_shell.tuning import step
 
 
 class Mode:
@@ -38,6 +39,8 @@ _ARITHMETIC = Mode("()[];", '$`"\\', quotes='"')
 _OFFSET = Mode("?:}", '$`"\\', quotes='"')
 
 _LONGEST_NAME = 4096
+# Past this, text starts a new literal, as each addition copies the last one.
+_LONGEST_JOINED = step(4096, tiny=32)
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _PLAIN_WORD = re.compile(r"""[^ \t\n;&|()<>'"\\$`]{1,4096}+(?=[ \t\n;&|)]|\Z)""")
 _BARE_PARAMETER = re.compile(r"([A-Za-z_])|[0-9@*#?$!-]")
@@ -59,7 +62,7 @@ def is_name(text: str) -> bool:
 
 
 def _add_literal(parts: list[Part], text: str) -> None:
-    if parts and isinstance(last := parts[-1], Literal) and len(last.text) < 4096:
+    if parts and isinstance(last := parts[-1], Literal) and len(last.text) < _LONGEST_JOINED:
         last.text += text
     else:
         parts.append(Literal(text))

@@ -8,11 +8,21 @@ from ...patterns import Dialect, PatternError, compile_pattern
 from ...runtime import charge, release, tick
 from ...streams import CHUNK, Stream
 from ...text import encode
+from ...tuning import shortcut_up_to
 from ..context import CommandError, Context
 from ..declare import command
 from ..options import Arguments
 from ..quoting import quote, quote_if_needed
 from .inputs import decoded_slices, is_text
+
+_SHORT_SEPARATOR = shortcut_up_to(16)
+
+
+def _split_from_end(data: bytes, separator: bytes) -> list[bytes]:
+    """As `rsplit`, whose time can be the product of the two lengths. That of `split` is their sum."""
+    if len(separator) <= _SHORT_SEPARATOR:
+        return data.rsplit(separator)
+    return [record[::-1] for record in reversed(data[::-1].split(separator[::-1]))]
 
 
 def _by_string(context: Context, stream: Stream, separator: bytes, before: bool) -> Iterator[bytes]:
@@ -24,7 +34,7 @@ def _by_string(context: Context, stream: Stream, separator: bytes, before: bool)
     # The start of the text that is not yet written, and what follows it, in reverse.
     start, later, at_end = b"", list[bytes](), True
     while chunks:
-        first, *records = (chunks.pop() + start).rsplit(separator)
+        first, *records = _split_from_end(chunks.pop() + start, separator)
         if records:
             records[-1] += b"".join(reversed(later))
             later.clear()

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from ...runtime import charge, tick
 from ...streams import Stream
 from ...text import encode
+from ...tuning import step
 from ..context import CommandError, Context, UsageError
 from ..declare import command
 from ..options import Arguments
@@ -16,6 +17,8 @@ from .inputs import LINE_OVERHEAD, check_operands, deliver, each_line, hold_line
 
 Chooser = Callable[[int], int]
 """Picks a number below its argument."""
+
+_STEP = step(65536)
 
 
 class FileChooser:
@@ -46,8 +49,8 @@ def _permutation(size: int, count: int, choose: Chooser) -> Iterator[int]:
     if count * 8 > size:
         charge(size * 40)
         moved = []
-        for start in range(0, size, 65536):
-            moved += range(start, min(start + 65536, size))
+        for start in range(0, size, _STEP):
+            moved += range(start, min(start + _STEP, size))
             tick()
     for at in range(count):
         other = at + choose(size - at)

@@ -19,7 +19,7 @@ T = TypeVar("T")
 ELEMENT = 40
 #: How many items a loop may handle at C speed between two ticks.
 _BLOCK = step(8192, tiny=2)
-_LARGE = 64 * 1024
+_LARGE = step(64 * 1024)
 #: The most text that one call into C should see.
 SLICE = step(128 * 1024, tiny=4)  # Whole groups of base64.
 

@@ -22,7 +22,7 @@ from .values import quoted_name
 _MOST_COLUMNS = 32_767
 """No build of SQLite takes more."""
 _BATCH_ROWS = step(2000, tiny=2)
-_BATCH_CHARACTERS = 1 << 20
+_BATCH_CHARACTERS = step(1 << 20, tiny=20)
 
 Record = tuple[int, list[str | None]]
 """The line on which a record starts, and its fields."""

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from codework_shell.errors import LimitExceeded
 from codework_shell.runtime import require, tick
+from codework_shell.tuning import step
 
 MAX_TEXT = 8 * 1024 * 1024
 MAX_ITEMS = 200_000
-_WORTH_CHECKING = 4096
+_WORTH_CHECKING = step(4096)
 
 
 def fit_text(length: int) -> None:

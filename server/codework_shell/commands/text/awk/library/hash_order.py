@@ -10,7 +10,7 @@ from functools import lru_cache
 from codework_shell.runtime import tick
 from codework_shell.sorting import sort_in_steps
 from codework_shell.text import encode
-from codework_shell.tuning import cache_size
+from codework_shell.tuning import cache_size, step
 
 from .values import IntegerKey, Value, boxed
 
@@ -19,6 +19,7 @@ MAX_KEYS = 3000
 
 _TABLE_SIZES = (13, 127, 1021, 8191)
 _MAX_KEY_LENGTH = 500
+_STEP = step(2048)
 _MASK = 0xFFFFFFFF
 
 
@@ -41,8 +42,8 @@ def in_hash_order(keys: list[str]) -> list[Value]:
 
 def _each(function: Callable[[Value], Value], keys: list[Value]) -> list[Value]:
     results: list[Value] = []
-    for start in range(0, len(keys), 2048):
-        results += map(function, keys[start : start + 2048])
+    for start in range(0, len(keys), _STEP):
+        results += map(function, keys[start : start + _STEP])
         tick()
     return results
 

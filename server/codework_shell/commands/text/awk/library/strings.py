@@ -9,7 +9,7 @@ from itertools import count, islice
 
 from codework_shell.patterns import Match, Pattern
 from codework_shell.runtime import require, tick
-from codework_shell.tuning import cache_size
+from codework_shell.tuning import cache_size, step
 
 from .fields import cut, find_fields, split_at, split_by, split_words
 from .settings import Settings
@@ -27,7 +27,7 @@ _SUB_MEANINGS: dict[str, Template] = {
     "&": (0,),
 }
 _GENSUB_ESCAPE = re.compile(r"(\\.|&)", re.DOTALL)
-_KEYS = [str(number) for number in range(1, 257)]
+_KEYS = [str(number) for number in range(1, step(256) + 1)]
 _ELEMENT_BYTES = 160
 
 
