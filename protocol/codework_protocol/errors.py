@@ -77,6 +77,10 @@ class Overloaded(CodeworkError, kind="overloaded"):
     """The daemon is at capacity or shutting down. The call had no effect: retry it."""
 
 
+class CallInterrupted(CodeworkError, kind="call_interrupted"):
+    """The sandbox's worker ended during the call, which may have had part or all of its effect."""
+
+
 class Unsupported(CodeworkError, kind="unsupported"):
     """This driver or transport cannot do that."""
 

@@ -38,6 +38,19 @@ class DriverInfo(Result, kw_only=True):
     capabilities: list[str] = []
 
 
+class WorkerInfo(Result, kw_only=True):
+    pid: int
+    sandboxes: int
+    """A new sandbox is placed by its first call."""
+    memory_bytes: int
+    journal_bytes: int
+    """Of disk."""
+    replaced: int
+    """How many processes this one follows."""
+    apart: bool
+    """Whether it is for sandboxes that kept ending their worker."""
+
+
 class DescribeServer(Params, kw_only=True):
     drivers: bool = True
     """False leaves the drivers out, and so asks no engine."""
@@ -51,6 +64,8 @@ class ServerInfo(Result, kw_only=True):
     """Whether the daemon ends with its one caller."""
     drivers: list[DriverInfo]
     limits: ServerLimits
+    workers: list[WorkerInfo] = []
+    """The processes that run virtual shells. With none, the daemon runs them itself."""
 
 
 class CancelRequest(Params, kw_only=True):

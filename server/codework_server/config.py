@@ -41,6 +41,8 @@ class Server(Section):
     shutdown_seconds: Seconds = 5
     sweep_seconds: Seconds = 15
     idle_timeout_seconds: Seconds | None = None
+    workers: Count | None = None
+    """The processes that run virtual shells. By default one a core, and none for an embedded daemon."""
 
 
 class Policy(Section):
@@ -70,6 +72,8 @@ class Retention(Section):
 class Plugins(Section):
     tools: list[str] = []
     """Each is `module:function`, or the path of a Python file."""
+    env: list[str] = []
+    """Variables that plugin commands need, and that workers would not get because they look like secrets."""
 
 
 class Config(Section):

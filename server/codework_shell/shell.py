@@ -50,6 +50,11 @@ class Shell:
         self._share = Share(tree.limits, tree.used_bytes)
         self._executions: set[Execution] = set()
 
+    @property
+    def busy(self) -> bool:
+        """Whether anything is running, background jobs included."""
+        return self._share.tasks > 0
+
     def new_session(self) -> State:
         """A directory, variables and functions that last from one `run` to the next, one at a time."""
         return new_state(self.tree, self._env, self._processes)

@@ -5,8 +5,15 @@ import pytest
 
 from codework_client import errors
 from codework_server.testing import SandboxContract
+from tests.daemons import serving
 
 from .contract import archive, output
+
+
+@pytest.fixture(scope="module", params=[2, 0], ids=["workers", "alone"])
+def daemon(request):
+    with serving(config=f"[server]\nworkers = {request.param}\n") as running:
+        yield running
 
 
 @pytest.fixture(params=["memory", "sqldb"])

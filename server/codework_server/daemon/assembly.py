@@ -78,7 +78,12 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         stack.callback(holders.close)
         database = await Database.open(home / "state.db", MIGRATIONS)
         stack.push_async_callback(database.close)
-        catalog = Catalog(home, config)
+        pool = None
+        if config.server.workers or (config.server.workers is None and not embedded):
+            from ..sandboxes.virtual.workers.pool import open_pool
+
+            pool = await stack.enter_async_context(open_pool(home, config))
+        catalog = Catalog(home, config, pool)
         stack.push_async_callback(catalog.shut_down)
         registry = Registry(config, catalog, SandboxTable(database, holders.me), holders, embedded)
         stack.push_async_callback(registry.shut_down)

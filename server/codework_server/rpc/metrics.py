@@ -13,6 +13,7 @@ from prometheus_client.registry import Collector
 
 from ..runs.supervisor import Supervisor
 from ..sandboxes.service.registry import Registry
+from ..sandboxes.virtual.workers.pool import Pool
 from .counters import BUCKETS, Counters
 
 
@@ -45,7 +46,26 @@ class Metrics(Collector):
         for driver in registry.catalog.names():
             sandboxes.add_metric([driver], live[driver])
         yield sandboxes
+        yield from _of_workers(registry.catalog.pool)
         yield GaugeMetricFamily("codework_runs", "Runs going on.", len(self._runs.live))
         yield GaugeMetricFamily("codework_calls_in_flight", "Calls being served.", counters.in_flight)
         yield GaugeMetricFamily("codework_connections", "Open WebSocket connections.", counters.connections)
         yield GaugeMetricFamily("codework_tasks", "Tasks on the event loop.", len(asyncio.all_tasks()))
+
+
+def _of_workers(pool: Pool | None) -> Iterator[Metric]:
+    workers = pool.describe() if pool else []
+    yield GaugeMetricFamily("codework_workers", "Worker processes.", len(workers))
+    for name, text in (
+        ("sandboxes", "Sandboxes placed on a worker."),
+        ("memory_bytes", "A worker's resident memory."),
+        ("journal_bytes", "The disk that a worker's journal takes."),
+    ):
+        gauge = GaugeMetricFamily(f"codework_worker_{name}", text, labels=["worker"])
+        for index, worker in enumerate(workers):
+            gauge.add_metric([str(index)], getattr(worker, name))
+        yield gauge
+    replaced = CounterMetricFamily("codework_workers_replaced", "Workers replaced.", labels=["cause"])
+    for cause in ("stuck", "crashed", "stopped", "killed"):
+        replaced.add_metric([cause], pool.replaced()[cause] if pool else 0)
+    yield replaced

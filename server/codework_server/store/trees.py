@@ -105,3 +105,8 @@ class TreeFile:
 
     async def delete(self, snapshot: str) -> None:
         await self._database.execute("DELETE FROM nodes WHERE tree = ?", snapshot)
+
+
+def delete_tree_file(path: Path) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)

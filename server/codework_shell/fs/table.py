@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ..tuning import step
-from .nodes import File, Node
+from .nodes import File, Folder, Node
 
 N = TypeVar("N", bound=Node)
 
@@ -51,11 +51,16 @@ class Image:
 
 
 class Table:
-    __slots__ = ("_owned", "_token", "changed", "entries", "next_ino", "pages", "size")
+    __slots__ = ("_owned", "_token", "changed", "entries", "next_ino", "originals", "pages", "size")
 
     def __init__(self, image: Image) -> None:
         self.changed: set[int] | None = None
         """If set, collects the number of every node that is added, changed or dropped."""
+        self.originals: dict[int, Node | None] | None = None
+        """If set, collects each node as it was before its first change, or None for one that is added.
+
+        A folder in it may lack its entries. `load` adds nothing to it.
+        """
         self.pages: Pages = {}
         self.next_ino = 0
         self.load(image)
@@ -83,14 +88,20 @@ class Table:
         page = self.pages.get(ino >> PAGE_BITS)
         return page.get(ino) if page else None
 
-    def add(self, node: Node) -> None:
-        node.ino, node.owner = self.next_ino, self._token
-        self.next_ino += 1
+    def add(self, node: Node, ino: int = 0) -> None:
+        """It gets the next number, unless it is given one that is free."""
+        node.ino, node.owner = ino or self.next_ino, self._token
+        self.next_ino = max(self.next_ino, node.ino + 1)
+        if self.originals is not None:
+            self.originals[node.ino] = None
         self.entries += 1
         self._page(node.ino)[node.ino] = node
 
     def own(self, node: N) -> N:
         """The current node of that number, fit to be changed in place."""
+        if self.originals is not None and node.ino not in self.originals:
+            copy = Node.copy if type(node) is Folder else type(node).copy
+            self.originals[node.ino] = copy(node) if node.owner is self._token else node
         if node.owner is not self._token:
             node = node.copy()
             node.owner = self._token
@@ -101,7 +112,9 @@ class Table:
 
     def drop(self, ino: int) -> None:
         page = self._page(ino)
-        del page[ino]
+        node = page.pop(ino)
+        if self.originals is not None and self.originals.setdefault(ino, node) is None:
+            del self.originals[ino]
         self.entries -= 1
         if not page:
             del self.pages[ino >> PAGE_BITS]

@@ -19,6 +19,7 @@ from greenlet import getcurrent, greenlet
 
 from ..errors import Aborted, LimitExceeded, Signalled
 from ..limits import Limits
+from . import blame
 from .resident import resident_bytes
 
 E = TypeVar("E", bound=BaseException)
@@ -60,11 +61,12 @@ class Share:
 class Execution:
     """The tasks that one call started. They are stopped together."""
 
-    __slots__ = ("aborted", "notices", "on_idle", "reason", "scheduler", "share", "tasks")
+    __slots__ = ("aborted", "caller", "notices", "on_idle", "reason", "scheduler", "share", "tasks")
 
     def __init__(self, share: Share) -> None:
         self.share = share
         self.scheduler = _scheduler()
+        self.caller = blame.caller.get()
         self.tasks: dict[Task, None] = {}
         """Oldest first."""
         self.notices: list[str] = []
@@ -268,7 +270,7 @@ class Scheduler:
 
     def _run_slice(self, share: Share) -> None:
         global _slice_end
-        home, ready, idle = getcurrent(), share.ready, self._idle
+        home, ready, idle, marks = getcurrent(), share.ready, self._idle, blame.marks
         _slice_end = end = perf_counter() + SLICE_SECONDS
         while ready:
             task = ready.popleft()
@@ -276,6 +278,7 @@ class Scheduler:
             if not task.done:
                 worker = task.worker = task.worker or (idle.pop() if idle else _Worker(_work))
                 worker.task, worker.parent = task, home
+                marks[0], marks[1] = task.execution.caller
                 worker.switch()
                 if task.done:
                     del worker.task

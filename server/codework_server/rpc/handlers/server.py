@@ -36,6 +36,7 @@ class ServerHandlers:
             embedded=self._embedded,
             drivers=await self._catalog.describe() if params.drivers else [],
             limits=self._limits,
+            workers=self._catalog.pool.describe() if self._catalog.pool else [],
         )
 
     @handles(methods.CANCEL_REQUEST)

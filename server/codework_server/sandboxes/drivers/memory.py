@@ -1,9 +1,10 @@
-"""A tree in the daemon's memory, with an emulated bash."""
+"""A tree in memory, with an emulated bash."""
 
 from codework_protocol.base import Params
 
-from ..driver import ISOLATED, SNAPSHOTS, VIRTUAL, Driver, Spec
+from ..driver import Spec
 from ..interface import Sandbox
+from ..virtual.driver import VirtualDriver
 from ..virtual.sandbox import VirtualSandbox, new_tree
 
 
@@ -11,14 +12,11 @@ class Options(Params):
     pass
 
 
-class MemoryDriver(Driver):
-    capabilities = frozenset({VIRTUAL, ISOLATED, SNAPSHOTS})
-
-    def forks(self, source: Sandbox) -> bool:
-        return isinstance(source, VirtualSandbox)
-
+class MemoryDriver(VirtualDriver):
     async def create(self, spec: Spec) -> Sandbox:
         spec.options(Options)
+        if self.worker_pool is not None:
+            return await self.worker_pool.open(spec)
         source, key = (spec.origin.sandbox, spec.origin.snapshot_key) if spec.origin else (None, "")
         image = source.snapshots.images[key] if type(source) is VirtualSandbox else None
         sandbox = VirtualSandbox(new_tree(spec.limits, image), spec.params.env)

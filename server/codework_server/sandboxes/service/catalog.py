@@ -7,6 +7,7 @@ import logging
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from codework_protocol.errors import CodeworkError, DriverUnavailable, Forbidden
 from codework_protocol.server import DriverInfo
@@ -15,14 +16,17 @@ from codework_shell.entry_points import Plugin, PluginError, installed
 from ...config import Config
 from ..driver import Driver
 
+if TYPE_CHECKING:
+    from ..virtual.workers.pool import Pool
+
 PROBE_SECONDS = 3
 
 log = logging.getLogger(__name__)
 
 
 class Catalog:
-    def __init__(self, home: Path, config: Config) -> None:
-        self._home, self._config = home, config
+    def __init__(self, home: Path, config: Config, pool: Pool | None = None) -> None:
+        self._home, self._config, self.pool = home, config, pool
         self._loaded: dict[str, Driver] = {}
 
     @cached_property
@@ -55,6 +59,11 @@ class Catalog:
         driver = factory(self._home, self._config)
         if not isinstance(driver, Driver):
             raise TypeError(f"{type(driver).__name__} is not a Driver")
+        if self.pool is not None:
+            from ..virtual.driver import VirtualDriver  # Here, because it loads the shell.
+
+            if isinstance(driver, VirtualDriver):
+                driver.use_workers(self.pool)
         return driver
 
     async def describe(self) -> list[DriverInfo]:

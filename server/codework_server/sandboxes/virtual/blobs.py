@@ -12,12 +12,14 @@ import weakref
 import zlib
 from collections import OrderedDict
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from codework_protocol.errors import StorageFailed
 from codework_shell.fs.nodes import Stored
 from codework_shell.runtime import notice, wait
 
-from ...store.trees import TreeFile
+if TYPE_CHECKING:
+    from ...store.trees import TreeFile
 
 READ_AHEAD = 16
 """Chunks that were written together tend to be read together, and each query is a thread hop."""

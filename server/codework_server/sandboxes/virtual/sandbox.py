@@ -99,6 +99,11 @@ class VirtualSandbox(Sandbox):
         image = source.snapshots.images[key]
         await source.call(lambda _: copy_into(image, self.tree))
         await self.snapshots.take(START)
+        await self.commit()
+
+    def directory_of(self, session_id: str) -> str | None:
+        session = self._sessions.get(session_id)
+        return None if session is None else str(session.directory)
 
     async def end_session(self, session_id: str) -> None:
         self._sessions.pop(session_id, None)

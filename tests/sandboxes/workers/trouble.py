@@ -1,0 +1,87 @@
+"""A plugin package whose commands misbehave, and ways to watch and to end workers."""
+
+import asyncio
+import os
+import signal
+import time
+from pathlib import Path
+
+PLUGIN = """
+import os, re
+from codework_server.sandboxes.drivers.memory import MemoryDriver
+from codework_shell.commands.declare import command
+
+@command("stick", "Stay in one native call.")
+def stick(context, arguments):
+    re.match("(a+)+$", "a" * 60 + "b")
+
+@command("crash", "End the process.")
+def crash(context, arguments):
+    os._exit(3)
+
+@command("worker", "Print the process's id.")
+def worker(context, arguments):
+    context.write(b"%d" % os.getpid())
+
+class Furnished(MemoryDriver):
+    async def create(self, spec):
+        sandbox = await super().create(spec)
+        await sandbox.files.write("AGENTS.md", b"furnished")
+        return sandbox
+
+class Reaching(MemoryDriver):
+    in_workers = False
+
+    async def create(self, spec):
+        sandbox = await super().create(spec)
+        sandbox.tree.mkdir("/reached", 0o755)
+        return sandbox
+"""
+ENTRY_POINTS = """
+[codework.commands]
+stick = trouble:stick
+crash = trouble:crash
+worker = trouble:worker
+[codework.drivers]
+furnished = trouble:Furnished
+reaching = trouble:Reaching
+"""
+
+
+def install(site):
+    """Returns the variables that make a daemon find it."""
+    (site / "trouble.py").write_text(PLUGIN)
+    (info := site / "trouble-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: trouble\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(ENTRY_POINTS)
+    return {"PYTHONPATH": str(site)}
+
+
+async def workers(client):
+    return (await client.server_info(drivers=False)).workers
+
+
+async def until(condition):
+    deadline = time.monotonic() + 60
+    while not await condition():
+        assert time.monotonic() < deadline, "it never happened"
+        await asyncio.sleep(0.02)
+
+
+async def replace_workers(client, how=signal.SIGKILL):
+    pids = {each.pid for each in await workers(client)}
+    for pid in pids:
+        os.kill(pid, how)
+
+    async def replaced():
+        now = {each.pid for each in await workers(client)}
+        return len(now) == len(pids) and not now & pids
+
+    await until(replaced)
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
