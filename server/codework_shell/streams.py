@@ -20,6 +20,7 @@ FILE_CHUNK = 64 * 1024
 """The size of the pieces in which a file is kept. Stored trees depend on it."""
 PIPE_BYTES = 128 * 1024
 _LINE_BYTES = step(512)
+_PIPE_STAT = Stat(stat.S_IFIFO | 0o600)
 
 
 def os_error(code: int, path: str | None = None) -> OSError:
@@ -72,7 +73,7 @@ class Stream:
         return False
 
     def stat(self) -> Stat:
-        return Stat(stat.S_IFIFO | 0o600)
+        return _PIPE_STAT
 
     def reopen(self, access: int, how: str) -> Stream:
         """What opening `/dev/fd/N` gives. `access` and `how` are as in `Files.open`."""

@@ -18,10 +18,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..runtime import tick
-from ..tuning import shortcut_up_to
+from ..tuning import cache_size, shortcut_up_to
 from .context import UsageError
 
 _FEW_WORDS = shortcut_up_to(100)
+_LONGEST_KNOWN = 16
+_MOST_KNOWN = cache_size(256)
 _SPELLING = re.compile(r"(--[\w-]+|-NUM|-[^\s,\[])(\[|[= ](?=[^\s-]))?[^,]*(?:, |$)")
 
 
@@ -73,6 +75,13 @@ class OptionTable:
         for line in declaration.splitlines():
             if line.lstrip().startswith("-"):
                 self._declare(line.strip().partition("  ")[0])
+        self._known: dict[str, list[tuple[str, str]]] = {}
+        """What words such as `-rn` and `-f2` came to. A loop gives the same ones again and again."""
+        self._before_value = {
+            f"-{letter}": option.key
+            for letter, option in self.short.items()
+            if option.value == "required" and letter.isalpha() and len(letter) == 1
+        }
 
     def _declare(self, spellings: str) -> None:
         found: list[tuple[str, str]] = _SPELLING.findall(spellings)
@@ -93,22 +102,30 @@ class OptionTable:
         """With `in_order`, the first operand ends the options."""
         given: list[tuple[str, str]] = []
         operands: list[str] = []
-        rest = list(reversed(args))
+        rest = list(args[::-1])
         while rest:
             word = rest.pop()
             if len(rest) > _FEW_WORDS:
                 tick()
-            if word == "--":
-                break
             if word[:1] != "-" or word == "-":
                 operands.append(word)
                 if in_order:
                     break
+            elif word in self._known:
+                given += self._known[word]
+            elif rest and word in self._before_value:
+                given.append((self._before_value[word], rest.pop()))
+            elif word == "--":
+                break
             elif word[1] == "-":
                 given.append(self._long(word, rest))
             else:
+                before, left = len(given), len(rest)
                 self._letters(word, rest, given)
-        operands += reversed(rest)
+                if len(rest) == left and len(word) < _LONGEST_KNOWN and len(self._known) < _MOST_KNOWN:
+                    self._known[word] = given[before:]
+        if rest:
+            operands += reversed(rest)
         return Arguments(given, operands)
 
     def _long(self, word: str, rest: list[str]) -> tuple[str, str]:

@@ -255,7 +255,7 @@ class Program:
         return _Linear(compiled, unrolled_size(self._root), self._marker if locating else None)
 
     @cached_property
-    def _linear(self) -> Engine | None:
+    def linear(self) -> Engine | None:
         return self._compile_linear(locating=True)
 
     @cached_property
@@ -282,7 +282,7 @@ class Program:
         """The best engine for a text. Unless `locating`, it need only say whether there is a match."""
         if len(text) <= (self._locating_limit if locating else self.deciding_limit) and self._standard:
             return self._standard
-        linear = self._linear if locating else self.linear_decider
+        linear = self.linear if locating else self.linear_decider
         if linear and not (self._minds_final_newline and text[-1:] in ("\n", b"\n")):
             return linear
         return self._backtracking

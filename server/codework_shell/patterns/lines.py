@@ -19,12 +19,13 @@ from codework_shell.patterns.pattern import Pattern, compile_any
 from codework_shell.patterns.tree import Backreference, Chars, flatten, walk
 from codework_shell.runtime import require, tick
 from codework_shell.text import decode, encode
-from codework_shell.tuning import fast_from
+from codework_shell.tuning import shortcut_up_to
 
 # Matches are dense when one comes every so many bytes.
 _DENSE_BYTES = 256
 _SAMPLE_BYTES = 2048
-_BLOCK_SEARCH_FROM = fast_from(2048)
+_SMALL_BLOCK = shortcut_up_to(8192)
+_FEW_LINES = 12
 _REST_OF_LINE = r"[^\n]*\n"
 
 # Bytes for a narrow program, and str for a wide one.
@@ -57,11 +58,11 @@ def _extended(program: Program, text: _Text, form: str) -> re.Pattern[Any]:
 
 class LineMatcher:
     def __init__(self, pattern: Pattern) -> None:
-        if not pattern.options.by_line:
+        if not (pattern.options.by_line or pattern.is_plain):
             pattern = compile_any(pattern.sources, pattern.options._replace(by_line=True))
         self._pattern = pattern
         self._required = pattern.required
-        self._plain = bool(pattern.literal) and pattern.required.isascii()
+        self._plain = bool(pattern.literal) and not pattern.group_count and pattern.required.isascii()
 
     @cached_property
     def _starts_with_literal(self) -> bool:
@@ -78,8 +79,8 @@ class LineMatcher:
         """For each line that matches, the offset after its newline."""
         if self._required not in block:
             return []
-        if self._is_quick_line(block):
-            return [len(block)] if self._pattern.test(block[:-1].decode()) else []
+        if len(block) <= _SMALL_BLOCK and (ends := self._few_ends(block)) is not None:
+            return ends
         program = self._program(block)
         if self._suits_standard(block, program):
             text = self._text(block, program)
@@ -94,10 +95,34 @@ class LineMatcher:
                 return ends if text is block else list(map(OffsetMap(text), ends))
         return list(self._by_engine(block, program))
 
-    def _is_quick_line(self, block: bytes) -> bool:
-        """For one short line, as in `echo "$x" | grep`, a search of whole blocks is not worth compiling."""
-        longest = min(_BLOCK_SEARCH_FROM, self._pattern.narrow.deciding_limit)
-        return 1 < len(block) <= longest and block.find(b"\n") == len(block) - 1 and block.isascii()
+    def _few_ends(self, block: bytes) -> list[int] | None:
+        """Where few lines can match, as in `echo "$x" | grep`, trying each beats searching the block."""
+        pattern, required = self._pattern, self._required
+        if not pattern.is_plain:
+            if block.count(required or b"\n") > _FEW_LINES or not block.isascii():
+                return None
+            # `re` has a rule of its own for \B in an empty text.
+            if not required and b"\n\n" in b"\n" + block:
+                return None
+        ends, end = [], 0
+        while 0 <= (at := block.find(required, end)) < len(block):
+            end = block.index(b"\n", at) + 1
+            if pattern.is_plain or pattern.test(block[block.rfind(b"\n", 0, at) + 1 : end - 1]):
+                ends.append(end)
+        return ends
+
+    def matches(self, block: bytes) -> list[bytes] | None:
+        """The text of every match. None if they cannot be found at once."""
+        pattern = self._pattern
+        if pattern.can_be_empty or not pattern.is_narrow(block) or pattern.narrow.native_limit < 0:
+            return None
+        if not (pieces := _safe_pieces(block, pattern.narrow)):
+            return None
+        finder, found = _extended(pattern.narrow, block, "%s"), list[bytes]()
+        for piece in pieces:
+            tick()
+            found += map(re.Match.group, finder.finditer(piece)) if finder.groups else finder.findall(piece)
+        return found
 
     def _suits_standard(self, block: bytes, program: Program) -> bool:
         """`re` beats RE2 at reporting a match, but not at skipping text, unless it can seek a literal."""
@@ -133,11 +158,14 @@ class LineMatcher:
         """
         if self._required not in block:
             return block
-        if every and self._plain and all(isinstance(part, bytes) for part in template):
-            replacement = b"".join(part for part in template if isinstance(part, bytes))
-            if len(replacement) > len(self._required):
-                require(len(block) + block.count(self._required) * len(replacement))
-            return block.replace(self._required, replacement)
+        if self._plain and (every or len(block) <= _SMALL_BLOCK):
+            old = self._required
+            new = b"".join([part if isinstance(part, bytes) else old for part in template])
+            if len(new) > len(old):
+                require(len(block) + block.count(old) * len(new))
+            if every:
+                return block.replace(old, new)
+            return b"\n".join([line.replace(old, new, 1) for line in block.split(b"\n")])
         program = self._program(block)
         if program.native_limit < 0 or (every and self._pattern.can_be_empty):
             return None

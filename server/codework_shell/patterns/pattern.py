@@ -19,12 +19,32 @@ from codework_shell.patterns.posix import PosixParser
 from codework_shell.patterns.tree import Chars, Place, Tree, choice, concat
 from codework_shell.runtime import require
 from codework_shell.text import decode, encode
-from codework_shell.tuning import cache_size, shortcut_up_to
+from codework_shell.tuning import FAST_PATHS, cache_size, fast_from, shortcut_up_to
 
 _MAX_SOURCE = 100_000
 _INVALID_BYTE = re.compile("[\udc80-\udcff]")
 _MAX_GROUPS = 1000
 _MAX_CACHED_SOURCE = shortcut_up_to(4096)
+_LONGEST_SCAN = 1 << 20
+_COLD_USES = fast_from(30) if FAST_PATHS else 0
+_COLD_TEXT = 2048
+_SPECIAL = {
+    Dialect.FIXED: "",
+    **dict.fromkeys((Dialect.BASIC, Dialect.GREP_BASIC, Dialect.SED_BASIC), "\\[.*^$"),
+    **dict.fromkeys(
+        (Dialect.EXTENDED, Dialect.GREP_EXTENDED, Dialect.SED_EXTENDED, Dialect.AWK), "\\[.*^$(){}|+?"
+    ),
+}
+
+
+def _plain_string(sources: tuple[str, ...], options: Options) -> str | None:
+    """A source that is seen to stand for itself without being parsed."""
+    special = _SPECIAL.get(options.dialect) if FAST_PATHS and len(sources) == 1 else None
+    if special is None or options.ignore_case or options.extent is not Extent.ANY:
+        return None
+    source = sources[0]
+    plain = 0 < len(source) <= 256 and source.isascii() and set(special + "\n").isdisjoint(source)
+    return source if plain else None
 
 
 def _parse(sources: Sequence[str], options: Options, alphabet: Alphabet) -> Tree:
@@ -68,25 +88,58 @@ class Pattern:
         self.sources = sources
         self.options = options
         # A pattern that is not UTF-8 itself can only be meant to match bytes.
-        self._bytewise = bytewise = options.bytewise or any(map(_INVALID_BYTE.search, sources))
-        alphabet = BYTES if bytewise else ASCII
-        tree = _parse(
-            [encode(s).decode("latin-1") for s in sources] if bytewise else sources, options, alphabet
-        )
-        self.group_count = tree.group_count
-        self.group_names: Mapping[str, int] = tree.group_names
-        self.warnings: Sequence[str] = tree.warnings
-        self.can_be_empty = can_be_empty(tree.root)
-        runs, plain = literal_runs(tree.root, 0xFF if bytewise else MAX_CODE)
-        longest_run = max(runs, key=len, default="")
-        self.required = longest_run.encode("latin-1") if bytewise else encode(longest_run)
-        """The longest string that every match holds."""
-        self.literal = decode(self.required) if plain else None
+        self._bytewise = options.bytewise or any(map(_INVALID_BYTE.search, sources))
+        self.group_count = 0
+        self.group_names: Mapping[str, int] = {}
+        self.warnings: Sequence[str] = ()
+        self.can_be_empty = False
+        self.literal = _plain_string(sources, options)
         """The whole pattern, if it is only a string."""
-        self.narrow = narrow = Program(tree, alphabet, options)
-        self._native_limit = narrow.native_limit
-        self._deciding_limit = narrow.deciding_limit
-        self._standard = _ByType(narrow)
+        self.is_plain = self.literal is not None
+        """Whether it is a string that `bytes.find` will do for: ASCII, with no newline."""
+        self.required = encode(self.literal or "")
+        """The longest string that every match holds."""
+        # Until `_warm_up`, no text is within the limits of `re`.
+        self._native_limit = self._deciding_limit = -1
+        self._cold_uses = _COLD_USES
+        if not self.is_plain:
+            self._describe(self.narrow.tree)
+
+    def _describe(self, tree: Tree) -> None:
+        self.group_count, self.group_names, self.warnings = tree.group_count, tree.group_names, tree.warnings
+        self.can_be_empty = can_be_empty(tree.root)
+        runs, is_string = literal_runs(tree.root, 0xFF if self._bytewise else MAX_CODE)
+        longest_run = max(runs, key=len, default="")
+        self.required = longest_run.encode("latin-1") if self._bytewise else encode(longest_run)
+        self.literal = decode(self.required) if is_string else None
+
+    @cached_property
+    def narrow(self) -> Program:
+        """The program for texts in which each item is a character."""
+        sources, alphabet = self.sources, ASCII
+        if self._bytewise:
+            sources, alphabet = tuple(encode(source).decode("latin-1") for source in sources), BYTES
+        return Program(_parse(sources, self.options, alphabet), alphabet, self.options)
+
+    def _warm_up(self, text: str | bytes) -> bool:
+        """Makes `re` ready, unless the pattern has done little so far. False if it has.
+
+        RE2 costs more for each search, but a fifth as much to set up, and many patterns are used once.
+        """
+        if self._cold_uses > 0 and len(text) <= _COLD_TEXT and self.options.dialect not in PERL_FAMILY:
+            self._cold_uses -= 1
+            return False
+        if self._cold_uses >= 0:
+            narrow = self.narrow
+            limits, self._standard = (narrow.native_limit, narrow.deciding_limit), _ByType(narrow)
+            (self._native_limit, self._deciding_limit), self._cold_uses = limits, -1
+        return True
+
+    def _engine(self, text: str | bytes, narrow: bool, locating: bool = True) -> Engine:
+        if not narrow:
+            return self.wide.engine(text, locating)
+        cold = None if self._warm_up(text) else self.narrow.linear
+        return cold or self.narrow.engine(text, locating)
 
     @cached_property
     def wide(self) -> Program:
@@ -105,17 +158,20 @@ class Pattern:
         """
         standard: Any = None
         if self.is_narrow(text):
-            standard = self._standard[type(text)] if len(text) <= self._native_limit else None
+            if len(text) <= self._native_limit or (self._warm_up(text) and len(text) <= self._native_limit):
+                standard = self._standard[type(text)]
         elif isinstance(text, str) and len(text) <= self.wide.native_limit:
             standard = self.wide.standard
         return standard  # type: ignore[no-any-return]
 
     def test(self, text: str | bytes) -> bool:
         """Whether there is a match: cheaper than `search`."""
+        if self.is_plain and len(text) <= _LONGEST_SCAN:
+            return self.required in text if isinstance(text, bytes) else (self.literal or "") in text
         if len(text) <= self._deciding_limit and text.isascii():
             return self._standard[type(text)].search(text) is not None
         narrow = self.is_narrow(text)
-        engine = (self.narrow if narrow else self.wide).engine(text, locating=False)
+        engine = self._engine(text, narrow, locating=False)
         data = text if engine.reads_text == isinstance(text, str) else recode(text, not narrow)
         return engine.first(data, 0, Anchoring.NONE) is not None
 
@@ -148,7 +204,7 @@ class Pattern:
     def _prepare(self, text: str | bytes, position: int) -> tuple[Engine, str | bytes, int, OffsetMap | None]:
         """The engine for a text, the text and position as it wants them, and the way back for offsets."""
         narrow = self.is_narrow(text)
-        engine = (self.narrow if narrow else self.wide).engine(text)
+        engine = self._engine(text, narrow)
         position = min(position, len(text))
         if engine.reads_text == isinstance(text, str):
             return engine, text, position, None

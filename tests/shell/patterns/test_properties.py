@@ -41,7 +41,7 @@ def test_the_standard_engine_agrees_with_re2_wherever_it_is_chosen(dialect):
         source = random_pattern(rng)
         pattern = compile_pattern(source, dialect)
         for text in (random_text(rng) for _ in range(8)):
-            wanted = pattern.narrow._linear.first(text.encode(), 0, Anchoring.NONE)
+            wanted = pattern.narrow.linear.first(text.encode(), 0, Anchoring.NONE)
             assert pattern.test(text) == bool(wanted), (source, text)
             if standard := pattern.native(text):
                 found = standard.search(text)

@@ -58,7 +58,9 @@ _OPTIONS = """
 
 def _declare(name: str, summary: str, matcher: list[tuple[str, str]]) -> Command:
     def run(context: Context, arguments: Arguments) -> int:
-        return grep_with(context, Arguments(matcher + arguments.given, arguments.operands))
+        return grep_with(
+            context, Arguments(matcher + arguments.given, arguments.operands) if matcher else arguments
+        )
 
     usage = "[OPTION]... PATTERNS [FILE]..."
     return command(name, summary, usage=usage, options=_OPTIONS, error_status=2, hint=USAGE)(run)

@@ -23,6 +23,7 @@ _DIALECTS = {
 }
 # From this many plain strings that must be whole lines, a set is quicker than any engine.
 _MANY_STRINGS = fast_from(16, least=1)
+_MANY_BYTES = fast_from(1024)
 _WHOLE_STRINGS = Options(Dialect.FIXED, extent=Extent.LINE, by_line=True)
 # A long list of patterns is compiled in groups of this many characters, each in one short step.
 _GROUP_SIZE = step(16_000)
@@ -90,7 +91,9 @@ class Matcher:
             self._strings = set(map(encode, origins))
             self.find = self._find_strings
             return
-        self._patterns = [self._compile(group) for group in _groups(origins)]
+        self._patterns = [
+            self._compile(group) for group in (_groups(origins) if len(origins) > 1 else [[*origins]])
+        ]
         self._finders = [
             LineMatcher(part).ends if options.by_line else record_finder(part, end) for part in self._patterns
         ]
@@ -123,6 +126,12 @@ class Matcher:
                 start, stop = min(spans, key=lambda span: (span[0], -span[1]))
                 yield start, stop
                 end = max(stop, next_character(line, start))
+
+    def all_matches(self, lines: bytes) -> list[bytes] | None:
+        """The text of every match in many lines. None if they must be taken one by one."""
+        if len(lines) < _MANY_BYTES or self.find == self._find_strings or len(self._patterns) > 1:
+            return None
+        return LineMatcher(self._patterns[0]).matches(lines) if self._options.by_line else None
 
     def _find_any(self, block: bytes) -> list[int]:
         return sorted({end for find in self._finders for end in find(block)})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ....runtime import tick
+from ....runtime import require, tick
 from ....text import encode
 from ...context import CommandError, Context
 from ...options import Arguments
@@ -11,6 +11,7 @@ from ..line_search import Excerpt
 from .matching import Matcher
 
 _DEFAULT_COLOURS = {"ms": "01;31", "mc": "01;31", "fn": "35", "ln": "32", "bn": "32", "se": "36"}
+_MARKS = {True: b":", False: b"-"}
 
 
 def _colours(context: Context, arguments: Arguments) -> dict[str, str]:
@@ -46,8 +47,12 @@ class Printer:
         has_context = arguments.last_of("context", "after-context", "before-context", "NUM")
         if has_context and arguments.last_of("group-separator", "no-group-separator") != "no-group-separator":
             self._separator = self._paint("se", encode(arguments.get("group-separator", "--"))) + b"\n"
-        self._marks = {True: self._paint("se", b":"), False: self._paint("se", b"-")}
-        self._plain = not (has_context or self._offsets or self._only_matching or self._colours or self._tab)
+        self._marks = (
+            {True: self._paint("se", b":"), False: self._paint("se", b"-")} if self._colours else _MARKS
+        )
+        decorated = has_context or self._offsets or self._colours or self._tab
+        self._plain = not (decorated or self._only_matching)
+        self._bare_matches = self._only_matching and not (decorated or self._numbers or self._invert)
         self._started = False
         self._labels = {True: b"", False: b""}
         self._width = 0
@@ -71,7 +76,10 @@ class Printer:
         self._write(b"%s%d\n" % (self._label(name, self._marks[True]), count))
 
     def begin(self, name: str | None, size: int) -> None:
-        self._labels = {selected: self._label(name, mark) for selected, mark in self._marks.items()}
+        self._labels = {
+            True: self._label(name, self._marks[True]),
+            False: self._label(name, self._marks[False]),
+        }
         self._width = len(str(size + self._numbers)) if self._tab else 0
         self._shown_to = -1
         self.withheld = False
@@ -81,6 +89,11 @@ class Printer:
         check_encoding = check_encoding and not is_text(block)
         if self._plain and not check_encoding:
             self._write(excerpt.labelled(end, self._labels[True], b":" if self._numbers else None))
+            return
+        if self._bare_matches and (matches := self._matcher.all_matches(excerpt.labelled(end, b"", None))):
+            label = self._labels[True]
+            require(len(label) * len(matches))
+            self._write(label + (end + label).join(matches) + end)
             return
         for line, number, offset, selected in excerpt.lines(end):
             if self._separator is not None:

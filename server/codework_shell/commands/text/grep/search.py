@@ -17,6 +17,7 @@ from .printer import Printer
 
 USAGE = "Usage: grep [OPTION]... PATTERNS [FILE]...\nTry 'grep --help' for more information."
 _LARGEST_SIZE = 2**63 - 1
+_CONTEXT_OPTIONS = frozenset({"before-context", "after-context", "context", "NUM"})
 
 
 def _integer(text: str) -> int | None:
@@ -68,10 +69,10 @@ class _Grep:
         self._context = context
         self._arguments = arguments
         self._end = end = b"\0" if "null-data" in arguments else b"\n"
-        before, after = (
-            _context_lines(arguments, "before-context"),
-            _context_lines(arguments, "after-context"),
-        )
+        before = after = 0
+        if not _CONTEXT_OPTIONS.isdisjoint(arguments):
+            before = _context_lines(arguments, "before-context")
+            after = _context_lines(arguments, "after-context")
         limit = _integer(arguments["max-count"]) if "max-count" in arguments else -1
         if limit is None:
             raise CommandError("invalid max count")

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 
 from ....text import decode, is_byte_locale
+from ....tuning import FAST_PATHS
 from ...context import CommandError, Context
 from ...declare import command
 from ...options import Arguments
 from ..inputs import limit_length
 from .machine import Machine
 from .parser import Fragment, Mode, parse
+from .rewriting import only_substitutes, rewrite
 from .state import Settings, State
 from .streams import FATAL, FileWriter, Input, Output, SideFiles, read_blocks
 
@@ -32,6 +36,8 @@ _OPTIONS = """
 """
 _DEFAULT_LINE_LENGTH = 70
 
+_Edit = Callable[[list[str], Output], None]
+
 
 @command(
     "sed",
@@ -50,21 +56,29 @@ def sed(context: Context, arguments: Arguments) -> int:
     end = b"\0" if "null-data" in arguments else b"\n"
     extended, sandbox = "regexp-extended" in arguments, "sandbox" in arguments
     script = parse(fragments, Mode(extended, posix, sandbox, is_byte_locale(context.env), end == b"\n"))
-    settings = Settings(script.quiet or "quiet" in arguments, end, _line_length(arguments), posix)
+    quiet, line_length = script.quiet or "quiet" in arguments, _line_length(arguments)
+    if FAST_PATHS and end == b"\n" and not (quiet or "unbuffered" in arguments) and only_substitutes(script):
+        stdout = Output(context.write, end)
+        for group in _groups(arguments, operands):
+            _edit_group(context, arguments, group, stdout, partial(rewrite, context, script))
+        return context.status
     with ExitStack() as stack:
-        state = State(context, settings, SideFiles(context, stack, end))
-        machine = Machine(script, state)
-        if "in-place" in arguments and not operands:
-            raise CommandError("no input files", FATAL)
-        separate = operands and ("in-place" in arguments or "separate" in arguments)
-        for group in [[operand] for operand in operands] if separate else [operands or ["-"]]:
+        state = State(context, Settings(quiet, end, line_length, posix), SideFiles(context, stack, end))
+        unbuffered = "unbuffered" in arguments and "in-place" not in arguments
+        edit, stdout = partial(_edit, Machine(script, state), state, unbuffered), state.output
+        for group in _groups(arguments, operands):
             if state.exit_status is not None:
                 break
-            if "in-place" in arguments:
-                _edit_in_place(machine, state, arguments, group[0])
-            else:
-                _edit(machine, state, group, "unbuffered" in arguments)
+            _edit_group(context, arguments, group, stdout, edit)
     return context.status or state.exit_status or 0
+
+
+def _groups(arguments: Arguments, operands: list[str]) -> list[list[str]]:
+    """The operands, in lists that each count as one input."""
+    if "in-place" in arguments and not operands:
+        raise CommandError("no input files", FATAL)
+    separate = operands and ("in-place" in arguments or "separate" in arguments)
+    return [[operand] for operand in operands] if separate else [operands or ["-"]]
 
 
 def _fragments(context: Context, arguments: Arguments) -> list[Fragment]:
@@ -84,14 +98,15 @@ def _fragments(context: Context, arguments: Arguments) -> list[Fragment]:
 
 
 def _line_length(arguments: Arguments) -> int:
-    text = arguments.get("line-length", str(_DEFAULT_LINE_LENGTH))
+    if (text := arguments.get("line-length")) is None:
+        return _DEFAULT_LINE_LENGTH
     if not (text.isascii() and text.isdigit() and len(text) < 19):
         raise CommandError(f"invalid line length: {text}")
     return int(text)
 
 
-def _edit(machine: Machine, state: State, operands: list[str], unbuffered: bool = False) -> None:
-    context, end = state.context, state.settings.end
+def _edit(machine: Machine, state: State, unbuffered: bool, operands: list[str], output: Output) -> None:
+    context, end, state.output = state.context, state.settings.end, output
     origin = (
         context.stdin.seek(0, os.SEEK_CUR) if operands == ["-"] and context.stdin.stat().is_file else None
     )
@@ -103,8 +118,13 @@ def _edit(machine: Machine, state: State, operands: list[str], unbuffered: bool 
         context.stdin.seek(origin + source.consumed())
 
 
-def _edit_in_place(machine: Machine, state: State, arguments: Arguments, operand: str) -> None:
-    context, fs = state.context, state.context.fs
+def _edit_group(
+    context: Context, arguments: Arguments, group: list[str], stdout: Output, edit: _Edit
+) -> None:
+    if "in-place" not in arguments:
+        edit(group, stdout)
+        return
+    operand, fs = group[0], context.fs
     path = "./-" if operand == "-" else operand
     try:
         with fs.open(path) as stream:
@@ -119,8 +139,7 @@ def _edit_in_place(machine: Machine, state: State, arguments: Arguments, operand
     try:
         with fs.replacing(path) as draft:
             writer = FileWriter(draft, operand)
-            state.output = Output(writer.write, state.settings.end)
-            _edit(machine, state, [path])
+            edit([path], Output(writer.write, stdout.end))
             writer.flush()
             if (suffix := arguments.get("in-place", "")) not in ("", "*"):
                 fs.rename(path, _backup_name(path, suffix))

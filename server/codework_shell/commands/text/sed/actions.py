@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice
 
-from ....patterns import Match
+from ....patterns import Match, Pattern
 from ....runtime import release, tick
-from ....streams import Collector
+from ....streams import CHUNK, Collector
 from ....text import decode, encode
 from ...context import CommandError
 from ..printable import SPELLINGS
@@ -70,6 +70,22 @@ def _substitute(state: State, rule: Substitution, file: Output | None) -> None:
     if replacement.highest_group > pattern.group_count:
         message = f"invalid reference \\{replacement.highest_group} on `s' command's RHS"
         raise CommandError(f"-e expression #1, char 0: {message}")
+    if pattern.required not in text or (result := substituted(text, pattern, rule)) is None:
+        return
+    state.space, state.replaced = result, True
+    if rule.evaluates:
+        _execute(state, "")
+    if rule.prints:
+        state.show()
+    if file:
+        _write(state, file)
+
+
+def substituted(text: bytes, pattern: Pattern, rule: Substitution) -> bytes | None:
+    """For a text that holds what the pattern requires. None if nothing is replaced."""
+    new = rule.replacement.constant
+    if pattern.is_plain and new is not None and rule.occurrence == 1 and len(text) * (len(new) + 1) < CHUNK:
+        return text.replace(pattern.required, new, -1 if rule.every else 1)
     matches: Iterable[Match[bytes]]
     if rule.every or rule.occurrence > 1:
         matches = islice(pattern.finditer(text), rule.occurrence - 1, None if rule.every else rule.occurrence)
@@ -77,24 +93,18 @@ def _substitute(state: State, rule: Substitution, file: Output | None) -> None:
         matches = filter(None, [pattern.search(text)])
     result, done, found = bytearray(), 0, None
     for found in matches:
-        piece = replacement.expand(found)
+        piece = rule.replacement.expand(found)
         tick()
         make_room(len(result) + len(piece))
         result += text[done : found.start()]
         result += piece
         done = found.end()
     if found is None:
-        return
+        return None
     tick()
     result += text[done:]
     tick()
-    state.space, state.replaced = bytes(result), True
-    if rule.evaluates:
-        _execute(state, "")
-    if rule.prints:
-        state.show()
-    if file:
-        _write(state, file)
+    return bytes(result)
 
 
 def _execute(state: State, command: str) -> None:

@@ -5,12 +5,15 @@ from __future__ import annotations
 from functools import cached_property
 
 from ....runtime import tick
+from ....tuning import fast_from
 from .actions import DISCARD, RESTART, action
 from .addresses import Range, selector
 from .bulk import WORTHWHILE, Stage, Waker, block_filter, idle_counter
 from .state import State
 from .streams import Input
 from .syntax import Script
+
+_LINES_WORTH_SKIPPING = fast_from(10)
 
 
 class Machine:
@@ -54,11 +57,19 @@ class Machine:
                     state.output.text(result)
                 continue
             source.split()
-            count_idle = self._count_idle if bulk else None
+            count_idle = self._count_idle if bulk or self._skips_cheaply(source) else None
             while source.index < len(source.lines) and state.exit_status is None:
                 if count_idle and (idle := count_idle(source)) > 0:
                     self._pass_over(source, idle)
                 self._cycle()
+
+    def _skips_cheaply(self, source: Input) -> bool:
+        """Whether even a small block gains by skipping lines, as that takes no pattern to be compiled."""
+        return (
+            len(source.lines) >= _LINES_WORTH_SKIPPING
+            and self._state.settings.end == b"\n"
+            and all(pattern and pattern.is_plain for pattern in self._script.patterns())
+        )
 
     def _pass_over(self, source: Input, count: int) -> None:
         if not self._state.settings.quiet:

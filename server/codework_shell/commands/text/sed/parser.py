@@ -11,7 +11,7 @@ from ....formats.escapes import keep_backslash
 from ....patterns import Dialect, Options, Pattern, PatternError, compile_any
 from ....runtime import tick
 from ....text import encode
-from ....tuning import cache_size, shortcut_up_to
+from ....tuning import FAST_PATHS, cache_size, shortcut_up_to
 from ...context import CommandError
 from .escapes import ESCAPES
 from .replacement import Replacement
@@ -21,6 +21,12 @@ from .syntax import Address, Every, Following, Instruction, Last, Line, Matching
 _PLAIN = "=dDFgGhHnNpPxz"
 _GNU_ONLY = "eFQRTvWz"
 _BRACKETS = re.compile(r"\[\^?+\]?+(?>\[(?::[^\n\]]*?:|\.[^\n\]]*?\.|=[^\n\]]*?=)\]|[^\]\n])*+\]")
+_SIMPLE = re.compile(
+    r"""[ \n;]* (?: ([1-9][0-9]{0,8}) (?: ,([1-9][0-9]{0,8}) )? )?
+    (?: ([pd]) | s ([/|#,:@]) ((?:(?!\4)[^\\\[\n]){1,500}) \4 ((?:(?!\4)[^\\\n]){0,500}) \4 (g?) )
+    (?: [;\n] | \Z )""",
+    re.VERBOSE,
+)
 _LONGEST_CACHED = shortcut_up_to(1024)
 _LATEST_VERSION = [4, 9]
 
@@ -101,8 +107,10 @@ class _Parser:
         return int(digits.lstrip("0")[:18] or 0) if digits else None
 
     def script(self) -> Script:
-        while True:
+        while self._at < len(self._source):
             tick()
+            if FAST_PATHS and self._simple_instruction():
+                continue
             self._take(r"[\s;]*")
             if not self._peek():
                 break
@@ -116,6 +124,21 @@ class _Parser:
                     raise CommandError(f"can't find label for jump to `{instruction.text}'", FATAL)
                 instruction.target = self._labels.get(instruction.text, len(self._instructions))
         return Script(self._instructions, self._source[:3] in ("#n", "#n\n"))
+
+    def _simple_instruction(self) -> bool:
+        """Reads the commonest commands in one step, for scripts that a loop makes anew each time."""
+        found = _SIMPLE.match(self._source, self._at)
+        if not found:
+            return False
+        self._at = found.end()
+        first, last, name, _, source, replacement, every = found.groups()
+        instruction = Instruction(name or "s", Line(int(first)) if first else None)
+        instruction.stop = Line(int(last)) if last else None
+        if not name:
+            rule = Substitution(self._pattern(source, ""), Replacement(replacement), bool(every))
+            instruction.substitution = rule
+        self._instructions.append(instruction)
+        return True
 
     def _instruction(self) -> None:
         instruction = self._addressed()

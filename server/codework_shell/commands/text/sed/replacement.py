@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from ....patterns import Match
 from ....runtime import tick
 from ....text import decode, encode
-from ....tuning import step
+from ....tuning import FAST_PATHS, step
 from ..inputs import decoded_slices
 from .escapes import ESCAPES
 from .state import make_room
@@ -32,6 +32,15 @@ class Replacement:
     def __init__(self, source: str) -> None:
         self._parts: list[bytes | int | str] = []
         """Text, the number of a group, or a letter that changes case."""
+        self.constant = None if "\\" in source or "&" in source or not FAST_PATHS else encode(source)
+        """The whole text, if it is seen at a glance to be always the same."""
+        self.highest_group = self._references = 0
+        self.template: list[bytes | int] | None = [self.constant or b""]
+        """The parts, if none of them changes case."""
+        if self.constant is None:
+            self._parse(source)
+
+    def _parse(self, source: str) -> None:
         at = 0
         while at < len(source):
             tick()
@@ -54,9 +63,10 @@ class Replacement:
         self._references = sum(isinstance(part, int) for part in self._parts)
         template = [part for part in self._parts if not isinstance(part, str)]
         self.template = template if len(template) == len(self._parts) else None
-        """The parts, if none of them changes case."""
 
     def expand(self, found: Match[bytes]) -> bytes:
+        if self.constant is not None:
+            return self.constant
         if (size := (found.end() - found.start()) * self._references) > _LARGE:
             make_room(size)
         if self.template is not None:

@@ -107,18 +107,18 @@ class Input:
 class Output:
     def __init__(self, write: Callable[[bytes], None], end: bytes) -> None:
         self._write = write
-        self._end = end
+        self.end = end
         self._owed = False
 
     def text(self, data: bytes) -> None:
         """Writes bytes as they are, after the line end that an earlier line lacked."""
         if self._owed:
             self._owed = False
-            self._write(self._end)
+            self._write(self.end)
         self._write(data)
 
     def line(self, data: bytes | bytearray, terminated: bool = True) -> None:
-        self.text(bytes(data) + self._end if terminated else bytes(data))
+        self.text(bytes(data) + self.end if terminated else bytes(data))
         self._owed = not terminated
 
 
