@@ -50,7 +50,7 @@ class Command:
         task = current()
         charged = task.charged
         try:
-            status = self._invoke(context)
+            status = self.invoke(context)
             context.flush()
             return context.status if status is None else status
         except (CommandError, LimitExceeded, OSError, RecursionError, MemoryError) as error:
@@ -65,7 +65,8 @@ class Command:
             if task.charged > charged:
                 release(task.charged - charged)
 
-    def _invoke(self, context: Context) -> int | None:
+    def invoke(self, context: Context) -> int | None:
+        """Parses the arguments and calls the function. Errors are left for `run` to report."""
         if context.args and max(map(len, context.args)) > LONGEST_ARGUMENT:
             raise LimitExceeded(f"argument length limit exceeded ({LONGEST_ARGUMENT} characters)")
         if self.parsing == "raw":

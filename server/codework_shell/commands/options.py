@@ -62,6 +62,8 @@ class Arguments(dict[str, str]):
 
     def last_of(self, *keys: str) -> str | None:
         """Which of some rival options came last."""
+        if self.keys().isdisjoint(keys):
+            return None
         for name, _ in reversed(self.given):
             if name in keys:
                 return name

@@ -168,6 +168,8 @@ def from_start(sh: Scope, name: str, index: int) -> int | None:
 
 def element(sh: Scope, name: str, position: int | str) -> str | None:
     value = sh.vars.values.get(name)
+    if type(value) is Associative and type(position) is str:
+        return value.get(position)
     if not isinstance(value, _ARRAYS):
         value = whole(sh, name)
     if isinstance(value, Indexed):

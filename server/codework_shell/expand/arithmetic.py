@@ -96,16 +96,16 @@ class Expression:
     def _evaluate_cold(self, sh: Scope) -> int:
         self._runs += 1
         if self._runs == _HOT:
-            self.evaluate = self._compiled() or self._evaluate_text
+            self.evaluate = self._compiled(sh) or self._evaluate_text
         return self._evaluate_text(sh)
 
-    def _compiled(self) -> Callable[[Scope], int] | None:
+    def _compiled(self, sh: Scope) -> Callable[[Scope], int] | None:
         template = "\0".join(self._fixed)
         if len(template) > _LONGEST_KEPT or HOLE in template or _TOUCHES_HOLE.search(template):
             return None
         text = self._fixed[0] + "".join(f"{HOLE}{n}{fixed}" for n, fixed in enumerate(self._fixed[1:]))
         try:
-            return compile_to_python(parse_arithmetic(text), self._holes, self._evaluate_filled)
+            return compile_to_python(sh, parse_arithmetic(text), self._holes, self._evaluate_filled)
         except ArithmeticFailure:
             return None
 

@@ -7,17 +7,29 @@ guarded or not a number, or a division by zero) it can hand the whole job to the
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable
 from typing import Any
 
-from codework_shell.expand.arithmetic_syntax import Chain, Choice, Node, Place, Unary, parse_arithmetic, wrap
-from codework_shell.expand.arrays import Indexed
+from codework_shell.expand.arithmetic_syntax import (
+    Chain,
+    Choice,
+    Node,
+    Place,
+    Unary,
+    Update,
+    parse_arithmetic,
+    wrap,
+)
+from codework_shell.expand.arrays import Associative, Indexed
 from codework_shell.expand.operators import BINARY, plain_integer
 from codework_shell.expand.scope import Scope, Text
-from codework_shell.expand.variables import EXPORT, INTEGER, Value
+from codework_shell.expand.variables import ASSOCIATIVE, EXPORT, INDEXED, INTEGER, Value
 
 HOLE = "__hole"
 """With a number after it, the name that stands for the value of an expansion."""
+_HOLE_NUMBER = re.compile(HOLE + "([0-9]+)")
+_PLAIN_KEY = re.compile(r"[\w.,:/@+=%-][\w .,:/@+=%-]{0,1000}")
 
 _NATIVE = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "&": ast.BitAnd, "|": ast.BitOr, "^": ast.BitXor}
 _COMPARISONS = {"<": ast.Lt, "<=": ast.LtE, ">": ast.Gt, ">=": ast.GtE, "==": ast.Eq, "!=": ast.NotEq}
@@ -56,12 +68,15 @@ class _Unsupported(Exception):
 
 
 def compile_to_python(
-    node: Node, holes: list[Text], general: Callable[..., int]
+    sh: Scope, node: Node, holes: list[Text], general: Callable[..., int]
 ) -> Callable[[Scope], int] | None:
-    """None if the expression assigns to an element. `general` takes the scope and the text of each hole."""
-    builder = _Builder()
+    """None if it assigns to an element and to more. `general` takes the scope and the text of each hole.
+
+    `sh` only tells which arrays are likely to be associative.
+    """
+    builder = _Builder(lambda name: bool(sh.vars.flags.get(name, 0) & ASSOCIATIVE))
     try:
-        result = builder.number(node)
+        result = builder.whole(node)
     except _Unsupported:
         return None
     module = ast.parse(_FUNCTION)
@@ -73,6 +88,7 @@ def compile_to_python(
     namespace: dict[str, Any] = {f"expand_{text}": hole for text, hole in zip(texts, holes, strict=True)}
     namespace.update(builder.helpers, general=general, wrap=wrap)
     namespace.update(plain_integer=plain_integer, takes_integer=_takes_integer, element=_element)
+    namespace.update(checked_key=_checked_key, store_element=_store_element)
     exec(compile(ast.fix_missing_locations(module), "<arithmetic>", "exec"), namespace)
     evaluate: Callable[[Scope], int] = namespace["evaluate"]
     return evaluate
@@ -82,12 +98,39 @@ def _takes_integer(sh: Scope, name: str) -> bool:
     return not sh.vars.flags.get(name, 0) & ~(INTEGER | EXPORT) and "allexport" not in sh.options
 
 
-def _element(values: dict[str, Value], name: str, index: int) -> int:
+def _array(values: dict[str, Value], name: str, position: int | str) -> Any:
     array = values.get(name)
-    number = plain_integer(array.get(index)) if type(array) is Indexed else None
+    if type(array) is not (Associative if isinstance(position, str) else Indexed):
+        raise ArithmeticError
+    if isinstance(position, int) and position < 0:
+        raise ArithmeticError
+    return array
+
+
+def _element(values: dict[str, Value], name: str, position: int | str) -> int:
+    number = plain_integer(_array(values, name, position).get(position) or "0")
     if number is None:
         raise ArithmeticError
     return number
+
+
+def _store_element(sh: Scope, name: str, position: int | str, number: int) -> int:
+    variables = sh.vars
+    array = _array(variables.values, name, position)
+    if array.owner is not variables.owner or variables.flags.get(name, 0) & ~(
+        INDEXED | ASSOCIATIVE | INTEGER
+    ):
+        raise ArithmeticError
+    array.set(position, str(number))
+    return number
+
+
+def _checked_key(*parts: str) -> str:
+    """A subscript is expanded a second time, which must leave this one as it is."""
+    key = "".join(parts)
+    if not _PLAIN_KEY.fullmatch(key):
+        raise ArithmeticError
+    return key
 
 
 def _load(name: str) -> ast.expr:
@@ -136,7 +179,8 @@ class _Template(ast.NodeTransformer):
 
 
 class _Builder:
-    def __init__(self) -> None:
+    def __init__(self, is_associative: Callable[[str], bool]) -> None:
+        self._is_associative = is_associative
         self.helpers: dict[str, Callable[[int, int], int]] = {}
         self._locals: dict[str, str] = {}
         self._written: dict[str, str] = {}
@@ -152,13 +196,37 @@ class _Builder:
             body += _Template(name, local).fill("values[NAME] = LOCAL")
         return [*body, ast.Return(_load("result"))]
 
+    def whole(self, node: Node) -> ast.expr:
+        """An element is stored only as the last step, after which nothing can fail."""
+        if not isinstance(node, Update) or node.place.subscript is None:
+            return self.number(node)
+        name, position = ast.Constant(node.place.name), self._position(node.place)
+        value = self.number(node.operand)
+        if self._written:
+            raise _Unsupported
+        if node.operator:
+            old = _named("old", _call("element", _load("values"), name, _load("position")))
+            value = self._binary(node.operator, old, value)
+        stored = _call("store_element", _load("sh"), name, _named("position", position), value)
+        return _pick(1, stored, _load("old")) if node.postfix else stored
+
+    def _position(self, place: Place) -> ast.expr:
+        if not place.subscript or not place.subscript.strip():
+            raise _Unsupported
+        if not self._is_associative(place.name):
+            return self.number(parse_arithmetic(place.subscript))
+        parts = _HOLE_NUMBER.split(place.subscript)
+        texts = [
+            _load(f"text{part}") if at % 2 else ast.Constant(part) for at, part in enumerate(parts) if part
+        ]
+        return _call("checked_key", *texts)
+
     def number(self, node: Node) -> ast.expr:
         if isinstance(node, int):
             return ast.Constant(node)
         if isinstance(node, Place):
-            if node.subscript and node.subscript.strip():
-                index = self.number(parse_arithmetic(node.subscript))
-                return _call("element", _load("values"), ast.Constant(node.name), index)
+            if node.subscript is not None:
+                return _call("element", _load("values"), ast.Constant(node.name), self._position(node))
             return _load(self._local(node))
         if isinstance(node, Unary):
             return self._unary(node.operator, self.number(node.operand))

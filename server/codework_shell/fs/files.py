@@ -54,6 +54,10 @@ class Files:
                 fds[fd] = stream.retain()
         return Files(self.tree, self._cwd, self.umask, fds)
 
+    def lend(self, streams: dict[int, Stream]) -> Files:
+        """Like `fork`, for a child that this process waits for. It holds nothing, and is never closed."""
+        return Files(self.tree, self._cwd, self.umask, self.fds | streams)
+
     def close(self) -> None:
         fds = self.fds
         while fds:

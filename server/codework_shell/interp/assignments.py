@@ -111,16 +111,18 @@ def compile_argument(word: nodes.Word) -> fields.Compiled:
     return (lambda sh: head + expand(sh),)
 
 
-def _plain_value(node: nodes.Assignment) -> nodes.Word | None:
+def plain_value(node: nodes.Assignment) -> nodes.Word | None:
     return None if node.subscript or node.append or isinstance(node.value, list) else node.value
 
 
 def compile_plain_assignment(command: nodes.Simple, general: Run) -> Run | None:
     """The fast path of `name=value`."""
     node = command.assignments[0]
-    name, word = node.name, _plain_value(node)
-    if len(command.assignments) > 1 or word is None:
+    name, word = node.name, plain_value(node)
+    if len(command.assignments) > 1:
         return None
+    if word is None:
+        return _lone_assignment(command, compile_assignment(node), general)
     runs_commands = "`" in word.text or "$(" in word.text.replace("$((", "")
     if len(word.parts) == 1 and isinstance(word.parts[0], nodes.ArithmeticExpansion) and not runs_commands:
         return _number_assignment(command, name, words.compile_arithmetic(word.parts[0].expression), general)
@@ -137,6 +139,18 @@ def compile_plain_assignment(command: nodes.Simple, general: Run) -> Run | None:
             return traps.finish(sh, sh.status)
         sh.status = sh.pipe_status = 0
         return 0
+
+    return run
+
+
+def _lone_assignment(command: nodes.Simple, assign: Assign, general: Run) -> Run:
+    def run(sh: State) -> int:
+        if sh.watched:
+            return general(sh)
+        sh.command, sh.substituted = command, False
+        assign(sh)
+        sh.last_argument = ""
+        return traps.finish(sh, sh.status * sh.substituted)
 
     return run
 
@@ -162,7 +176,7 @@ def compile_plain_locals(command: nodes.Simple, general: Run) -> Run | None:
         node = word.assignment
         if node is None and is_name(word.text):
             declared.append((word.text, None))
-        elif node and (value := _plain_value(node)) and not has_braces(value):
+        elif node and (value := plain_value(node)) and not has_braces(value):
             declared.append((node.name, words.compile_assigned(value)))
         else:
             return None

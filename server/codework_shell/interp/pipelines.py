@@ -8,11 +8,11 @@ import time
 from codework_shell.errors import Signalled
 from codework_shell.expand import access
 from codework_shell.interp import redirects
-from codework_shell.interp.stages import Stage, compile_feed
+from codework_shell.interp.stages import Stage, compile_feed, is_undisturbed
 from codework_shell.process import lifetime, traps
 from codework_shell.process.state import Compile, Run, State
 from codework_shell.runtime import Task, pause, tick
-from codework_shell.streams import Stream, pipe
+from codework_shell.streams import Stream, filled_pipe, pipe
 from codework_shell.syntax import nodes
 
 _DEFAULT_TIMES = "\nreal\t%3lR\nuser\t%3lU\nsys\t%3lS"
@@ -60,7 +60,7 @@ def _of_stages(node: nodes.Pipeline, compile_command: Compile) -> Run:
             for command in node.commands:
                 if isinstance(command, nodes.Simple):
                     traps.before_command(sh, command)
-        statuses = stages.run(sh, {})
+        statuses = stages.run(sh, {}, is_undisturbed(sh, stages.names))
         sh.status, sh.pipe_status = (status := overall_status(sh, statuses)), statuses
         if status and not sh.tested:
             sh.command = blamed
@@ -84,22 +84,24 @@ class Stages:
         names = [stage.program for stage in stages]
         if self._feed and isinstance(commands[0], nodes.Simple):
             names[0] = commands[0].words[0].text
-        self.names = list(filter(None, names)) if all(names) else None
-        """What each stage runs, if none needs a subshell."""
+        self.names = frozenset(filter(None, names))
+        """What the stages that need no subshell run."""
+        self.is_plain = all(names)
 
-    def run(self, sh: State, streams: dict[int, Stream]) -> list[int]:
+    def run(self, sh: State, streams: dict[int, Stream], undisturbed: bool) -> list[int]:
         """Returns the status of each. The last stage takes over the streams."""
         tasks: list[Task] = []
-        fed = self._feed(sh) if self._feed else None
+        printed = self._feed(sh) if self._feed else None
+        fed = None if printed is None else filled_pipe(printed)
         try:
             if fed and len(self._first) == 1:
                 streams[0] = fed
             elif self._first:
-                streams[0] = _start(sh, self._first[1:] if fed else self._first, fed, tasks)
+                streams[0] = _start(sh, self._first[1:] if fed else self._first, fed, tasks, undisturbed)
             if "lastpipe" in sh.options and "monitor" not in sh.options and 1 not in streams:
                 final = _run_in_shell(sh, self._last.body, streams[0])
             else:
-                final = self._last.prepare(sh, streams)[0]()
+                final = self._last.run(sh, streams, undisturbed)
             statuses = [0] if fed else []
             for task in tasks:
                 statuses.append(task.join())
@@ -111,13 +113,15 @@ class Stages:
         return statuses
 
 
-def _start(sh: State, stages: list[Stage], source: Stream | None, tasks: list[Task]) -> Stream:
+def _start(
+    sh: State, stages: list[Stage], source: Stream | None, tasks: list[Task], undisturbed: bool
+) -> Stream:
     """Returns the output of the last of the stages."""
     try:
         for stage in stages:
             streams = {0: source} if source else {}
             source, streams[1] = pipe()
-            tasks.append(lifetime.start_task(stage.prepare(sh, streams)))
+            tasks.append(lifetime.start_task(stage.prepare(sh, streams, undisturbed)))
             tick()
         # A short writer finishes before its reader can close the pipe, as it nearly always does in bash.
         pause()

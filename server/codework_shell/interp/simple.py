@@ -9,7 +9,8 @@ from codework_shell.expand import fields
 from codework_shell.expand.errors import ShellError
 from codework_shell.expand.lazy import lazily
 from codework_shell.expand.scope import Fields
-from codework_shell.expand.variables import TemporaryFrame
+from codework_shell.expand.variables import EXPORT, TemporaryFrame
+from codework_shell.expand.words import constant_text
 from codework_shell.interp import assignments, programs, redirects
 from codework_shell.process import functions, traps
 from codework_shell.process.control import Exit
@@ -21,11 +22,13 @@ from codework_shell.tuning import FAST_PATHS
 
 
 def compile_simple(node: nodes.Simple) -> Run:
-    if not FAST_PATHS or node.redirects or bool(node.assignments) == bool(node.words):
+    if not FAST_PATHS or node.redirects or not (node.assignments or node.words):
         return _general(node, _compile_words(node.words))
     general = lazily(lambda: _general(node, _compile_words(node.words)))
-    if node.assignments:
+    if not node.words:
         return assignments.compile_plain_assignment(node, general) or _general(node, _compile_words([]))
+    if node.assignments:
+        return _split_read(node, general) or _general(node, _compile_words(node.words))
     name = fields.compile_word(node.words[0])
     if not isinstance(name, str):
         return _general(node, _compile_words(node.words))
@@ -70,6 +73,35 @@ def _named(node: nodes.Simple, name: str, expand: Fields, general: Run) -> Run:
         if status and not sh.tested:
             traps.failed(sh)
         return status
+
+    return run
+
+
+def _split_read(node: nodes.Simple, general: Run) -> Run | None:
+    """`IFS=, read -r a b`, all of it constant, which heads so many loops."""
+    assignment, read = node.assignments[0], find_builtin("read")
+    if len(node.assignments) > 1 or assignment.name != "IFS" or node.words[0].text != "read":
+        return None
+    value = assignments.plain_value(assignment)
+    separators = constant_text(value.parts) if value and "~" not in value.text else None
+    args = [word for word in map(fields.compile_word, node.words[1:]) if isinstance(word, str)]
+    if separators is None or len(args) + 1 != len(node.words) or read is None:
+        return None
+
+    def run(sh: State) -> int:
+        variables = sh.vars
+        values = variables.values
+        if sh.watched or "IFS" in variables.flags or "IFS" not in values or "read" in sh.functions:
+            return general(sh)
+        sh.command = node
+        variables.frames.append(TemporaryFrame(IFS=(values["IFS"], 0)))
+        values["IFS"], variables.flags["IFS"] = separators, EXPORT
+        try:
+            status = run_builtin(sh, read, args.copy())
+        finally:
+            variables.pop_frame()
+        sh.last_argument = args[-1] if args else "read"
+        return traps.finish(sh, status)
 
     return run
 

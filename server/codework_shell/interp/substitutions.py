@@ -114,12 +114,11 @@ def _without_subshell(command: nodes.Command | None) -> pipelines.Stages | None:
 
 def _capturing(body: Run, command: nodes.Command | None) -> Callable[[State], str]:
     plain = _without_subshell(command)
-    names = plain and plain.names
 
     def substitute(sh: State) -> str:
         output = _Output()
-        if plain and names and stages.is_undisturbed(sh, names):
-            sh.status = pipelines.overall_status(sh, plain.run(sh, {1: output}))
+        if plain and plain.is_plain and stages.is_undisturbed(sh, plain.names):
+            sh.status = pipelines.overall_status(sh, plain.run(sh, {1: output}, True))
         else:
             child = sh.fork({1: output})
             child.trace_level += 1

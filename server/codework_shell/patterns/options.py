@@ -34,6 +34,8 @@ class Extent(Enum):
     LINE = auto()
     TEXT = auto()
 
+    __hash__ = object.__hash__
+
 
 class Options(NamedTuple):
     dialect: Dialect

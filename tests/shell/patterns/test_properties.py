@@ -40,6 +40,7 @@ def test_the_standard_engine_agrees_with_re2_wherever_it_is_chosen(dialect):
     for _ in range(1500):
         source = random_pattern(rng)
         pattern = compile_pattern(source, dialect)
+        pattern.native("a" * 3000)  # A pattern that has done little stays on RE2.
         for text in (random_text(rng) for _ in range(8)):
             wanted = pattern.narrow.linear.first(text.encode(), 0, Anchoring.NONE)
             assert pattern.test(text) == bool(wanted), (source, text)

@@ -74,12 +74,13 @@ def _split_after_lines(
     if not count:
         return
     for data in context.chunks(stream):
-        found = data.count(end)
-        if found >= count:
-            rest = data.split(end, count)[-1]
-            yield data[: len(data) - len(rest)], rest
-            return
-        count -= found
+        # For a few lines, finding them is less work than counting all that the chunk has.
+        if count < 100 or data.count(end) >= count:
+            pieces = data.split(end, count)
+            if len(pieces) > count:
+                yield data[: len(data) - len(pieces[-1])], pieces[-1]
+                return
+        count -= data.count(end)
         yield data, b""
 
 

@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from ...patterns import Pattern
 from ...runtime import charge, release, require, tick
+from ...tuning import fast_from
+
+_MANY_LINES = fast_from(200, least=1)
 
 Finder = Callable[[bytes], list[int]]
 """For each line of a block that matches, the offset after its end."""
@@ -123,7 +126,12 @@ class LineSearch:
         return self.selected
 
     def _select(self, block: bytes) -> list[Run]:
-        starts, ends = line_spans(block, self._find(block), self._end, self._invert)
+        ends = self._find(block)
+        many = len(ends) >= _MANY_LINES and not self._invert and self._limit is None
+        if many and len(ends) == block.count(self._end):
+            self.selected += len(ends)
+            return [(0, len(block), True)]
+        starts, ends = line_spans(block, ends, self._end, self._invert)
         tick()
         runs = [(start, stop, True) for start, stop in zip(starts, ends, strict=True) if start < stop]
         if self._limit is None:

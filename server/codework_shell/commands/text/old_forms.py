@@ -12,9 +12,9 @@ def rewriting(modernize: Callable[[list[str]], list[str]]) -> Callable[[Command]
     """Puts a command's arguments through `modernize` before they are parsed."""
 
     def wrap(inner: Command) -> Command:
-        def run(context: Context, _: Arguments) -> int:
+        def run(context: Context, _: Arguments) -> int | None:
             context.args = modernize(context.args)
-            return inner.run(context)
+            return inner.invoke(context)
 
         return replace(inner, parsing="raw", function=run)
 

@@ -6,10 +6,13 @@ from codework_shell.commands.context import Context
 from codework_shell.commands.declare import command
 from codework_shell.commands.options import Arguments
 from codework_shell.text import decode
+from codework_shell.tuning import shortcut_up_to
 
+from .calculations import calculate
 from .state import State
 from .statements import Halt, Interpreter
 
+_LONGEST_CALCULATION = shortcut_up_to(500)
 _LINE_LENGTH = re.compile("0|[3-9]|[1-9][0-9]{1,8}")
 
 
@@ -41,7 +44,12 @@ def bc(context: Context, arguments: Arguments) -> None:
                 context.status = 1
                 return
             _run(context, state, path, text, strictness)
-        _run(context, state, "(standard_in)", context.stdin.read_all(), strictness)
+        text = context.stdin.read_all()
+        short = len(text) <= _LONGEST_CALCULATION and not arguments.operands
+        if short and (value := calculate(decode(text), state.settings["scale"])) is not None:
+            state.show(value, "\n")
+        else:
+            _run(context, state, "(standard_in)", text, strictness)
     except Halt:
         pass
 

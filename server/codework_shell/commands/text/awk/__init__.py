@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from dataclasses import replace
 
 from codework_shell.commands.context import Context, Unsupported, UsageError
@@ -49,8 +48,8 @@ def awk(context: Context, arguments: Arguments) -> int:
         context, "ascii" if "characters-as-bytes" in arguments or is_byte_locale(context.env) else "utf-8"
     )
     loader.portable = "posix" in arguments or "traditional" in arguments
-    operands = [loader.recode(operand) for operand in arguments.operands]
-    assignments = [(name, loader.recode(value)) for name, value in _assignments(arguments)]
+    operands = list(map(loader.recode, arguments.operands))
+    assignments = _assignments(arguments, loader)
     for key, value in arguments.given:
         if key in ("file", "exec"):
             loader.add_file(value)
@@ -58,30 +57,33 @@ def awk(context: Context, arguments: Arguments) -> int:
             loader.add_text(value)
         elif key == "include":
             loader.include(value)
-    if not arguments.last_of("file", "exec", "source"):
+    if not ("file" in arguments or "exec" in arguments or "source" in arguments):
         if not operands:
             raise UsageError("no program given")
         loader.add_text(operands.pop(0))
     if "exec" in arguments:
         operands = [f"./{operand}" if ASSIGNMENT.match(operand) else operand for operand in operands]
-    assigned = [found[1] for found in map(ASSIGNMENT.match, operands) if found]
+    assigned = [found[1] for found in map(ASSIGNMENT.match, operands) if found] if operands else []
     sources, compiled = loader.build(frozenset([*assigned, *dict(assignments)]))
-    with closing(Machine(context, sources, compiled, loader.encoding)) as machine:
+    machine = Machine(context, sources, compiled, loader.encoding)
+    try:
         machine.input.in_place = loader.in_place
         return machine.run(operands, assignments)
+    finally:
+        machine.close()
 
 
 gawk = replace(awk, name="gawk")
 
 
-def _assignments(arguments: Arguments) -> list[tuple[str, str]]:
+def _assignments(arguments: Arguments, loader: Loader) -> list[tuple[str, str]]:
     found = []
     for key, value in arguments.given:
         if key == "field-separator":
-            found.append(("FS", value))
+            found.append(("FS", loader.recode(value)))
         elif key == "assign":
             assignment = ASSIGNMENT.fullmatch(value)
             if not assignment:
                 raise UsageError(f"`{value}' argument to `-v' not in `var=value' form")
-            found.append((assignment[1], assignment[2]))
+            found.append((assignment[1], loader.recode(assignment[2])))
     return found

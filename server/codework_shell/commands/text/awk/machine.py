@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import traceback
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cached_property, partial
 from types import FrameType, FunctionType
 from typing import Any, NoReturn
 
@@ -95,12 +95,18 @@ class Machine:
         self._has_run = False
         self._assigned_terminator: tuple[object, str] | None = None
         """A value that the program gave RT, and the record until whose end it lasts."""
-        namespace = _NAMESPACE | _named(
-            settings.text, settings.output_text, settings.compare, self.files.stdout.write
-        )
-        namespace.update(machine=self, settings=settings, files=self.files, splitter=self.splitter)
-        namespace.update(ordering=Ordering(settings, self.find_function), chance=Chance())
-        namespace.update(compiled.names)
+        namespace = {
+            **_NAMESPACE,
+            "text": settings.text,
+            "output_text": settings.output_text,
+            "compare": settings.compare,
+            "write": self.files.stdout.write,
+            "machine": self,
+            "settings": settings,
+            "files": self.files,
+            "splitter": self.splitter,
+            **compiled.names,
+        }
         sections, self._setters, self._functions = FunctionType(compiled.code, namespace)()
         self._sections: dict[str, Callable[..., None]] = sections
 
@@ -138,7 +144,10 @@ class Machine:
 
     def _prepare(self, operands: list[str], assignments: Iterable[tuple[str, str]]) -> None:
         settings = self.settings
-        settings.ARGC = strings.fill(settings.ARGV, [self._context.name, *operands], first=0)
+        settings.ARGV["0"] = self._context.name
+        settings.ARGC = 1
+        if operands:
+            settings.ARGC = strings.fill(settings.ARGV, [self._context.name, *operands], first=0)
         settings.PROCINFO.update(_PROCINFO)
         for name, text in assignments:
             self.assign(name, text)
@@ -192,6 +201,14 @@ class Machine:
             self._setters[name](value)
 
     # The rest is called by compiled code.
+
+    @cached_property
+    def ordering(self) -> Ordering:
+        return Ordering(self.settings, self.find_function)
+
+    @cached_property
+    def chance(self) -> Chance:
+        return Chance()
 
     def set_builtin(self, name: str, value: Value) -> None:
         settings = self.settings

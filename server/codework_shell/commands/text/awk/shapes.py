@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from codework_shell.tuning import cache_size
 
@@ -20,7 +21,8 @@ from .syntax.scanner import unescape
 
 _MOST_SHAPES = cache_size(64)
 _CONSTANT = re.compile(
-    r"""( " (?: [ !#-\[\]-~] | \\["\\nt] )* "
+    r"""(?=["0-9/])
+        ( " (?: [ !#-\[\]-~] | \\["\\nt] )* "
         | (?<![\w.$]) [0-9]+ (?:\.[0-9]+)? (?![\w.])
         | (?: ^ | (?<=[~(!,&|{};]) | (?<=[~(!,&|{};][ ]) ) / [\w ^$.:,=@-]+ / )""",
     re.VERBOSE | re.ASCII,
@@ -49,13 +51,14 @@ class Outline:
         self._text, self._assigned, self._encoding = text, assigned, encoding
         self._pieces = _CONSTANT.split(text)
         self._constants = self._pieces[1::2]
-        self._values = [_value(constant) for constant in self._constants]
-        # Zero is a kind of its own, as dividing by it is an error in the program's text.
-        self._kinds = [
-            constant[0] if isinstance(value, str) else value and type(value).__name__
-            for constant, value in zip(self._constants, self._values, strict=True)
-        ]
-        self._key = (assigned, encoding, *self._pieces[::2], *self._kinds)
+        self._values: list[str | float] = []
+        key: list[object] = [assigned, encoding, *self._pieces[::2]]
+        for constant in self._constants:
+            value = _value(constant)
+            self._values.append(value)
+            # Zero is a kind of its own, as dividing by it is an error in the program's text.
+            key.append(constant[0] if isinstance(value, str) else value and type(value))
+        self._key = tuple(key)
 
     def recall(self) -> Compiled | None:
         """The code of an earlier program, with this one's constants, if that will do."""
@@ -97,6 +100,7 @@ class Outline:
         return not given
 
 
+@lru_cache(cache_size(64))
 def _value(constant: str) -> str | float:
     if constant[0] in '"/':
         return unescape(constant[1:-1], _no_warning) if "\\" in constant else constant[1:-1]

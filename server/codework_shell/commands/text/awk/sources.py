@@ -17,7 +17,7 @@ class Source(NamedTuple):
 class Sources:
     def __init__(self, pieces: list[Source]) -> None:
         self._pieces = pieces
-        self.text = "".join(piece.text + "\n" for piece in pieces)
+        self.text = "".join([piece.text + "\n" for piece in pieces])
 
     def line_at(self, offset: int) -> int:
         return self.text.count("\n", 0, min(offset, len(self.text) - 1)) + 1

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import accumulate, compress
 
 from ....patterns import Dialect, Extent, LineMatcher, Options, Pattern, PatternError, compile_any
 from ....patterns.match import next_character
 from ....runtime import charge, tick
 from ....text import encode
-from ....tuning import fast_from, step
+from ....tuning import cache_size, fast_from, shortcut_up_to, step
 from ...context import CommandError, Context
 from ...options import Arguments
 from ..inputs import read_names
@@ -24,6 +25,7 @@ _DIALECTS = {
 # From this many plain strings that must be whole lines, a set is quicker than any engine.
 _MANY_STRINGS = fast_from(16, least=1)
 _MANY_BYTES = fast_from(1024)
+_LONGEST_CACHED = shortcut_up_to(500)
 _WHOLE_STRINGS = Options(Dialect.FIXED, extent=Extent.LINE, by_line=True)
 # A long list of patterns is compiled in groups of this many characters, each in one short step.
 _GROUP_SIZE = step(16_000)
@@ -38,7 +40,7 @@ def read_lines(context: Context, operand: str) -> list[str]:
         raise CommandError(f"{operand}: {error.strerror}") from None
 
 
-def read_patterns(context: Context, arguments: Arguments) -> dict[str, str]:
+def _read_patterns(context: Context, arguments: Arguments) -> dict[str, str]:
     """Each pattern, and where it came from as an error would put it."""
     origins: dict[str, str] = {}
     for key, value in arguments.given:
@@ -65,17 +67,35 @@ def _groups(sources: Iterable[str]) -> list[list[str]]:
     return groups
 
 
+def find_matcher(context: Context, arguments: Arguments, bytewise: bool) -> Matcher:
+    """A loop runs the same `grep` on file after file, so one with short patterns is kept."""
+    given = tuple(arguments.given)
+    if "file" in arguments or sum([len(value) + 1 for _, value in given]) > _LONGEST_CACHED:
+        matcher = Matcher(arguments, _read_patterns(context, arguments), bytewise)
+    else:
+        matcher = _cached_matcher(given, bytewise)
+    for warning in matcher.warnings:
+        context.warn(f"warning: {warning}")
+    return matcher
+
+
+@lru_cache(cache_size(64))
+def _cached_matcher(given: tuple[tuple[str, str], ...], bytewise: bool) -> Matcher:
+    arguments = Arguments(list(given), [])
+    return Matcher(arguments, dict.fromkeys("\n".join(arguments.all("regexp")).split("\n"), ""), bytewise)
+
+
 class Matcher:
-    def __init__(
-        self, context: Context, arguments: Arguments, origins: dict[str, str], end: bytes, bytewise: bool
-    ) -> None:
+    def __init__(self, arguments: Arguments, origins: dict[str, str], bytewise: bool) -> None:
+        end = b"\0" if "null-data" in arguments else b"\n"
         dialects = {_DIALECTS[key] for key in arguments if key in _DIALECTS} or {Dialect.GREP_BASIC}
         if len(dialects) > 1:
             raise CommandError("conflicting matchers specified")
         if Dialect.PERL in dialects and len(origins) > 1:
             raise CommandError("the -P option only supports a single pattern")
         extent = Extent.WORD if "word-regexp" in arguments else Extent.ANY
-        self._context = context
+        self.is_empty = not origins
+        self.warnings: list[str] = []
         self._origins = origins
         self._options = options = Options(
             dialects.pop(),
@@ -106,8 +126,7 @@ class Matcher:
             pattern = compile_any(sources, self._options)
         except PatternError as error:
             raise CommandError(self._origins.get(error.source, "") + error.message) from None
-        for warning in pattern.warnings:
-            self._context.warn(f"warning: {warning}")
+        self.warnings += pattern.warnings
         return pattern
 
     def matches(self, line: bytes) -> Iterator[tuple[int, int]]:

@@ -12,7 +12,7 @@ from ...context import CommandError, Context
 from ...options import Arguments
 from ..line_search import LineSearch
 from .inputs import Inputs
-from .matching import Matcher, read_patterns
+from .matching import find_matcher
 from .printer import Printer
 
 USAGE = "Usage: grep [OPTION]... PATTERNS [FILE]...\nTry 'grep --help' for more information."
@@ -82,10 +82,9 @@ class _Grep:
         self._check_encoding = self._policy != "text" and not bytewise
         self._complain = _Complaints(context, "no-messages" in arguments)
         self._inputs = Inputs(context, arguments, self._complain)
-        patterns = read_patterns(context, arguments)
+        self._matcher = matcher = find_matcher(context, arguments, bytewise)
         self._invert = "invert-match" in arguments
-        self._hopeless = limit == 0 or not (patterns or self._invert)
-        self._matcher = matcher = Matcher(context, arguments, patterns, end, bytewise)
+        self._hopeless = limit == 0 or (matcher.is_empty and not self._invert)
         self._search = LineSearch(matcher.find, end, self._invert, self._limit, before, after)
         self._printer = Printer(context, arguments, matcher, end)
         listing = arguments.last_of("files-with-matches", "files-without-match")

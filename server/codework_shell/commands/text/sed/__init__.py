@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
 
@@ -15,7 +14,7 @@ from ...options import Arguments
 from ..inputs import limit_length
 from .machine import Machine
 from .parser import Fragment, Mode, parse
-from .rewriting import only_substitutes, rewrite
+from .simple import Edit, simple_edit
 from .state import Settings, State
 from .streams import FATAL, FileWriter, Input, Output, SideFiles, read_blocks
 
@@ -36,8 +35,6 @@ _OPTIONS = """
 """
 _DEFAULT_LINE_LENGTH = 70
 
-_Edit = Callable[[list[str], Output], None]
-
 
 @command(
     "sed",
@@ -57,10 +54,11 @@ def sed(context: Context, arguments: Arguments) -> int:
     extended, sandbox = "regexp-extended" in arguments, "sandbox" in arguments
     script = parse(fragments, Mode(extended, posix, sandbox, is_byte_locale(context.env), end == b"\n"))
     quiet, line_length = script.quiet or "quiet" in arguments, _line_length(arguments)
-    if FAST_PATHS and end == b"\n" and not (quiet or "unbuffered" in arguments) and only_substitutes(script):
+    by_lines = end == b"\n" and "unbuffered" not in arguments
+    if FAST_PATHS and by_lines and (simple := simple_edit(context, script, quiet)):
         stdout = Output(context.write, end)
         for group in _groups(arguments, operands):
-            _edit_group(context, arguments, group, stdout, partial(rewrite, context, script))
+            _edit_group(context, arguments, group, stdout, simple)
         return context.status
     with ExitStack() as stack:
         state = State(context, Settings(quiet, end, line_length, posix), SideFiles(context, stack, end))
@@ -118,9 +116,7 @@ def _edit(machine: Machine, state: State, unbuffered: bool, operands: list[str],
         context.stdin.seek(origin + source.consumed())
 
 
-def _edit_group(
-    context: Context, arguments: Arguments, group: list[str], stdout: Output, edit: _Edit
-) -> None:
+def _edit_group(context: Context, arguments: Arguments, group: list[str], stdout: Output, edit: Edit) -> None:
     if "in-place" not in arguments:
         edit(group, stdout)
         return

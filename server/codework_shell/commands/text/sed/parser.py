@@ -48,7 +48,7 @@ class Mode(NamedTuple):
 
 def parse(fragments: Sequence[Fragment], mode: Mode) -> Script:
     """Short scripts are cached, as a loop runs the same one for line after line."""
-    short = sum(len(fragment.text) for fragment in fragments) <= _LONGEST_CACHED
+    short = sum([len(fragment.text) for fragment in fragments]) <= _LONGEST_CACHED
     return (_cached if short else _parse)(tuple(fragments), mode)
 
 
@@ -65,7 +65,7 @@ class _Parser:
     def __init__(self, fragments: Sequence[Fragment], mode: Mode) -> None:
         self._fragments = fragments
         self._mode = mode
-        self._source = "\n".join(fragment.text for fragment in fragments)
+        self._source = "\n".join([fragment.text for fragment in fragments])
         self._at = 0
         self._instructions: list[Instruction] = []
         self._labels: dict[str, int] = {}

@@ -12,8 +12,8 @@ from .operators import Operators
 from .variables import NUMERIC, Kind, Slot
 
 _SIGNATURES: dict[str, tuple[Kind, str, str]] = {
-    "asort": (Kind.INT, "ordering.sort(depth, False, A)", "AAs"),
-    "asorti": (Kind.INT, "ordering.sort(depth, True, A)", "AAs"),
+    "asort": (Kind.INT, "machine.ordering.sort(depth, False, A)", "AAs"),
+    "asorti": (Kind.INT, "machine.ordering.sort(depth, True, A)", "AAs"),
     "close": (Kind.INT, "files.close(A)", "ss"),
     "fflush": (Kind.INT, "files.flush(A)", "s"),
     "gensub": (Kind.STRING, "gensub(settings, A)", "rsxs"),
@@ -22,9 +22,9 @@ _SIGNATURES: dict[str, tuple[Kind, str, str]] = {
     "match": (Kind.INT, "match(settings, A)", "srA"),
     "mktime": (Kind.FLOAT, "mktime(settings, A)", "sb"),
     "patsplit": (Kind.INT, "patsplit(A)", "sara"),
-    "rand": (Kind.FLOAT, "chance.rand()", ""),
+    "rand": (Kind.FLOAT, "machine.chance.rand()", ""),
     "split": (Kind.INT, "split(settings, A)", "safa"),
-    "srand": (Kind.FLOAT, "chance.srand(A)", "i"),
+    "srand": (Kind.FLOAT, "machine.chance.srand(A)", "i"),
     "strftime": (Kind.STRING, "strftime(settings, A)", "sib"),
     "substr": (Kind.STRING, "substr(A)", "sii"),
     "system": (Kind.INT, "files.system(A)", "s"),

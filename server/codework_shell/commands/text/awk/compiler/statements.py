@@ -105,7 +105,7 @@ class Statements(Expressions):
         array = self.array(node.array)[0]
         assign = self.effect(self.place(node.variable).store(self.code(Kind.ANY, "key")))
         body = self._inside(lambda: self.block("continue"), node.body)
-        return self.block("for key in ordering.keys(A, depth):\n tick()\n B", array, assign + body)
+        return self.block("for key in machine.ordering.keys(A, depth):\n tick()\n B", array, assign + body)
 
     def _switch(self, node: n.Switch) -> Block:
         """The cases are in a loop of one round, which `break` leaves."""

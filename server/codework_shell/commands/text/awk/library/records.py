@@ -81,6 +81,8 @@ class RecordReader:
         while self._rest or not self._at_end:
             text = self._rest if self._uncut or self._at_end else self._read_more()
             self._uncut = False
+            if not text:
+                continue
             found, ends, self._rest = self._cut(text)
             if found:
                 self._earlier += self._batched

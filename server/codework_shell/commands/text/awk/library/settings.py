@@ -51,8 +51,7 @@ class Settings:
         self._env = env
         self.encoding = encoding
         """ASCII makes every byte a character."""
-        for name, text in TEXTS.items():
-            setattr(self, name, text)
+        vars(self).update(TEXTS)
         self.ARGC = self.ARGIND = self.FNR = self.IGNORECASE = self.NR = self.RLENGTH = self.RSTART = 0
         self.ARGV: Array = new_array()
         self.PROCINFO: Array = new_array()
