@@ -27,8 +27,8 @@ REFUSED = [
     ("cut -c 1,3 --output-delimiter=$(seq -s, 999) f", "delimiter length limit"),
     ("uniq -f 999999999 words", "line length limit"),
     ("head -c 400000 words | column -t", "column count limit"),
-    ("sort -n digits", "number length limit"),
-    ("sort -g digits", "number length limit"),
+    ("sort -n digits f", "number length limit"),
+    ("sort -g digits f", "number length limit"),
     ("bc digits", "token length limit"),
     *(
         (f"{command} words", "line length limit")
