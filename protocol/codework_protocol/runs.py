@@ -116,7 +116,7 @@ class RunError(Result, kw_only=True):
     kind: str
     """`authentication`, `rate_limit`, `idle_timeout`, `out_of_memory`, `agent_not_installed`,
     `agent_failed`, `interrupted`, `prompt_failed`, `invalid_output`, `token_limit`, `turn_limit`,
-    `context_full`, or the kind of an error such as `merge_failed`."""
+    `context_full`, `output_limit`, or the kind of an error such as `merge_failed`."""
     message: str
 
 
@@ -139,15 +139,15 @@ class RunInfo(Result, kw_only=True):
     in_place: bool = False
     """It works directly in a folder of the host, so there is no patch to apply and no branch to merge."""
     merged_into: str | None = None
-    """The host's branch, once `merge-to-head` has merged."""
+    """The host's branch, once `merge-to-head` has merged commits into it."""
     stdout: str = ""
     """What the agent said. Empty in `run.list`."""
     truncated: bool = False
-    """`stdout` is only the end of it, at most 4 MiB of characters. The events and the log have it all."""
+    """`stdout` lacks a part: it is at most the last 4 MiB of characters, or the run's output was capped."""
     completion_signal: str | None = None
     """The signal that the agent said, if any."""
     output: Any = None
-    """The structured answer."""
+    """The structured answer, as the agent gave it: it is never redacted."""
     error: RunError | None = None
     usage: Usage = field(default_factory=Usage)
     notices: list[str] = []

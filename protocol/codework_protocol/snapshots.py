@@ -30,6 +30,8 @@ class SnapshotRef(Params, kw_only=True):
 class Restored(Result, kw_only=True):
     replaced_snapshot_id: str
     """A snapshot of what the restore replaced."""
+    notices: list[str] = []
+    """Such as that a run was working in the sandbox."""
 
 
 class ListSnapshots(PageParams, kw_only=True):
@@ -45,7 +47,7 @@ class SnapshotPage(Result, kw_only=True):
 class DiffSandbox(Params, kw_only=True):
     sandbox_id: str
     snapshot_id: str | None = None
-    """By default the newest that a caller took; else the oldest automatic one; else the start."""
+    """By default the newest that a caller took; else the first automatic one; else the start."""
     to_snapshot_id: str | None = None
     """By default the files as they are now."""
     path: str | None = None

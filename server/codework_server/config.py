@@ -63,6 +63,10 @@ class Retention(Section):
     """Ended runs with their events, logs and patches, and the sessions of sandboxes that are gone."""
     run_bytes: Positive = 10 * 1024**3
     """Of all ended runs together, roughly. Past it the oldest go."""
+    run_output_bytes: Positive = 256 * 1024**2
+    """Of one run's events. Past it the run goes on, and only the end of what the agent says is kept."""
+    run_spool_bytes: Positive = 4 * 1024**3
+    """Of a CLI agent's output that waits in its sandbox to be read. Past it the run fails."""
     event_bytes: Positive = 4 * 1024 * 1024
     """Of each sandbox's stream."""
     automatic_snapshots: Count = 50

@@ -107,6 +107,12 @@ async def test_a_refusal_has_a_kind_and_shows_no_key(model, memory, agent, statu
     assert error.kind == kind and "refused [redacted]" in error.message
 
 
+async def test_a_budget_that_the_last_reply_passes_draws_a_notice(model, memory):
+    model.script(Reply("Done.", input_tokens=900))
+    result = await memory.run("Go", max_tokens=500)
+    assert result.status == "succeeded" and "`maxTokens` is 500" in result.notices[0]
+
+
 async def test_a_rate_limit_is_waited_out_in_the_same_conversation(model, memory):
     model.script(Reply(calls=[bash("echo first")]), Failure(429, retry_after=0.01, times=5), Reply("Done."))
     assert (await memory.run("Go", rate_limit_wait_seconds=30)).status == "succeeded"

@@ -23,8 +23,8 @@ BUILTIN = "builtin"
 
 
 class AgentCatalog:
-    def __init__(self, policy: Policy, toolbox: Toolbox) -> None:
-        self._policy, self._toolbox = policy, toolbox
+    def __init__(self, policy: Policy, toolbox: Toolbox, spool_bytes: int) -> None:
+        self._policy, self._toolbox, self._spool_bytes = policy, toolbox, spool_bytes
 
     @cached_property
     def _plugins(self) -> dict[str, Plugin]:
@@ -35,7 +35,7 @@ class AgentCatalog:
 
         shape = BuiltinAgent if spec.kind == BUILTIN else self._load(spec.kind)
         if issubclass(shape, Adapter):
-            return CliAgent(self.adapter(spec))
+            return CliAgent(self.adapter(spec), self._spool_bytes)
         _check_options(spec, shape.options)
         return shape(spec, self._toolbox, self._policy) if issubclass(shape, BuiltinAgent) else shape(spec)
 

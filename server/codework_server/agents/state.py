@@ -36,6 +36,8 @@ class AttemptState(Struct, kw_only=True):
     watch: SignalWatch
     after_seq: int
     """The seq of the run's last event before this start."""
+    speech_start: int | None = None
+    """Where it begins in the run's speech file."""
     continuing: bool
     """It continues the session's conversation."""
     followup: str | None = None

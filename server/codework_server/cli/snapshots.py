@@ -88,6 +88,8 @@ async def restore(
     if as_json:
         print_json(restored)
     else:
+        for notice in restored.notices:
+            warn(notice)
         warn(f"restored; to go back: codework restore {sandbox_id} {restored.replaced_snapshot_id}")
 
 

@@ -88,17 +88,20 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         registry = Registry(config, catalog, SandboxTable(database, holders.me), holders, embedded)
         stack.push_async_callback(registry.shut_down)
         sessions = Sessions(registry, SessionTable(database))
-        execs, run_events = Execs(registry, sessions), RunEvents(database)
+        execs, run_events = Execs(registry, sessions), RunEvents(database, home)
         snapshots = SnapshotService(registry, sessions, config.retention)
 
         toolbox = Toolbox(home, config.plugins.tools)
-        agents = AgentCatalog(config.policy, toolbox)
+        agents = AgentCatalog(config.policy, toolbox, config.retention.run_spool_bytes)
         run_table, artifacts = RunTable(database, holders.me), Artifacts(home)
         patches = Patches(registry, snapshots, artifacts)
-        preparer = Preparer(config, registry, sessions, agents, run_table, run_events, artifacts)
+        preparer = Preparer(config, registry, sessions, execs, agents, run_table, run_events, artifacts)
         lifecycle = Lifecycle(registry, execs, sessions.table, patches, artifacts)
-        runs = Supervisor(preparer, lifecycle, registry, run_table, holders, config.limits.output_bytes)
+        runs = Supervisor(
+            preparer, lifecycle, registry, run_table, run_events, holders, config.limits.output_bytes
+        )
         stack.push_async_callback(runs.shut_down)
+        snapshots.on_restored.append(runs.announce_restore)
         terminals = Terminals(registry, execs, agents.adapter)
         stack.push_async_callback(terminals.shut_down)
 

@@ -16,6 +16,7 @@ from codework_protocol.runs import RunInfo
 from codework_protocol.snapshots import Diff
 
 from ..agents.conversations import FORMAT_VERSION, decode_stored
+from ..store.logs import run_folder
 from .progress import Request
 
 T = TypeVar("T")
@@ -32,51 +33,60 @@ class Artifacts:
     def __init__(self, home: Path) -> None:
         self._home = home
 
-    def _folder(self, run_id: str) -> Path:
-        return self._home / "runs" / run_id
+    def folder(self, run_id: str) -> Path:
+        return run_folder(self._home, run_id)
 
-    def make_log(self, info: RunInfo, repository_root: str | None) -> str:
-        """In the repository's `.codework/logs`, if there is one and it can be written."""
+    def make_log(self, info: RunInfo, repository_root: str | None) -> tuple[str, str]:
+        """Returns the file's name in the run's folder, and the path to show for it.
+
+        That is a link in the repository's `.codework/logs`, if one can be made there. The file itself is
+        in the home, since the run's events need it after a `git clean`.
+        """
         label = re.sub(r"[^\w.-]+", "-", info.name or "", flags=re.ASCII).strip("-.")[:60]
-        name = f"{info.run_id}{'-' * bool(label)}{label}.log"
-        if repository_root is not None:
-            logs = Path(repository_root, ".codework", "logs")
-            try:
-                if not (logs.is_symlink() or logs.parent.is_symlink()):  # A link may have come with a commit.
-                    logs.mkdir(parents=True, exist_ok=True)
-                    if not os.path.lexists(logs / ".gitignore"):
-                        (logs / ".gitignore").write_text("*\n")
-                    (logs / name).touch(0o600)
-                    return str(logs / name)
-            except OSError:
-                pass
-        path = self._folder(info.run_id) / name
+        path = self.folder(info.run_id) / f"{info.run_id}{'-' * bool(label)}{label}.log"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(0o600)
-        return str(path)
+        link = repository_root and _link_into(Path(repository_root, ".codework", "logs"), path)
+        return path.name, str(link or path)
 
     def save_request(self, run_id: str, request: Request) -> None:
         """It may hold keys, so it is a file that goes when the run ends: a deleted row would linger."""
-        _save(self._folder(run_id) / "request.json", request)
+        _save(self.folder(run_id) / "request.json", request)
 
     def load_request(self, run_id: str) -> Request:
-        return _load(self._folder(run_id) / "request.json", Request)
+        return _load(self.folder(run_id) / "request.json", Request)
 
     def forget_request(self, run_id: str) -> None:
         with contextlib.suppress(OSError):
-            (self._folder(run_id) / "request.json").unlink()
+            (self.folder(run_id) / "request.json").unlink()
 
     def save_patch(self, run_id: str, diff: Diff) -> None:
-        _save(self._folder(run_id) / "patch.json", _StoredPatch(diff))
+        _save(self.folder(run_id) / "patch.json", _StoredPatch(diff))
 
     def load_patch(self, run_id: str) -> Diff:
-        return _load(self._folder(run_id) / "patch.json", _StoredPatch).diff
+        return _load(self.folder(run_id) / "patch.json", _StoredPatch).diff
 
     def delete(self, info: RunInfo) -> None:
-        shutil.rmtree(self._folder(info.run_id), ignore_errors=True)
+        shutil.rmtree(self.folder(info.run_id), ignore_errors=True)
         if info.log_path:
             with contextlib.suppress(OSError):
                 os.unlink(info.log_path)
+
+
+def _link_into(logs: Path, path: Path) -> Path | None:
+    if logs.is_symlink() or logs.parent.is_symlink():  # A link may have come with a commit.
+        return None
+    try:
+        logs.mkdir(parents=True, exist_ok=True)
+        if not os.path.lexists(logs / ".gitignore"):
+            (logs / ".gitignore").write_text("*\n")
+        try:
+            (logs / path.name).hardlink_to(path)
+        except OSError:  # The home is on another filesystem.
+            (logs / path.name).symlink_to(path.absolute())
+    except OSError:
+        return None
+    return logs / path.name
 
 
 def _save(path: Path, value: msgspec.Struct) -> None:

@@ -88,7 +88,9 @@ class SupervisedAttempt(Attempt):
             raise
 
     async def remark(self, text: str) -> None:
-        await self.record(self._journal.remark(text))
+        self._journal.add(*self._release())
+        self._journal.warn(text)
+        await self.record()
 
     async def record(self, *events: Event) -> None:
         for event in events:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from codework_protocol.errors import DriverUnavailable, SandboxNotFound, StorageFailed
 from codework_protocol.sandboxes import Timeouts
 
@@ -28,7 +30,9 @@ async def close_sandbox(run: Run, registry: Registry) -> None:
             *closed.notices,
             *(f"Commits off the branch are kept at {ref}." for ref in closed.saved_refs),
         ]
-        await journal.record(*map(journal.remark, remarks))
+        for text in remarks:
+            journal.warn(text)
+        await journal.record()
     else:  # The recovery from a crash may have finished the close.
         row = await registry.table.get(info.sandbox_id or "")
         if row and row.stored.closed and row.stored.key == run.progress.sandbox_key:
@@ -52,6 +56,7 @@ async def _count_salvaged_commits(run: Run) -> None:
 
 async def _merge(run: Run, branch: str) -> None:
     from ..git.merge import merge_to_head
+    from ..git.repository import HostRepository
 
     progress, create = run.progress, run.params.sandbox
     if progress.outcome != "succeeded":
@@ -59,8 +64,21 @@ async def _merge(run: Run, branch: str) -> None:
         run.journal.warn(f"The run did not succeed, so nothing was merged. {cure}")
         return
     assert create is not None and progress.repository_root is not None
+    host = await HostRepository.find(progress.repository_root)
+    # A hook or `baseBranch` can give the branch commits that are not the run's. It is stored first, since
+    # a merge that is repeated after a crash finds the branch gone.
+    tip, head = await host.resolve(f"refs/heads/{branch}"), await host.resolve("HEAD")
+    if tip and not (head and await host.is_ancestor(tip, head)):
+        progress.merging_commits = True
+        with suppress(StorageFailed):  # It goes with the next batch.
+            await run.journal.record()
     timeout_ms = (create.timeouts or Timeouts()).merge_to_host_ms
     await merge_to_head(
         progress.repository_root, branch, into=progress.target_branch, timeout_ms=timeout_ms, delete=True
     )
-    run.info.merged_into = progress.target_branch
+    if progress.merging_commits or run.info.commits:
+        run.info.merged_into = progress.target_branch
+    else:
+        run.journal.warn("The run made no commits, so nothing was merged.")
+    if run.info.preserved_worktree_path:
+        run.journal.warn(f"Uncommitted work was not merged, and is at {run.info.preserved_worktree_path}.")

@@ -78,6 +78,7 @@ class Iterations:
             key=secrets.token_hex(8),
             watch=SignalWatch([signals] if isinstance(signals, str) else signals),
             after_seq=self._progress.last_seq,
+            speech_start=self._progress.speech_bytes,
             continuing=continuing,
             followup=followup,
             not_before=time.time() + wait,
@@ -127,7 +128,7 @@ class Iterations:
             return True
         if self._params.output is None or not self._is_last():
             return False
-        return not await self._take_output(state, self._params.output)
+        return not await self._take_output(self._params.output)
 
     async def _wait_out(self, state: AttemptState, error: RunError) -> None:
         progress = self._progress
@@ -146,9 +147,8 @@ class Iterations:
         else:
             await self._plan(why, state.continuing, state.followup, wait)
 
-    async def _take_output(self, state: AttemptState, spec: OutputSpec) -> bool:
-        most = self._handle.entry.limits.output_bytes
-        said = await self._journal.said(state.after_seq, most)
+    async def _take_output(self, spec: OutputSpec) -> bool:
+        said = await self._journal.said()
         try:
             self._info.output = await asyncio.to_thread(structured_output.extract, spec, said)
         except structured_output.InvalidOutput as fault:
@@ -159,6 +159,8 @@ class Iterations:
             followup = f"Your last answer could not be used. {fault}\n{structured_output.request(spec)}"
             await self._plan(notice(f"{fault} Asking again."), self._agent.remembers, followup)
             return False
+        if self._journal.redactor.value(self._info.output) != self._info.output:
+            self._journal.warn("The structured answer holds the value of a secret, and is given unchanged.")
         return True
 
     async def _end(self) -> None:

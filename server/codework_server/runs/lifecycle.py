@@ -21,16 +21,17 @@ from codework_protocol.events import Event
 
 from ..agents.conversations import Conversation
 from ..agents.events import notice
+from ..agents.usage import tokens
 from ..sandboxes.service.entry import Entry
 from ..sandboxes.service.execs import Execs
 from ..sandboxes.service.handle import SandboxHandle
 from ..sandboxes.service.registry import Registry
 from ..store.sessions import SessionTable
 from .artifacts import Artifacts
+from .budget import overspent
 from .closing import close_sandbox
 from .iterations import Iterations
 from .patches import Patches
-from .redaction import Redactor
 from .run import Run
 
 _RETRY_SECONDS = 2
@@ -50,6 +51,7 @@ class Lifecycle:
     async def carry_out(self, run: Run) -> None:
         """If this is cancelled, the run is left as it stands for the next daemon."""
         try:
+            await run.step(run.learn_secrets())
             if run.progress.stage != "closing":
                 await run.step(self._in_sandbox(run))
             run.left_sandbox.set()
@@ -62,18 +64,19 @@ class Lifecycle:
             await run.journal.settle()
 
     async def _in_sandbox(self, run: Run) -> None:
-        params = run.params
         async with AsyncExitStack() as held:
             entry = run.entry = await self._hold_sandbox(run, held)
             handle = SandboxHandle(entry, self._execs, run.info.session_id)
             conversation = await Conversation.load(self._sessions, run.info.session_id or "")
             iterations = Iterations(run, handle, conversation)
-            run.journal.redactor = Redactor(params.agent.env, secrets=await run.agent.secrets())
+            run.journal.redactor.learn(entry.params.env)
+            self._patches.keep_snapshot(run, entry, held)
             if run.progress.stage == "working":
                 await run.step(run.until_stopped(self._work(run, handle, iterations, held)))
                 run.progress.stage = "collecting"
             await run.step(run.journal.record())
             await run.step(iterations.stop())
+            await run.step(run.journal.add_last_words())
             await self._patches.store(run, entry)
 
     async def _hold_sandbox(self, run: Run, held: AsyncExitStack) -> Entry:
@@ -95,8 +98,7 @@ class Lifecycle:
         self, run: Run, handle: SandboxHandle, iterations: Iterations, held: AsyncExitStack
     ) -> None:
         entry, params = handle.entry, run.params
-        variables, secrets = await handle.variables(), await run.agent.secrets()
-        run.journal.redactor = Redactor(params.agent.env, variables, secrets=secrets)
+        await run.learn_secrets(handle)
         if entry.sandbox.repository is not None:
             turn = self._branch_turns.setdefault(entry.key, asyncio.Lock())
             if turn.locked():
@@ -104,10 +106,13 @@ class Lifecycle:
             await held.enter_async_context(turn)
         if not run.progress.begun:
             await self._begin(run, entry)
+            self._patches.keep_snapshot(run, entry, held)
         await iterations.run()
         if params.max_iterations > 1 and params.completion_signal and not run.info.completion_signal:
             count = params.max_iterations
             run.journal.warn(f"The agent said no completion signal in {count} iterations.")
+        if params.max_tokens is not None and run.agent.counts_tokens and not tokens(run.info.usage):
+            run.journal.warn("The agent reported no tokens, so `maxTokens` could not stop it.")
         if branch := entry.sandbox.branch:
             with suppress(CodeworkError):  # The work is done, whatever becomes of the sandbox now.
                 await self._note_departure(run, handle, branch)
@@ -135,6 +140,10 @@ class Lifecycle:
         info = run.info
         if run.progress.attempt is not None:  # Its sandbox was lost.
             run.journal.add(Event(type="iteration.ended"))
+        if (text := overspent(run.params, info.usage)) and not (
+            info.error and info.error.kind == "token_limit"
+        ):
+            run.journal.warn(f"{text} The agent reported them too late to be stopped.")
         info.status, info.ended_at, run.progress.attempt = run.progress.outcome, time.time(), None
         event = Event(type="run.ended", status=info.status, text=info.error.message if info.error else None)
         run.journal.add(event)
@@ -147,6 +156,7 @@ class Lifecycle:
                 run.ended.set()  # Those who wait are answered from memory.
                 await asyncio.sleep(_RETRY_SECONDS)
         await asyncio.to_thread(self._artifacts.forget_request, info.run_id)
+        await asyncio.to_thread(run.journal.forget_speech)
         self.broadcast(run, event)
         run.ended.set()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from contextlib import AsyncExitStack
 
 from codework_protocol.errors import CodeworkError, SnapshotNotFound
 from codework_protocol.runs import RunInfo
@@ -28,6 +29,12 @@ class Patches:
                 run.info.snapshot_id = snapshot.snapshot_id
             except CodeworkError as error:
                 run.journal.warn(f"This run has no patch and cannot be undone: {error}")
+
+    def keep_snapshot(self, run: Run, entry: Entry, held: AsyncExitStack) -> None:
+        """Keeps retention from dropping the run's snapshot while the run needs it for its patch."""
+        if (snapshot_id := run.info.snapshot_id) is not None:
+            entry.needed_snapshots.add(snapshot_id)
+            held.callback(entry.needed_snapshots.discard, snapshot_id)
 
     async def store(self, run: Run, entry: Entry) -> None:
         if run.info.snapshot_id is None or run.info.files_changed is not None:

@@ -22,7 +22,6 @@ from codework_protocol.errors import (
     SessionNotFound,
     StorageFailed,
 )
-from codework_protocol.events import Event
 from codework_protocol.runs import RunError, RunInfo, StartRun
 from codework_protocol.sandboxes import CreateSandbox, SessionInfo
 
@@ -34,6 +33,8 @@ from ..agents.interface import Agent, Attempt
 from ..config import Config
 from ..sandboxes.driver import BRANCH, ISOLATED
 from ..sandboxes.service.entry import Entry
+from ..sandboxes.service.execs import Execs
+from ..sandboxes.service.handle import SandboxHandle
 from ..sandboxes.service.registry import Registry
 from ..sandboxes.service.sessions import Sessions
 from ..store.events import RunEvents
@@ -43,10 +44,9 @@ from .artifacts import Artifacts
 from .iterations import MOVED
 from .journal import Journal
 from .progress import Progress, Request
-from .redaction import Redactor
 from .run import RUN_LABEL, Run, interrupted
 
-_PREVIEW = 200
+_VARIABLES_SECONDS = 10
 
 
 class Preparer:
@@ -55,13 +55,14 @@ class Preparer:
         config: Config,
         registry: Registry,
         sessions: Sessions,
+        execs: Execs,
         agents: AgentCatalog,
         table: RunTable,
         events: RunEvents,
         artifacts: Artifacts,
     ) -> None:
         self._config, self._registry, self._sessions, self._agents = config, registry, sessions, agents
-        self._table, self._events, self._artifacts = table, events, artifacts
+        self._execs, self._table, self._events, self._artifacts = execs, table, events, artifacts
 
     async def prepare(self, params: StartRun) -> Run:
         """If it fails, nothing is left behind."""
@@ -83,10 +84,6 @@ class Preparer:
             )
         request = Request(params, await self._read_template(params))
         warnings += await _check_prompt(request, BRANCH in capabilities)
-        prompt = params.prompt or request.template or ""
-        redactor = Redactor(
-            params.agent.env, params.sandbox.env if params.sandbox else {}, secrets=await agent.secrets()
-        )
         info = RunInfo(
             run_id=run_id,
             status="running",
@@ -94,14 +91,16 @@ class Preparer:
             session_id=None if params.fork else params.session_id or f"se-{secrets.token_hex(6)}",
             name=params.name,
             agent=params.agent.kind,
-            prompt_preview=redactor.text(prompt).strip()[:_PREVIEW],
             started_at=time.time(),
         )
-        journal = Journal(info, Progress(continuing=params.session_id is not None), self._table, self._events)
-        journal.redactor = redactor
-        journal.add(Event(type="run.started", name=params.name, text=prompt), *map(journal.remark, warnings))
-        await self._make(journal, request, agent, session)
-        return Run(journal, request, agent)
+        progress = Progress(continuing=params.session_id is not None, wants_answer=params.output is not None)
+        run = Run(self._journal(info, progress), request, agent)
+        await self._make(run, session, warnings)
+        return run
+
+    def _journal(self, info: RunInfo, progress: Progress) -> Journal:
+        folder, most_bytes = self._artifacts.folder(info.run_id), self._config.retention.run_output_bytes
+        return Journal(info, progress, self._table, self._events, folder, most_bytes)
 
     async def revive(self, run_id: str) -> Run:
         """A run that another process left. If its agent cannot go on, it is already stopped."""
@@ -115,7 +114,8 @@ class Preparer:
         except CodeworkError as failure:
             if progress.stage != "preparing":  # Else it was cut short before its request was saved.
                 error = RunError(kind=failure.kind, message=failure.message)
-        journal = Journal(row.info, progress, self._table, self._events)
+        journal = self._journal(row.info, progress)
+        progress.wants_answer = request.params.output is not None
         run = Run(journal, request, agent or _Gone(request.params.agent))
         if agent is None:
             run.stop("failed", error)
@@ -183,11 +183,10 @@ class Preparer:
 
         return await asyncio.to_thread(read)
 
-    async def _make(
-        self, journal: Journal, request: Request, agent: Agent, session: SessionInfo | None
-    ) -> None:
+    async def _make(self, run: Run, session: SessionInfo | None, warnings: list[str]) -> None:
         """The run's row comes first, so that after a crash it leads to the sandbox that was made for it."""
-        info, progress, params = journal.info, journal.progress, request.params
+        journal, request, agent = run.journal, run.request, run.agent
+        info, progress, params = run.info, run.progress, run.params
         async with AsyncExitStack() as undo:
             undo.push_async_callback(self._table.delete, info.run_id)
             if not await self._table.insert(info, json.encode(progress)):
@@ -201,13 +200,25 @@ class Preparer:
             else:
                 entry = await self._registry.create(params.sandbox)
                 undo.push_async_callback(self._registry.close, entry.id)
-                journal.add(*map(journal.remark, entry.notices))
+                warnings += entry.notices
+            journal.begin(await self._prompt_to_show(run, entry))
+            for text in warnings:
+                journal.warn(text)
             await self._describe_sandbox(journal, params, entry)
             await self._take_session(journal, params, session, entry)
             progress.stage, progress.durable = "working", agent.durable and entry.sandbox.durable
             undo.push_async_callback(journal.settle)
             await journal.record()
             undo.pop_all()
+
+    async def _prompt_to_show(self, run: Run, entry: Entry) -> str:
+        """The prompt may quote any secret of the sandbox, such as one from `.codework/.env`."""
+        try:
+            async with asyncio.timeout(_VARIABLES_SECONDS), self._registry.use(entry.id):
+                await run.learn_secrets(SandboxHandle(entry, self._execs))
+        except (CodeworkError, TimeoutError):  # If this lasts, the run itself reports it.
+            return "[The prompt is not shown: the sandbox did not answer, so its secrets are not known.]"
+        return run.params.prompt or run.request.template or ""
 
     async def _describe_sandbox(self, journal: Journal, params: StartRun, entry: Entry) -> None:
         info, progress, repository = journal.info, journal.progress, entry.sandbox.repository
@@ -219,7 +230,9 @@ class Preparer:
             if progress.target_branch is None:
                 raise GitFailed("`merge-to-head` needs the host's checkout to be on a branch.")
         try:
-            info.log_path = await asyncio.to_thread(self._artifacts.make_log, info, progress.repository_root)
+            progress.log_name, info.log_path = await asyncio.to_thread(
+                self._artifacts.make_log, info, progress.repository_root
+            )
         except OSError as error:
             raise StorageFailed(f"Cannot make the run's log: {error}. The disk may be full.") from None
 
@@ -234,7 +247,7 @@ class Preparer:
         own = header.session_id == session.session_id
         if header.session_id and (header.sandbox_key != entry.key if own else session.sandbox_id != entry.id):
             journal.progress.moved = True
-            journal.add(journal.remark(MOVED))
+            journal.warn(MOVED)
         if params.fork:
             journal.info.session_id = (await self._sessions.copy(session.session_id, entry.id)).session_id
         else:

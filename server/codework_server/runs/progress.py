@@ -50,4 +50,19 @@ class Progress(Struct, kw_only=True):
     last_seq: int = 0
     log_size: int = 0
     log_mid_line: bool = False
+    log_name: str | None = None
+    """Of the log in the run's folder. A run of version 0.1 has none, and its events hold all their text."""
     stored_bytes: int = 0
+    """Roughly what the run takes on disk, for retention."""
+    event_bytes: int = 0
+    """What counts towards the cap on its output."""
+    capped_at: int | None = None
+    """Once the cap is reached: the offset in the speech file from which the events lack what was said."""
+    wants_answer: bool = False
+    """The run has a structured output, so all that the agent says goes to the speech file too."""
+    speech_bytes: int = 0
+    speech_mid_line: bool = False
+    redacted: bool = False
+    """Something that the agent said was redacted."""
+    merging_commits: bool = False
+    """The branch had commits that the host's lacked when the merge began."""

@@ -4,6 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
+from codework_protocol.events import Event
+
+from ..agents.state import AttemptState
+
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|_PASS|_PAT)(_|$)", re.IGNORECASE)
 _ONLY_NAMES_ONE = re.compile(r"_(DIR|FILE|NAME|PATH)$|^GIT_CONFIG_KEY_", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
@@ -20,9 +26,32 @@ def _secrets_in(environment: Mapping[str, str]) -> Iterator[str]:
 
 
 class Redactor:
-    def __init__(self, *environments: Mapping[str, str], secrets: Iterable[str] = ()) -> None:
-        values = {*secrets, *(value for each in environments for value in _secrets_in(each))}
-        self._secrets = sorted((each for each in values if len(each) >= _SHORTEST), key=len, reverse=True)
+    def __init__(self, *environments: Mapping[str, str]) -> None:
+        self._secrets: list[str] = []
+        self.learn(*environments)
+
+    def learn(self, *environments: Mapping[str, str], secrets: Iterable[str] = ()) -> None:
+        """Adds to the secrets that it knows. It never forgets one."""
+        found = (value for each in environments for value in _secrets_in(each))
+        values = {each for each in (*secrets, *found) if len(each) >= _SHORTEST and each not in MASK}
+        self._secrets = sorted({*self._secrets, *values}, key=len, reverse=True)
+
+    def event(self, event: Event) -> Event:
+        """A copy to show."""
+        shown = replace(event, text=event.text and self.text(event.text), input=self.value(event.input))
+        if change := event.change:
+            old, new = change.old_text and self.text(change.old_text), self.text(change.new_text)
+            shown.change = replace(change, path=self.text(change.path), old_text=old, new_text=new)
+        return shown
+
+    def state(self, state: AttemptState) -> AttemptState:
+        """A copy to store. The run goes on with the original, where a signal must still be found."""
+        # These are only ever shown, and the tail is cut at its start, which could halve a secret later.
+        state.stderr_tail = self.text(state.stderr_tail)
+        for error in filter(None, (state.error, state.reading.error)):
+            error.message = self.text(error.message)
+        watch = replace(state.watch, window=self.text(state.watch.window, keep_length=True))
+        return replace(state, watch=watch, followup=state.followup and self.text(state.followup))
 
     def text(self, text: str, keep_length: bool = False) -> str:
         for secret in self._secrets:
@@ -34,7 +63,7 @@ class Redactor:
         if not self._secrets:
             return value
         if isinstance(value, dict):
-            return {key: self.value(item) for key, item in value.items()}
+            return {self.value(key): self.value(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.value(item) for item in value]
         return self.text(value) if isinstance(value, str) else value

@@ -13,6 +13,7 @@ from codework_protocol.runs import RunError, RunInfo
 from ..agents.failures import RunFailure
 from ..agents.interface import Agent
 from ..sandboxes.service.entry import Entry
+from ..sandboxes.service.handle import SandboxHandle
 from .journal import Journal
 from .progress import Request
 
@@ -30,10 +31,19 @@ class Run:
         self.left_sandbox, self.ended = asyncio.Event(), asyncio.Event()
         self._working: asyncio.Task[None] | None = None
 
+    async def learn_secrets(self, handle: SandboxHandle | None = None) -> None:
+        """Tells the redactor the agent's secrets, and those of the sandbox if it is given."""
+        redactor = self.journal.redactor
+        redactor.learn(self.params.agent.env, secrets=await self.agent.secrets())
+        if handle is not None:
+            redactor.learn(handle.entry.params.env)
+            redactor.learn(await handle.variables())
+
     def stop(self, outcome: Literal["failed", "cancelled"], error: RunError | None = None) -> None:
         """Cancels the agent's work. It does nothing once that work is over."""
         if self.progress.stage in ("preparing", "working"):
-            self.progress.stage, self.progress.outcome, self.info.error = "collecting", outcome, error
+            self.progress.stage, self.progress.outcome = "collecting", outcome
+            self.journal.set_error(error)
             if self._working is not None:
                 self._working.cancel()
 
@@ -52,10 +62,10 @@ class Run:
                 kind="internal_error", message=f"{type(failure).__name__}; see the daemon's log."
             )
         if self.progress.outcome == "succeeded":
-            error.message = self.journal.redactor.text(error.message)
-            self.progress.outcome, self.info.error = "failed", error
+            self.progress.outcome = "failed"
+            self.journal.set_error(error)
         elif error != self.info.error:
-            self.journal.add(self.journal.remark(error.message))
+            self.journal.warn(error.message)
 
     async def until_stopped(self, work: Coroutine[Any, Any, None]) -> None:
         """Does the work in a task of its own, so that `stop` cancels the work and not the saving of it."""

@@ -15,6 +15,7 @@ from codework_protocol.runs import ListRuns, RunInfo, RunPage, StartRun
 from ..agents.conversations import decode_stored
 from ..sandboxes.service.entry import Entry
 from ..sandboxes.service.registry import Registry
+from ..store.events import RunEvents
 from ..store.holders import Holders
 from ..store.runs import RunTable
 from ..tasks import Tasks
@@ -41,10 +42,12 @@ class Supervisor:
         lifecycle: Lifecycle,
         registry: Registry,
         table: RunTable,
+        events: RunEvents,
         holders: Holders,
         output_bytes: int,
     ) -> None:
         self._preparer, self._lifecycle, self._table, self._holders = preparer, lifecycle, table, holders
+        self._events = events
         self._embedded, self._most_stdout = registry.embedded, min(STDOUT_CHARACTERS, output_bytes)
         self.live: dict[str, Run] = {}
         self._tasks = Tasks()
@@ -72,6 +75,23 @@ class Supervisor:
                 if _OVERLAP not in each.info.notices:
                     each.journal.warn(_OVERLAP)
 
+    async def announce_restore(self, entry: Entry, snapshot_id: str, replaced_id: str) -> list[str]:
+        """Tells the runs whose files were just replaced. Returns the notices for whoever restored."""
+        runs = [
+            run for run in self._in_sandbox(entry.key) if run.progress.begun and not run.left_sandbox.is_set()
+        ]
+        for run in runs:
+            run.journal.warn(
+                f"The snapshot {snapshot_id} was restored while the agent worked, and the agent was not "
+                f"told. Its files until then are in the snapshot {replaced_id}."
+            )
+            with contextlib.suppress(StorageFailed):  # It goes with the run's next batch.
+                await run.journal.record()
+        return [
+            f"The run {run.info.run_id} was working in the sandbox, and goes on with the restored files."
+            for run in runs
+        ]
+
     def _in_sandbox(self, key: str | None) -> list[Run]:
         return [run for run in self.live.values() if run.progress.sandbox_key == key]
 
@@ -95,8 +115,17 @@ class Supervisor:
 
     async def get(self, run_id: str) -> RunInfo:
         info = await self.describe(run_id)
-        stdout, truncated = await self._table.said(run_id, 0, self._most_stdout)
-        return replace(info, stdout=stdout, truncated=truncated)
+        stdout, truncated = await self._events.said(run_id, 0, self._most_stdout)
+        return replace(info, stdout=stdout, truncated=truncated or await self._was_capped(run_id))
+
+    async def _was_capped(self, run_id: str) -> bool:
+        if run := self.live.get(run_id):
+            return run.progress.capped_at is not None
+        with contextlib.suppress(StorageFailed):  # A run whose progress is unreadable still has a result.
+            return (
+                decode_stored((await self._table.get(run_id)).progress, Progress, "run").capped_at is not None
+            )
+        return False
 
     async def describe(self, run_id: str) -> RunInfo:
         """Without `stdout`. A run whose process has ended is taken over first."""

@@ -49,8 +49,10 @@ class Undo:
             if repository is not None and first and (tip := await repository.sync()) != first:
                 commits, rewind = await repository.commits(first, tip), partial(repository.rewind, first)
             # Moving the branch changes the index, so it comes first, and the snapshot's index stays.
-            replaced = await self._snapshots.restore(entry, info.snapshot_id, rewind)
-        undone = Undone(replaced_snapshot_id=replaced.snapshot_id, commits=commits)
+            restored = await self._snapshots.restore(entry, info.snapshot_id, rewind)
+        undone = Undone(
+            replaced_snapshot_id=restored.replaced_snapshot_id, commits=commits, notices=restored.notices
+        )
         if changed_since:
             undone.notices.append("The files had changed since the run ended, and that was undone too.")
         return undone

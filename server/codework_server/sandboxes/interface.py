@@ -6,7 +6,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import IO, Literal, Protocol
+from typing import IO, Literal, Protocol, runtime_checkable
 
 from codework_protocol.files import Entry, Imported
 from codework_protocol.runs import Commit
@@ -180,6 +180,14 @@ class Processes(Protocol):
     async def open_terminal(
         self, argv: Sequence[str], env: Mapping[str, str], rows: int, columns: int
     ) -> Terminal: ...
+
+
+@runtime_checkable
+class TrimsSpools(Protocol):
+    """What `Processes` may also do."""
+
+    async def trim(self, key: str, stdout_offset: int, stderr_offset: int) -> int:
+        """Frees the output before those offsets if it can. Returns the bytes of disk that the spool takes."""
 
 
 class Terminal(Protocol):

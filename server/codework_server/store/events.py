@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Protocol
 
 import msgspec
@@ -15,8 +16,11 @@ from codework_protocol.errors import RunNotFound
 from codework_protocol.events import Event, EventPage
 
 from .database import Database, Statement
+from .logs import Excerpt, put_back_excerpts, run_folder
 
 PAGE_BYTES = 1024 * 1024
+_BATCH = 64
+"""Events can be large, so they are read a few at a time."""
 _EVENT_OVERHEAD = 300
 _BARE_EVENT_WEIGHT = 4096
 """Far more than its size, so that a sandbox keeps the ends of its last thousand execs only."""
@@ -98,23 +102,26 @@ def _weight(event: Event) -> int:
 class RunEvents:
     """The events of runs, in the state database."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, home: Path) -> None:
+        self._database, self._home = database, home
         self._waiters = _Waiters()
         self._appends = 0
         self._decoder = msgspec.json.Decoder(Event)
 
-    async def append(self, run_id: str, events: Sequence[Event], also: Sequence[Statement] = ()) -> None:
+    async def append(
+        self, run_id: str, events: Sequence[tuple[Event, Excerpt | None]], also: Sequence[Statement] = ()
+    ) -> None:
         """Numbers and stores events in one transaction with `also`, such as how far the run has got.
 
         One task at a time appends to a run. Its row in `runs` says when the stream has ended.
         """
         [(last,)] = await self._database.execute("SELECT max(seq) FROM events WHERE run_id = ?", run_id)
         rows, now = [], time.time()
-        for seq, event in enumerate(events, (last or 0) + 1):
+        for seq, (event, excerpt) in enumerate(events, (last or 0) + 1):
             event.seq, event.time, event.run_id = seq, now, run_id
-            rows.append((run_id, seq, msgspec.json.encode(event)))
-        insert = "INSERT INTO events (run_id, seq, body) VALUES (?, ?, ?)"
+            elsewhere = (msgspec.json.encode(excerpt), excerpt.length) if excerpt else (None, 0)
+            rows.append((run_id, seq, msgspec.json.encode(event), *elsewhere))
+        insert = "INSERT INTO events (run_id, seq, body, excerpt, excerpt_bytes) VALUES (?, ?, ?, ?, ?)"
         await self._database.transact([(insert, rows), *also])
         self._appends += 1
         self._waiters.wake()
@@ -139,10 +146,10 @@ class RunEvents:
         [(status, last)] = found
         rows = await self._database.execute(
             """
-            SELECT body FROM events WHERE run_id = ?1 AND seq IN (
+            SELECT body, excerpt FROM events WHERE run_id = ?1 AND seq IN (
                 SELECT seq FROM (
                     SELECT seq, sum(size) OVER (ORDER BY seq) - size AS before FROM (
-                        SELECT seq, length(body) AS size FROM events
+                        SELECT seq, length(body) + excerpt_bytes AS size FROM events
                         WHERE run_id = ?1 AND seq > ?2 ORDER BY seq LIMIT ?3
                     )
                 ) WHERE before < ?4
@@ -150,9 +157,40 @@ class RunEvents:
             """,
             *(run_id, after, limit, PAGE_BYTES),
         )
-        events = [self._decoder.decode(body) for (body,) in rows]
+        events = await self._decode(run_id, rows)
         reached = events[-1].seq if events else after
         return EventPage(events=events, ended=status != "running" and reached >= (last or 0))
+
+    async def _decode(self, run_id: str, rows: Sequence[tuple[bytes, bytes | None]]) -> list[Event]:
+        events = [self._decoder.decode(body) for body, _ in rows]
+        if partial := [
+            (event, msgspec.json.decode(excerpt, type=Excerpt))
+            for event, (_, excerpt) in zip(events, rows, strict=True)
+            if excerpt is not None
+        ]:
+            await asyncio.to_thread(put_back_excerpts, run_folder(self._home, run_id), partial)
+        return events
+
+    async def said(self, run_id: str, after: int, most: int) -> tuple[str, bool]:
+        """The last `most` characters of the `text` events after a seq, and whether there were more."""
+        pieces: list[str] = []
+        size, before, apart = 0, 2**62, False
+        while size <= most:
+            rows = await self._database.execute(
+                "SELECT body, excerpt FROM events WHERE run_id = ? AND seq > ? AND seq < ?"
+                " ORDER BY seq DESC LIMIT ?",
+                *(run_id, after, before, _BATCH),
+            )
+            for event in await self._decode(run_id, rows):
+                if event.type == "text" and event.text:
+                    pieces.append(event.text + "\n" * (apart and not event.text.endswith("\n")))
+                    size, apart = size + len(pieces[-1]), False
+                elif event.type != "stderr":
+                    apart = bool(pieces)  # Two messages do not share a line.
+                before = event.seq
+            if len(rows) < _BATCH:
+                break
+        return "".join(reversed(pieces))[-most:], size > most
 
     def feed(self, run_id: str) -> Feed:
         return _RunFeed(self, run_id)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import msgspec
 
 from codework_protocol.errors import RunNotFound, StorageFailed
-from codework_protocol.events import Event
 from codework_protocol.runs import ListRuns, RunInfo, RunPage
 
 from ..paging import read_cursor
@@ -17,7 +16,7 @@ RunUpdate = list[Statement]
 """A change of a run's row, for `RunEvents.append` to store together with the events."""
 
 _BATCH = 64
-"""Events can be large, so they are read and deleted a few at a time."""
+"""Events can be large, so they are deleted a few at a time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,26 +86,6 @@ class RunTable:
     async def asked_to_cancel(self) -> list[str]:
         rows = await self._database.execute("SELECT id FROM runs WHERE status = 'running' AND cancel_asked")
         return [run_id for (run_id,) in rows]
-
-    async def said(self, run_id: str, after: int, most: int) -> tuple[str, bool]:
-        """The last `most` characters of the `text` events after a seq, and whether there were more."""
-        pieces: list[str] = []
-        size, before, apart = 0, 2**62, False
-        while size <= most:
-            rows = await self._database.execute(
-                "SELECT body FROM events WHERE run_id = ? AND seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?",
-                *(run_id, after, before, _BATCH),
-            )
-            for event in (msgspec.json.decode(body, type=Event) for (body,) in rows):
-                if event.type == "text" and event.text:
-                    pieces.append(event.text + "\n" * (apart and not event.text.endswith("\n")))
-                    size, apart = size + len(pieces[-1]), False
-                elif event.type != "stderr":
-                    apart = bool(pieces)  # Two messages do not share a line.
-                before = event.seq
-            if len(rows) < _BATCH:
-                break
-        return "".join(reversed(pieces))[-most:], size > most
 
     async def expired(self, before: float, most_bytes: int) -> list[RunInfo]:
         """The runs that ended before a time, and the oldest that do not fit. The newest always fits."""

@@ -24,6 +24,8 @@ class StoredSnapshot(Struct):
     info: SnapshotInfo
     key: str
     """The driver's name for it."""
+    expired: bool = False
+    """Retention has dropped it from the list, and it is kept only as the start of the default diff."""
 
 
 class StoredSandbox(Struct):

@@ -60,4 +60,8 @@ MIGRATIONS: list[Migration] = [
         "ALTER TABLE sandboxes RENAME COLUMN owner TO holder",
         "ALTER TABLE runs RENAME COLUMN owner TO holder",
     ),
+    (
+        "ALTER TABLE events ADD COLUMN excerpt BLOB",
+        "ALTER TABLE events ADD COLUMN excerpt_bytes INTEGER NOT NULL DEFAULT 0",
+    ),
 ]

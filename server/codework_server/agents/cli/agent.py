@@ -7,7 +7,9 @@ import zlib
 from collections.abc import Iterable
 from contextlib import aclosing
 
-from ...sandboxes.interface import Exit, Output, StreamName
+from codework_protocol.errors import CodeworkError
+
+from ...sandboxes.interface import Exit, Output, StreamName, TrimsSpools
 from ...sandboxes.service.files import explained
 from ..conversations import Native
 from ..failures import RunFailure, diagnose
@@ -18,6 +20,7 @@ from .emulated import run_emulated
 from .spool import SpoolReader, in_batches
 
 _NOT_RUNNABLE = (126, 127)
+_TRIM_BYTES = 4 * 1024 * 1024
 _MOST_TRANSCRIPT_BYTES = 32 * 1024 * 1024
 """After compression."""
 
@@ -25,9 +28,9 @@ _MOST_TRANSCRIPT_BYTES = 32 * 1024 * 1024
 class CliAgent(Agent):
     durable = True
 
-    def __init__(self, adapter: Adapter) -> None:
+    def __init__(self, adapter: Adapter, spool_bytes: int) -> None:
         super().__init__(adapter.spec)
-        self.adapter = adapter
+        self.adapter, self._spool_bytes = adapter, spool_bytes
         self.remembers = adapter.export_script is not None
         self.counts_tokens = adapter.json_lines
         self._kind = adapter.spec.kind
@@ -104,6 +107,7 @@ class CliAgent(Agent):
         else:
             processes = setup.processes_of(attempt.handle)
             pieces = processes.follow(state.key, state.stdout_offset, state.stderr_offset)
+        trimmed = 0
         async with aclosing(in_batches(pieces)) as batches:
             async for batch in batches:
                 events = [
@@ -116,7 +120,26 @@ class CliAgent(Agent):
                 await attempt.record(*events)
                 if state.reading.hopeless:
                     break
+                if (read := state.stdout_offset + state.stderr_offset) - trimmed >= _TRIM_BYTES:
+                    trimmed = read
+                    await self._trim(attempt)
         return None
+
+    async def _trim(self, attempt: Attempt) -> None:
+        """Frees the part of the spool that has been stored, and stops an agent that outruns its reader."""
+        state, processes = attempt.state, attempt.handle.entry.sandbox.processes
+        if not isinstance(processes, TrimsSpools):
+            return
+        try:
+            size = await processes.trim(state.key, state.stdout_offset, state.stderr_offset)
+        except CodeworkError:  # If the sandbox is gone, following it says so.
+            return
+        if size > self._spool_bytes:
+            raise RunFailure(
+                "output_limit",
+                f"{self.adapter.program} was stopped: its output took {size} bytes in the sandbox, and "
+                f"`retention.run_spool_bytes` is {self._spool_bytes}.",
+            )
 
     def _judge(self, attempt: Attempt, ending: Exit | None) -> None:
         adapter, reading, noise = self.adapter, attempt.state.reading, attempt.state.stderr_tail.strip()

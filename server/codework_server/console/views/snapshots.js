@@ -45,6 +45,7 @@ function askRestore({ app, sandbox: { sandboxId }, reload }, snapshot) {
       });
       announce(`Restored “${title}”`, [
         ["What it replaced is in the snapshot ", h("code", restored.replacedSnapshotId)],
+        ...restored.notices,
       ]);
       reload();
     },

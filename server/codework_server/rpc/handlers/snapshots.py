@@ -19,8 +19,7 @@ class SnapshotHandlers:
     @handles(methods.SANDBOX_RESTORE)
     async def restore(self, call: Call, params: wire.SnapshotRef) -> wire.Restored:
         async with self._registry.use(params.sandbox_id) as entry:
-            replaced = await self._snapshots.restore(entry, params.snapshot_id)
-        return wire.Restored(replaced_snapshot_id=replaced.snapshot_id)
+            return await self._snapshots.restore(entry, params.snapshot_id)
 
     @handles(methods.SANDBOX_DIFF)
     async def diff(self, call: Call, params: wire.DiffSandbox) -> wire.Diff:

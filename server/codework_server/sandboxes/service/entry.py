@@ -35,6 +35,8 @@ class Entry:
         self.created_at = self.last_used_at = self.saved_at = time.time()
         self.record: Record | None = None
         self.snapshots: list[StoredSnapshot] = []
+        self.needed_snapshots: set[str] = set()
+        """The ids of those that runs under way will make their patches from. Retention spares them."""
         self.notices: tuple[str, ...] = ()
         """The notices that the driver gave during the create."""
         self.uses = 0

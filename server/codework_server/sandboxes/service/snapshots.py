@@ -17,6 +17,7 @@ from codework_protocol.snapshots import (
     Forked,
     ForkSandbox,
     ListSnapshots,
+    Restored,
     SnapshotInfo,
     SnapshotPage,
 )
@@ -37,6 +38,8 @@ class SnapshotService:
 
     def __init__(self, registry: Registry, sessions: Sessions, retention: Retention) -> None:
         self._registry, self._sessions, self._retention = registry, sessions, retention
+        self.on_restored: list[Callable[[Entry, str, str], Awaitable[list[str]]]] = []
+        """Each gets the ids of the restored snapshot and of the replaced one, and returns notices."""
 
     async def take(
         self, entry: Entry, snapshot_id: str | None = None, label: str | None = None, automatic: bool = False
@@ -74,12 +77,18 @@ class SnapshotService:
     async def _thin_out(self, entry: Entry) -> None:
         automatic = [each for each in entry.snapshots if each.info.automatic]
         for snapshot in automatic[: -max(1, self._retention.automatic_snapshots)]:
-            await _drop(entry, snapshot)
+            if snapshot.expired or snapshot.info.snapshot_id in entry.needed_snapshots:
+                continue
+            if snapshot is automatic[0]:  # Without it, the default diff would lack the oldest runs.
+                snapshot.expired = True
+                await entry.save()
+            else:
+                await _drop(entry, snapshot)
 
     async def restore(
         self, entry: Entry, snapshot_id: str, between: Callable[[], Awaitable[None]] | None = None
-    ) -> SnapshotInfo:
-        """Returns the snapshot of what was replaced. `between` is done once that has been taken."""
+    ) -> Restored:
+        """`between` is done after a snapshot is taken of what will be replaced, and before the restore."""
         async with entry.edit_turn:
             snapshot = _find(entry, snapshot_id)
             replaced = await self._take(entry, None, f"before restoring {snapshot_id}", True, snapshot.key)
@@ -87,14 +96,17 @@ class SnapshotService:
                 await between()
             await _of_driver(entry).restore(snapshot.key)
             await self._thin_out(entry)
-        return replaced
+        restored = Restored(replaced_snapshot_id=replaced.snapshot_id)
+        for hook in self.on_restored:
+            restored.notices += await hook(entry, snapshot_id, replaced.snapshot_id)
+        return restored
 
     async def delete(self, entry: Entry, snapshot_id: str) -> None:
         async with entry.edit_turn:
             await _drop(entry, _find(entry, snapshot_id))
 
     def page(self, entry: Entry, params: ListSnapshots) -> SnapshotPage:
-        infos = (each.info for each in entry.snapshots)
+        infos = (each.info for each in entry.snapshots if not each.expired)
         page, cursor = paginate(infos, lambda info: by_age(info.created_at, info.snapshot_id), params)
         return SnapshotPage(snapshots=page, next_cursor=cursor)
 
@@ -181,7 +193,7 @@ def _default_base(entry: Entry) -> str | None:
 
 def _find(entry: Entry, snapshot_id: str) -> StoredSnapshot:
     for snapshot in entry.snapshots:
-        if snapshot.info.snapshot_id == snapshot_id:
+        if snapshot.info.snapshot_id == snapshot_id and not snapshot.expired:
             return snapshot
     raise SnapshotNotFound(
         f"The sandbox {entry.id!r} has no snapshot {snapshot_id!r}; `snapshot.list` shows them."

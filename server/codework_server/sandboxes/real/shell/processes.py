@@ -65,6 +65,13 @@ wait $cw_watcher
 wait $cw_first && wait $cw_second && ! cw_is_running
 """
 
+# A hole keeps every offset as it is. Where none can be punched, the spool keeps its size.
+TRIM = """
+fallocate --punch-hole --length "$1" "$cw_spool/stdout" 2>/dev/null
+fallocate --punch-hole --length "$2" "$cw_spool/stderr" 2>/dev/null
+du -sk "$cw_spool"
+"""
+
 KILL = """
 if cw_is_running; then
     echo '137 0' >"$cw_spool/killed"
@@ -101,6 +108,11 @@ class SpooledProcesses:
 
     async def kill(self, key: str) -> None:
         await self._shells.call(self._about(key) + KILL)
+
+    async def trim(self, key: str, stdout_offset: int, stderr_offset: int) -> int:
+        reply = await self._shells.call(f"{self._about(key)}set -- {stdout_offset} {stderr_offset}{TRIM}")
+        kibibytes = b"".join(reply.stdout.split()[:1])
+        return 1024 * int(kibibytes) if kibibytes.isdigit() else 0
 
     async def forget(self, key: str) -> None:
         await self._shells.call(self._about(key) + 'rm -rf "$cw_spool"')
