@@ -210,6 +210,10 @@ class BlockingMethods(Twin):
         'What a run changed, as a patch. It is kept after the sandbox is gone.'
         return self._portal.run(self._async.run_diff(run_id=run_id))
 
+    def run_patch(self, *, run_id: str, offset: int | None=None, length: int | None=None) -> _runs.PatchPiece:
+        'A piece of what `run.diff` gives, for a patch of any size.'
+        return self._portal.run(self._async.run_patch(run_id=run_id, offset=offset, length=length))
+
     def run_undo(self, *, run_id: str) -> _runs.Undone:
         "Puts the sandbox's files and branch back as they were before a run."
         return self._portal.run(self._async.run_undo(run_id=run_id))

@@ -632,6 +632,20 @@ class Methods(Caller):
             "runId": run_id,
         })
 
+    async def run_patch(
+        self,
+        *,
+        run_id: str,
+        offset: int | None = None,
+        length: int | None = None,
+    ) -> _runs.PatchPiece:
+        """A piece of what `run.diff` gives, for a patch of any size."""
+        return await self.call(_methods.RUN_PATCH, {
+            "runId": run_id,
+            "offset": offset,
+            "length": length,
+        })
+
     async def run_undo(
         self,
         *,

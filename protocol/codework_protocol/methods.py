@@ -93,6 +93,8 @@ RUN_LIST = Method("run.list", runs.ListRuns, runs.RunPage,
     "Lists runs.", repeatable=True)
 RUN_DIFF = Method("run.diff", runs.RunRef, snapshots.Diff,
     "What a run changed, as a patch. It is kept after the sandbox is gone.", repeatable=True)
+RUN_PATCH = Method("run.patch", runs.ReadPatch, runs.PatchPiece,
+    "A piece of what `run.diff` gives, for a patch of any size.", repeatable=True)
 RUN_UNDO = Method("run.undo", runs.RunRef, runs.Undone,
     "Puts the sandbox's files and branch back as they were before a run.")
 

@@ -7,6 +7,7 @@ from msgspec import Meta, field
 from .base import Count, Id, PageParams, Params, Positive, Result, Seconds
 from .events import Usage
 from .sandboxes import CreateSandbox
+from .snapshots import ChangedFile
 
 Text = Annotated[str, Meta(min_length=1)]
 Signal = Annotated[str, Meta(min_length=1, max_length=4096)]
@@ -171,6 +172,21 @@ class RunRef(Params, kw_only=True):
 class WaitRun(RunRef, kw_only=True):
     timeout_ms: Count | None = None
     """After this long the run is returned as it stands."""
+
+
+class ReadPatch(RunRef, kw_only=True):
+    offset: Count = 0
+    """In bytes: 0, or the `nextOffset` of the piece before."""
+    length: Annotated[int, Meta(ge=4, le=64 * 1024 * 1024)] = 4 * 1024 * 1024
+    """The most bytes to give. The changes of a run that has not stored its patch yet come whole."""
+
+
+class PatchPiece(Result, kw_only=True):
+    text: str
+    next_offset: int | None = None
+    """Null at the end of the patch."""
+    files: list[ChangedFile] = []
+    """All that the patch touches. Only in the first piece."""
 
 
 class ListRuns(PageParams, kw_only=True):

@@ -46,3 +46,19 @@ async def test_a_restore_under_an_agent_is_announced_to_both(client, worktree):
     await until(run, "notice", restored.replaced_snapshot_id)
     assert f"{snapshot} was restored" in (await run.cancel()).notices[0]
     assert not (await client.sandbox_restore(sandbox_id=worktree.id, snapshot_id=snapshot)).notices
+
+
+async def test_a_patch_comes_in_pieces_that_apply(daemon, client, worktree, tmp_path):
+    script = r"yes é€ | head -n 900000 >large; printf 'caf\351\n' >latin; echo 'diff --git a b' >plain"
+    result = await worktree.run("Go", agent=command(script))
+    whole = await client.run_diff(run_id=result.run_id)
+    assert whole == await worktree.diff(result.snapshot_id) and "+diff --git a b" in whole.patch
+    pieces = [await client.run_patch(run_id=result.run_id, length=1_000_003)]
+    while offset := pieces[-1].next_offset:
+        pieces.append(await client.run_patch(run_id=result.run_id, offset=offset, length=1_000_003))
+    assert (len(pieces), pieces[0].files) == (7, whole.files)
+    assert "".join(piece.text for piece in pieces) == whole.patch
+    (into := tmp_path / "elsewhere").mkdir()
+    assert daemon.cli("apply", "--run", result.run_id, cwd=into).returncode == 0
+    assert (into / "large").read_bytes() == "é€\n".encode() * 900_000
+    assert (into / "latin").read_bytes() == b"caf\xe9\n"

@@ -21,7 +21,7 @@ class Project:
     def __init__(
         self, settings: BridgeSettings, sandbox: Sandbox, folder: Path | None, owned: bool = False
     ) -> None:
-        self._settings, self._owned = settings, owned
+        self._settings, self._owned, self.client = settings, owned, settings.client
         self.sandbox = sandbox
         self.folder = folder
         """Where the user has it."""

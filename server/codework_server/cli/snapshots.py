@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from codework_client import Client
-from codework_protocol.snapshots import Diff
+from codework_protocol.runs import PatchPiece
+from codework_protocol.snapshots import ChangedFile, Diff
 
 from . import choices
 from .completion import run_ids, sandbox_ids
@@ -105,16 +107,17 @@ async def diff(
     as_json: JsonOption = False,
 ) -> None:
     """Show what changed in a sandbox since a snapshot, or what a run did, as a patch."""
-    found = await _fetch(client, sandbox_id, snapshot_id, to, path, run)
+    files, pieces = await _fetch(client, sandbox_id, snapshot_id, to, path, run)
     if as_json:
-        print_json(found)
+        print_json(Diff(patch="".join([piece async for piece in pieces]), files=files))
     elif names:
-        _print_files(found)
+        _print_files(files)
     elif sys.stdout.isatty():
-        for line in printable(found.patch).splitlines():
+        for line in printable("".join([piece async for piece in pieces])).splitlines():
             print(f"\x1b[{_COLOURS[line[:1]]}m{line}\x1b[0m" if line[:1] in _COLOURS else line)
     else:
-        sys.stdout.buffer.write(found.patch.encode())
+        async for piece in pieces:
+            sys.stdout.buffer.write(piece.encode())
 
 
 @calls_daemon
@@ -132,30 +135,35 @@ async def apply(
 ) -> None:
     """Apply what `codework diff` shows to a folder here: all of it, or nothing."""
     import subprocess
+    import tempfile
 
-    found = await _fetch(client, sandbox_id, snapshot_id, None, path, run)
-    if not found.files:
+    files, pieces = await _fetch(client, sandbox_id, snapshot_id, None, path, run)
+    if not files:
         warn("nothing changed")
         return
-    # Told of no repository, git takes the paths as relative to this folder. Inside one it would
-    # take them as relative to the top, and pass over those outside the folder without a word.
-    done = subprocess.run(
-        ["git", "apply", "--whitespace=nowarn", *["--check"] * check, *["--reverse"] * reverse, "-"],
-        input=found.patch.encode(),
-        cwd=into,
-        env={**os.environ, "GIT_DIR": os.devnull},
-        stderr=subprocess.PIPE,
-        check=False,
-    )
+    with tempfile.TemporaryFile() as patch:
+        async for piece in pieces:
+            patch.write(piece.encode())
+        patch.seek(0)
+        # Told of no repository, git takes the paths as relative to this folder. Inside one it would
+        # take them as relative to the top, and pass over those outside the folder without a word.
+        done = subprocess.run(
+            ["git", "apply", "--whitespace=nowarn", *["--check"] * check, *["--reverse"] * reverse, "-"],
+            stdin=patch,
+            cwd=into,
+            env={**os.environ, "GIT_DIR": os.devnull},
+            stderr=subprocess.PIPE,
+            check=False,
+        )
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip()
         fail(f"The patch does not apply to {into.absolute()}, so nothing was changed.\n{said}")
-    _print_files(found, reverse)
+    _print_files(files, reverse)
 
 
-def _print_files(found: Diff, reverse: bool = False) -> None:
+def _print_files(files: list[ChangedFile], reverse: bool = False) -> None:
     swapped = {"added": "deleted", "deleted": "added"} if reverse else {}
-    print_table(None, [(swapped.get(each.status, each.status), each.path) for each in found.files])
+    print_table(None, [(swapped.get(each.status, each.status), each.path) for each in files])
 
 
 async def _fetch(
@@ -165,12 +173,22 @@ async def _fetch(
     to: str | None,
     path: str | None,
     run: str | None,
-) -> Diff:
+) -> tuple[list[ChangedFile], AsyncIterator[str]]:
+    """The files, and the patch in pieces."""
     if run is not None and not (sandbox_id or to or path):
-        return await client.run_diff(run_id=run)
+        first = await client.run_patch(run_id=run)
+        return first.files, _pieces(client, run, first)
     if run is not None or sandbox_id is None:
         fail("Give a SANDBOX_ID, or --run ID by itself.", 2)
-    return await client.sandbox_diff(sandbox_id=sandbox_id, snapshot_id=since, to_snapshot_id=to, path=path)
+    found = await client.sandbox_diff(sandbox_id=sandbox_id, snapshot_id=since, to_snapshot_id=to, path=path)
+    return found.files, _pieces(client, "", PatchPiece(text=found.patch))
+
+
+async def _pieces(client: Client, run_id: str, piece: PatchPiece) -> AsyncIterator[str]:
+    yield piece.text
+    while piece.next_offset is not None:
+        piece = await client.run_patch(run_id=run_id, offset=piece.next_offset)
+        yield piece.text
 
 
 @calls_daemon

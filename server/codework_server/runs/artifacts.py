@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import os
 import re
 import shutil
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar
 
 import msgspec
 
 from codework_protocol.errors import StorageFailed
 from codework_protocol.runs import RunInfo
-from codework_protocol.snapshots import Diff
+from codework_protocol.snapshots import ChangedFile, Diff
 
 from ..agents.conversations import FORMAT_VERSION, decode_stored
 from ..store.logs import run_folder
@@ -22,7 +23,14 @@ from .progress import Request
 T = TypeVar("T")
 
 
+class _Changes(msgspec.Struct):
+    files: list[ChangedFile]
+    version: int = FORMAT_VERSION
+
+
 class _StoredPatch(msgspec.Struct):
+    """Version 0.1 kept the patch and its list of files together, as JSON."""
+
     diff: Diff
     version: int = FORMAT_VERSION
 
@@ -60,11 +68,35 @@ class Artifacts:
         with contextlib.suppress(OSError):
             (self.folder(run_id) / "request.json").unlink()
 
-    def save_patch(self, run_id: str, diff: Diff) -> None:
-        _save(self.folder(run_id) / "patch.json", _StoredPatch(diff))
+    def new_patch(self, run_id: str) -> IO[bytes]:
+        """An empty file for the patch. It counts only once `save_changed_files` has been called."""
+        self.folder(run_id).mkdir(mode=0o700, parents=True, exist_ok=True)
+        return (self.folder(run_id) / "changes.patch").open("w+b")
 
-    def load_patch(self, run_id: str) -> Diff:
-        return _load(self.folder(run_id) / "patch.json", _StoredPatch).diff
+    def save_changed_files(self, run_id: str, files: list[ChangedFile]) -> None:
+        _save(self.folder(run_id) / "changes.json", _Changes(files))
+
+    def discard_patch(self, run_id: str) -> None:
+        with contextlib.suppress(OSError):
+            (self.folder(run_id) / "changes.patch").unlink()
+
+    def changed_files(self, run_id: str) -> list[ChangedFile]:
+        if old := self._version_1_patch(run_id):
+            return old.files
+        return _load(self.folder(run_id) / "changes.json", _Changes).files
+
+    def open_patch(self, run_id: str) -> IO[bytes]:
+        if old := self._version_1_patch(run_id):
+            return io.BytesIO(old.patch.encode())
+        path = self.folder(run_id) / "changes.patch"
+        try:
+            return path.open("rb")
+        except OSError as error:
+            raise StorageFailed(f"Cannot read {path}: {error.strerror}.") from None
+
+    def _version_1_patch(self, run_id: str) -> Diff | None:
+        path = self.folder(run_id) / "patch.json"
+        return _load(path, _StoredPatch).diff if path.exists() else None
 
     def delete(self, info: RunInfo) -> None:
         shutil.rmtree(self.folder(info.run_id), ignore_errors=True)

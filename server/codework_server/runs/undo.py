@@ -42,9 +42,7 @@ class Undo:
         if info.snapshot_id is None:
             raise SnapshotNotFound(f"The run {run_id} took no snapshot, so it cannot be undone.")
         async with self._registry.use(entry.id):
-            changed_since = await self._patches.changes_since(
-                entry, info.snapshot_id
-            ) != await self._patches.of(info)
+            changed_since = await self._patches.changed_after(info, entry)
             repository, first, commits, rewind = entry.sandbox.repository, progress.first_commit, [], None
             if repository is not None and first and (tip := await repository.sync()) != first:
                 commits, rewind = await repository.commits(first, tip), partial(repository.rewind, first)

@@ -11,7 +11,7 @@ from typing import IO, Literal, Protocol, runtime_checkable
 from codework_protocol.files import Entry, Imported
 from codework_protocol.runs import Commit
 from codework_protocol.sandboxes import Closed
-from codework_protocol.snapshots import Diff
+from codework_protocol.snapshots import ChangedFile, Diff
 
 StreamName = Literal["stdout", "stderr"]
 OnOutput = Callable[[StreamName, bytes], Awaitable[None]]
@@ -143,6 +143,16 @@ class Snapshots(Protocol):
 
     async def known_paths(self) -> set[str]:
         """The files that the sandbox is known to have had, by which such a fork tells what was deleted."""
+
+
+@runtime_checkable
+class StreamsDiffs(Protocol):
+    """What `Snapshots` may also do, so that a large patch is never whole in memory."""
+
+    async def write_diff(
+        self, since: str | None, until: str | None, folder: str | None, sink: IO[bytes]
+    ) -> list[ChangedFile]:
+        """Like `diff`, but writes the patch to an empty file that can be read and rewritten."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -101,6 +101,9 @@ class SnapshotTools:
         return self._last
 
     async def _restore(self, arguments: Restore) -> str:
-        replaced = await self._sandbox.restore(arguments.snapshot_id)
+        restored = await self._project.client.sandbox_restore(
+            sandbox_id=self._sandbox.id, snapshot_id=arguments.snapshot_id
+        )
         self._last = arguments.snapshot_id
-        return f"Restored {self._last}. What it replaced is kept as the snapshot {replaced}."
+        kept = f"What it replaced is kept as the snapshot {restored.replaced_snapshot_id}."
+        return " ".join([f"Restored {self._last}.", kept, *restored.notices])

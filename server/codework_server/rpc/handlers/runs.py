@@ -35,7 +35,13 @@ class RunHandlers:
 
     @handles(methods.RUN_DIFF)
     async def diff(self, call: Call, params: wire.RunRef) -> Diff:
-        return await self._patches.of(await self._runs.describe(params.run_id))
+        return await self._patches.whole(await self._runs.describe(params.run_id))
+
+    @handles(methods.RUN_PATCH)
+    async def patch(self, call: Call, params: wire.ReadPatch) -> wire.PatchPiece:
+        return await self._patches.piece(
+            await self._runs.describe(params.run_id), params.offset, params.length
+        )
 
     @handles(methods.RUN_UNDO)
     async def undo(self, call: Call, params: wire.RunRef) -> wire.Undone:

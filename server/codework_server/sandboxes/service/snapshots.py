@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import secrets
 import time
 from collections.abc import Awaitable, Callable
+from typing import IO
 
 from msgspec.structs import asdict
 
@@ -12,6 +14,7 @@ from codework_protocol.errors import InvalidParams, SnapshotExists, SnapshotNotF
 from codework_protocol.files import path_from_wire
 from codework_protocol.sandboxes import CreateSandbox
 from codework_protocol.snapshots import (
+    ChangedFile,
     Diff,
     DiffSandbox,
     Forked,
@@ -21,6 +24,7 @@ from codework_protocol.snapshots import (
     SnapshotInfo,
     SnapshotPage,
 )
+from codework_protocol.tools import without_saved_output
 
 from ...config import Retention
 from ...paging import by_age, paginate
@@ -31,6 +35,8 @@ from .entry import Entry
 from .files import explained
 from .registry import Registry
 from .sessions import Sessions
+
+_PIECE = 1024 * 1024
 
 
 class SnapshotService:
@@ -121,6 +127,17 @@ class SnapshotService:
         until = None if params.to_snapshot_id is None else _find(entry, params.to_snapshot_id).key
         with explained(params.path or "."):
             return await _of_driver(entry).diff(since, until, params.path and path_from_wire(params.path))
+
+    async def write_changes(self, entry: Entry, snapshot_id: str, sink: IO[bytes]) -> list[ChangedFile]:
+        """Writes the patch since a snapshot to an empty file, without the output that tools saved."""
+        snapshots, key = _of_driver(entry), _find(entry, snapshot_id).key
+        if isinstance(snapshots, interface.StreamsDiffs):
+            return await snapshots.write_diff(key, None, None, sink)
+        with explained("."):
+            diff = without_saved_output(await snapshots.diff(key, None, None))
+        pieces = (diff.patch[at : at + _PIECE].encode() for at in range(0, len(diff.patch), _PIECE))
+        await asyncio.to_thread(sink.writelines, pieces)
+        return diff.files
 
     async def fork(self, source: Entry, params: ForkSandbox) -> Forked:
         if params.session_id is not None:

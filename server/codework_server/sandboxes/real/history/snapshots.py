@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import asyncio
 import errno
+import io
 import posixpath
-import re
 import secrets
+import tempfile
 from typing import IO
 
-from codework_protocol.errors import SnapshotNotFound
+from codework_protocol.errors import LimitExceeded, SnapshotNotFound
 from codework_protocol.files import path_to_wire
 from codework_protocol.snapshots import ChangedFile, Diff
 
@@ -21,8 +22,10 @@ from ....git.command import split_names
 from ....git.salvage import VERBATIM
 from ..shell.commands import Context
 from ..shell.scripts import decode, quote, words
+from ..shell.shells import REPLY_BYTES
 from .branches import HostBranch
 from .checkout import Checkout, object_id
+from .patch_text import is_text, replace_what_is_not_text
 from .trees import Trees
 
 BASE = "base"
@@ -111,6 +114,16 @@ class GitSnapshots:
             await self._checkout.run(f"git update-ref -d {self._prefix}{key}")
 
     async def diff(self, since: str | None, until: str | None, folder: str | None) -> Diff:
+        with tempfile.TemporaryFile() as patch:
+            files = await self.write_diff(since, until, folder, patch)
+            if (size := patch.seek(0, io.SEEK_END)) > REPLY_BYTES:
+                raise LimitExceeded(f"The patch has {size} bytes, too many for one answer. Give a `path`.")
+            patch.seek(0)
+            return Diff(patch=(await asyncio.to_thread(patch.read)).decode(), files=files)
+
+    async def write_diff(
+        self, since: str | None, until: str | None, folder: str | None, sink: IO[bytes]
+    ) -> list[ChangedFile]:
         old = await self.find(since or BASE)
         if until is None:
             async with self._turn:
@@ -122,15 +135,16 @@ class GitSnapshots:
         compare = f"diff-tree -r --no-renames --no-ext-diff --no-textconv {words(scope)} {old} {new}"
         as_patch = f"{compare} -p --binary --full-index --src-prefix=a/ --dst-prefix=b/"
         names = split_names(decode(await self._checkout.run(f"git {compare} -z --name-status")))
-        patch = await self._checkout.run(f"git -c core.quotePath=true {as_patch}")
-        if not _is_text(patch):
-            patch = _as_text(patch, await self._checkout.run(_all_binary(as_patch), files=False))
+        await self._checkout.run(f"git -c core.quotePath=true {as_patch}", sink=sink)
+        if not await asyncio.to_thread(is_text, sink):
+            with tempfile.TemporaryFile() as binary:
+                await self._checkout.run(_all_binary(as_patch), sink=binary, files=False)
+                await asyncio.to_thread(replace_what_is_not_text, sink, binary)
         changes = zip(names[::2], names[1::2], strict=True)
-        files = [
+        return [
             ChangedFile(path=path_to_wire(path), status=STATUSES.get(kind, "modified"))
             for kind, path in changes
         ]
-        return Diff(patch=patch.decode(), files=files)
 
     async def pack(self, key: str, sink: IO[bytes]) -> None:
         # Not git archive, which leaves out and rewrites files as their attributes say.
@@ -184,14 +198,6 @@ class GitSnapshots:
         return tree
 
 
-def _is_text(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
 def _all_binary(command: str) -> str:
     """Runs the git command in an empty repository, whose attributes call every file binary."""
     return f"""objects=$(git rev-parse --git-path objects) hashing=$(git rev-parse --show-object-format)
@@ -199,9 +205,3 @@ def _all_binary(command: str) -> str:
         command git init -q --bare --template= --object-format="$hashing" "$git_folder" && cd "$git_folder" &&
         mkdir info && echo '* -diff' >info/attributes &&
         GIT_OBJECT_DIRECTORY=$objects git -c core.quotePath=true {command}"""
-
-
-def _as_text(patch: bytes, binary: bytes) -> bytes:
-    """Takes from the binary patch the files whose part of the other is not UTF-8."""
-    parts = (re.split(rb"(?m)^(?=diff --git )", each) for each in (patch, binary))
-    return b"".join(plain if _is_text(plain) else encoded for plain, encoded in zip(*parts, strict=True))
