@@ -126,7 +126,7 @@ def _seek_last(stream: Stream, count: int, end: bytes | None) -> None:
     stop -= 1  # The last byte ends the last line, whatever it is.
     while stop > start:
         offset = stream.seek(max(start, (stop - 1) // CHUNK * CHUNK))
-        data = stream.read(stop - offset)
+        data = stream.read_fully(stop - offset)
         found = data.count(end)
         if found >= count:
             start = offset + len(data.rsplit(end, count)[0]) + 1

@@ -9,6 +9,7 @@ from ...formats.escapes import Code, Escapes
 from ...runtime import Task, current, park, require, spawn, tick
 from ...streams import CHUNK, Stream
 from ...text import decode, encode
+from ...tuning import FAST_PATHS
 from ..context import CommandError, Context, UsageError
 from ..declare import command
 from ..options import Arguments
@@ -78,7 +79,7 @@ def _quoted_items(blocks: Iterator[bytes], whole_lines: bool) -> Iterator[Item]:
     """Splits at blanks, or only at newlines, with quotes and backslashes."""
     word: bytearray | None = None
     for block in blocks:
-        if word is None and len(block) < 2 * CHUNK and not _SPECIAL.search(block):
+        if FAST_PATHS and word is None and len(block) < 2 * CHUNK and not _SPECIAL.search(block):
             yield from _plain_items(block, whole_lines)
             continue
         for piece in _PIECE.finditer(block):

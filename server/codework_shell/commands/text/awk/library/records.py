@@ -8,7 +8,7 @@ from operator import length_hint
 
 from codework_shell.runtime import tick
 from codework_shell.streams import CHUNK, Stream
-from codework_shell.tuning import step
+from codework_shell.tuning import FAST_PATHS, step
 
 from .fields import cut
 from .settings import Settings
@@ -87,7 +87,7 @@ class RecordReader:
             if found:
                 self._earlier += self._batched
                 self._found, self._ends, self._batched = found, ends, 0
-                small = len(text) < 2 * CHUNK and text.isascii()
+                small = FAST_PATHS and len(text) < 2 * CHUNK and text.isascii()
                 self.plain = small and not any(map(text.__contains__, _ODD_SPACES))
                 return True
         return False
