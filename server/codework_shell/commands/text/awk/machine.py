@@ -61,6 +61,7 @@ _NAMESPACE = {
     "__builtins__": {},
     **_named(dict, float, int, isinstance, len, str, tick, NextFile, _Next, _Exit, _too_deep, _fatal),
     **_named(values.Text, values.TypedRegex, values.as_array, values.boxed, values.is_true, values.joined),
+    **_named(values.store_scalar),
     **_named(values.new_array, values.parse_constant, values.scalar, values.store, values.subarray),
     **_named(
         values.copied_key,

@@ -92,7 +92,7 @@ class Calls(Operators):
         return self.code(Kind.FLOAT, "A(B)", f"math_{name}", [number.node for number in numbers])
 
     def _length(self, node: n.Expression) -> Code:
-        value = self.anything(node) if isinstance(node, n.Variable) else self.value(node)
+        value = self.anything(node) if isinstance(node, n.Variable | n.Element) else self.value(node)
         if value.kind is Kind.ANY:
             return self.code(Kind.INT, "length(settings, A)", value)
         return self.code(Kind.INT, "len(A)", self.string(value))

@@ -41,6 +41,8 @@ class Places(Emitter):
             array = array if isinstance(array.node, ast.Name) else kept(array)
             key = kept(self.key(target))
             load = self.code(slot.kind or Kind.INT, "A[B]", array, key)
+            if self.variables.has_subarrays:
+                load = self.code(load.kind, "scalar(A)", load)
             return Place(load, partial(self._store_element, slot, array, key))
         if self.is_builtin(target) and target.name not in ARRAYS:
             return Place(self._builtin_variable(target.name), partial(self._store_builtin, target.name))
@@ -78,6 +80,8 @@ class Places(Emitter):
         """A stored value, or an array."""
         if isinstance(node, n.Variable) and self.slot(node).as_array:
             return Code(self._identifier(node), Kind.ANY)
+        if isinstance(node, n.Element) and self.variables.has_subarrays:
+            return self.code(Kind.ANY, "A[B]", self.array(node.array)[0], self.key(node))
         return self.stored(self.value(node))
 
     def _store_variable(self, slot: Slot, load: Code, value: Code) -> Code:
@@ -134,6 +138,8 @@ class Places(Emitter):
     def _store_element(self, slot: Slot, array: Code, key: Code, value: Code) -> Code:
         self.widen(slot, value.kind)
         arguments = (value, array, key)
+        if self.variables.has_subarrays:
+            return self.code(value.kind, "store_scalar(A, B, C)", *arguments)
         return Code(self.py("store(A, B, C)", *arguments), value.kind, self.block("B[C] = A", *arguments))
 
     # The record

@@ -74,9 +74,12 @@ class Variables:
         self.results = {name: Slot(f"f{index}", name) for index, name in enumerate(program.functions)}
         self._passed: list[tuple[Slot, Slot]] = []
         self.has_unknown_callers = False
+        self.has_subarrays = False
+        """Whether any element can be an array, so that each use of one as a scalar must be checked."""
         for name, body in self._bodies():
             self._note_uses(name, body)
         self._spread_arrays()
+        self._suspect_parameters()
         self._give_up_on_kinds(assigned)
 
     def find(self, function: str, name: str) -> Slot:
@@ -106,8 +109,10 @@ class Variables:
         for node in n.walk(*body):
             match node:
                 case n.ForIn(variable, array):
+                    self.has_subarrays |= isinstance(array, n.Element)
                     self.find(function, variable.name).takes_keys = slot_of(array).as_array = True
                 case n.Element(array) | n.Delete(array):
+                    self.has_subarrays |= isinstance(node, n.Element) and isinstance(array, n.Element)
                     slot_of(array).as_array = True
                 case n.Builtin("length" | "isarray" | "typeof" as name, [argument]):
                     slot_of(argument).inspected |= name != "length"
@@ -115,6 +120,7 @@ class Variables:
                     self.has_unknown_callers |= name.startswith("asort") and len(arguments) == 3
                     for index in ARRAY_ARGUMENTS[name]:
                         if index < len(arguments):
+                            self.has_subarrays |= isinstance(arguments[index], n.Element)
                             slot_of(arguments[index]).as_array = True
                 case n.Call(str(callee), arguments) if callee in self.parameters:
                     self._passed += zip(
@@ -140,6 +146,18 @@ class Variables:
                     argument.as_array = True
                     argument.inspected |= argument.is_parameter and parameter.is_either
                     pending.append(argument)
+
+    def _suspect_parameters(self) -> None:
+        """A parameter that may be given an array is checked wherever it is used as a scalar."""
+        callees: dict[int, list[Slot]] = {}
+        for argument, parameter in self._passed:
+            callees.setdefault(id(argument), []).append(parameter)
+        pending = [slot for slot in self.all() if slot.as_array]
+        while pending:
+            for parameter in callees.get(id(pending.pop()), ()):
+                if not parameter.as_array:
+                    parameter.as_array = parameter.inspected = True
+                    pending.append(parameter)
 
     def _give_up_on_kinds(self, assigned: frozenset[str]) -> None:
         """Marks what can be changed where the compiler does not see it."""

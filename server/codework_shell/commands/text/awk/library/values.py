@@ -194,3 +194,9 @@ def subarray(array: Array, key: str) -> Array:
 def store(value: Value, array: Array, key: str) -> Value:
     array[key] = value
     return value
+
+
+def store_scalar(value: Value, array: Array, key: str) -> Value:
+    """Refuses to replace a subarray."""
+    scalar(array.get(key))
+    return store(value, array, key)
