@@ -267,8 +267,8 @@ async def test_files_that_await_writing_count_as_memory():
         (r"name\tpay\nAnn\t1\n", "separated by tabs"),
         (r"name,pay\rAnn,1\r", "a lone CR"),
         (r"sep=,\nname,pay\nAnn,1\n", "sep="),
-        (r"name,pay\nD\351e,1\n", "only UTF-8"),
-        (r"\377\376a\0,\0b\0\n\0", "only UTF-8"),
+        (r"name,pay\nD\351e,1\n", "not UTF-8"),
+        (r"\377\376a\0,\0b\0\n\0", "not UTF-8"),
     ],
 )
 async def test_import_tells_of_a_file_that_it_would_misread(content, notice):

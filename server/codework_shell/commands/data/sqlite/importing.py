@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 
@@ -11,13 +11,14 @@ import apsw
 from ....errors import LimitExceeded
 from ....runtime import require, tick
 from ....streams import Stream
-from ....text import decode
+from ....text import decode, encode
 from ....tuning import step
 from ...context import Unsupported
 from ..separators import find_misreading
 from .result import SqlError
 from .session import Failed, Session
-from .values import quoted_name
+from .stray_bytes import as_blobs
+from .values import Value, quoted_name
 
 _MOST_COLUMNS = 32_767
 """No build of SQLite takes more."""
@@ -32,6 +33,7 @@ class _Reader:
     def __init__(self, session: Session, name: str, separator: str, end: str, quoting: bool) -> None:
         self._session, self._name = session, name
         self._separator, self._end, self._quoting = separator, end, quoting
+        self.met_stray_bytes = False
         self.skipped = 0
         """How many records at the start are left out."""
         # A quote closes a field only before a separator or the end of the line; elsewhere it is text.
@@ -51,10 +53,12 @@ class _Reader:
                 try:
                     yield number, line.decode()
                 except UnicodeDecodeError:
-                    context.notice(".import reads only UTF-8: convert the file with iconv")
-                    raise Failed(
-                        f"{self._name}:{number}: the text is not UTF-8; nothing was imported"
-                    ) from None
+                    if not self.met_stray_bytes:
+                        context.notice(
+                            f"{self._name}:{number}: text that is not UTF-8 is imported as it is: see iconv"
+                        )
+                    self.met_stray_bytes = True
+                    yield number, decode(line)
 
     def _check_start(self, lines: list[bytes]) -> None:
         start = decode(b"\n".join(lines[self.skipped :][:50]))
@@ -109,7 +113,7 @@ class _Reader:
 
 
 def _column_list(session: Session, name: str, header: list[str | None]) -> str:
-    names = [column or "?" for column in header]
+    names = [encode(column or "?").decode(errors="replace") for column in header]
     counts = Counter(column.lower() for column in names)
     digits = len(str(len(names)))
     unique = [f"{c}_{at:0{digits}}" if counts[c.lower()] > 1 else c for at, c in enumerate(names, 1)]
@@ -121,15 +125,17 @@ def _column_list(session: Session, name: str, header: list[str | None]) -> str:
     return ",\n ".join(", ".join(typed[start : start + 4]) for start in range(0, len(typed), 4))
 
 
-def _insert(sql: str, batch: list[Record], connection: apsw.Connection) -> list[tuple[int, str]]:
+def _insert(
+    sql: str, batch: list[Record], has_stray_bytes: bool, connection: apsw.Connection
+) -> list[tuple[int, str]]:
     """Runs on the worker. Returns the rows that broke a constraint."""
     pending, refused = iter(batch), []
     line = 0
 
-    def rows() -> Iterator[list[str | None]]:
+    def rows() -> Iterator[Sequence[Value]]:
         nonlocal line
         for line, fields in pending:  # noqa: B007
-            yield fields
+            yield as_blobs(fields) if has_stray_bytes else fields
 
     while True:
         try:
@@ -171,10 +177,11 @@ def _load(
         if width > _MOST_COLUMNS:
             raise LimitExceeded(f"column count limit exceeded ({_MOST_COLUMNS})")
         database.rows(f"CREATE TABLE {target}(\n{_column_list(session, name, header[1])})")
-    sql = f"INSERT INTO {target} VALUES({','.join('?' * width)})"
     total = failures = 0
     for batch in _batches(reader, records, width):
-        refused = database.call(partial(_insert, sql, batch))
+        parameter = "CAST(? AS TEXT)" if reader.met_stray_bytes else "?"
+        sql = f"INSERT INTO {target} VALUES({','.join([parameter] * width)})"
+        refused = database.call(partial(_insert, sql, batch, reader.met_stray_bytes))
         for line, message in refused:
             reader.warn(line, f"INSERT failed: {message}")
         total, failures = total + len(batch), failures + len(refused)

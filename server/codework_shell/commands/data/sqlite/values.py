@@ -5,7 +5,7 @@ import re
 
 import apsw
 
-from ....text import decode
+from ....text import decode, encode
 from .reals import exact_text, real_text
 
 Value = int | float | str | bytes | None
@@ -46,7 +46,7 @@ def one_line_literal(value: Value) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
         return f"{int(value)}.0"
     if isinstance(value, str) and "\0" in value:
-        return f"CAST({literal(value.encode())} AS TEXT)"
+        return f"CAST({literal(encode(value))} AS TEXT)"
     text = literal(value)
     for end, (mark, code) in _LINE_ENDS.items():
         if end in text and mark not in text:
