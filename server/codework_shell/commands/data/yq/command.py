@@ -16,6 +16,7 @@ from . import formats
 from .errors import YqError, describe_failure
 from .evaluation import Run
 from .formats import Format
+from .formats.toml_edits import keep_layout
 from .nodes import Node, Origin, dismantle, null, walk
 from .options import OPTIONS, CommandLine, parse_command_line
 from .printer import Printer, Sink, splitter
@@ -121,7 +122,10 @@ class _Job:
             return
         parts: list[str] = []
         yield parts.append
-        self._context.fs.write_bytes(self._files[0], encode(concatenate(parts)))
+        written = concatenate(parts)
+        if self._input.name == self._output.name == "toml" and not self._line.is_on("prettyPrint"):
+            written = keep_layout(_read(self._context, self._files[0]), written, self._run.settings)
+        self._context.fs.write_bytes(self._files[0], encode(written))
 
     def _splitter(self) -> Sink | None:
         values = self._line.values

@@ -33,7 +33,10 @@ def _decode(source: str, separator: str, auto_parse: bool, settings: Settings) -
             record = table.adopt(mapping())
             for name, cell in paced(zip(header, row, strict=True)):
                 node = parse_snippet(cell, settings)
-                record.adopt(node if auto_parse or node.kind is SCALAR else text(cell), text(name))
+                record.adopt(
+                    node if auto_parse or (node.kind is SCALAR and node.value == cell) else text(cell),
+                    text(name),
+                )
     except csv.Error as error:
         raise YqError(f"parse error on line {reader.line_num}: {error}") from None
     if header:

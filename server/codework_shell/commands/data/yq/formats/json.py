@@ -1,8 +1,11 @@
 """JSON, by way of jq's values."""
 
 import math
+import re
 from collections.abc import Iterator
+from itertools import islice
 
+from .....slices import substitute
 from ...jq.errors import JsonError
 from ...jq.numbers import Literal, to_double
 from ...jq.reader import JsonReader
@@ -13,6 +16,9 @@ from ..nodes import MAPPING, SCALAR, SEQUENCE, Node, boolean, integer, mapping, 
 from ..scalars import BOOL, FLOAT, INT, NULL, format_float, parse_float, parse_integer
 from ..settings import Settings
 from .charsets import escape_for_json
+
+_STRING_OR_LAST_COMMA = re.compile(r'"(?>[^"\\]++|\\.)*+"?|,\s{0,200}+\}', re.DOTALL)
+_CONTROLS = {code: f"\\u{code:04x}" for code in range(1, 32)}
 
 
 def from_value(value: Value, depth: int = 0) -> Node:
@@ -56,11 +62,23 @@ def to_value(node: Node, depth: int = 0) -> Value:
     return node.truthy if tag == BOOL else None if tag == NULL else node.value
 
 
+def _repaired(token: re.Match[str]) -> str:
+    return token[0].translate(_CONTROLS) if token[0][0] == '"' else token[0][1:]
+
+
 def decode(source: str, settings: Settings) -> Iterator[Node]:
+    """Like the real yq, it takes a comma before `}`, and tabs and line ends inside a string."""
+    count = 0
     try:
-        yield from map(from_value, JsonReader([source]))
+        for value in JsonReader([source]):
+            yield from_value(value)
+            count += 1
     except JsonError as error:
-        raise YqError(f"json: {error}") from None
+        try:
+            repaired = substitute(_STRING_OR_LAST_COMMA, _repaired, source)
+            yield from map(from_value, islice(JsonReader([repaired]), count, None))
+        except JsonError:
+            raise YqError(f"json: {error}") from None
 
 
 def encode(node: Node, settings: Settings) -> str:

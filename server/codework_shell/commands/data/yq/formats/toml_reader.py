@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from codework_shell.errors import LimitExceeded
 from codework_shell.runtime import tick
@@ -27,12 +28,31 @@ _LINE_END = re.compile(r"\r?\n|\Z")
 _TAGS: dict[type, str] = {bool: BOOL, int: INT, float: FLOAT}
 
 
+class Statement(NamedTuple):
+    """An entry or a header, from the start of its first line to the end of its last."""
+
+    node: Node
+    start: int
+    end: int
+    section: Node
+    """The table of the header above an entry. For a header, its own."""
+
+
+class Layout(NamedTuple):
+    """Where the parts of a document stand in its text."""
+
+    root: Node
+    statements: list[Statement]
+    values: dict[Node, tuple[int, int]]
+
+
 class _Reader:
     def __init__(self, source: str) -> None:
         self._source = source
         self._at = 0
         self._root = mapping()
         self._members: dict[tuple[Node, str], Node] = {}
+        self.layout = Layout(self._root, [], {})
 
     def _error(self, problem: str) -> YqError:
         line = self._source.count("\n", 0, self._at) + 1
@@ -72,6 +92,7 @@ class _Reader:
         table.head_comment = self._comments()
         comments = ""
         while self._at < len(self._source):
+            start = self._source.rfind("\n", 0, self._at) + 1
             if self._source[self._at] == "[":
                 node = table = self._header()
             else:
@@ -80,6 +101,7 @@ class _Reader:
             self._take(_SPACE)
             node.line_comment = self._take(_COMMENT)
             self._take(_LINE_END, "the end of the line")
+            self.layout.statements.append(Statement(node, start, self._at, table))
             comments = self._comments()
         self._root.foot_comment = comments
         return self._root
@@ -127,6 +149,15 @@ class _Reader:
         return self._add(self._table(table, outer), name, self._value(descend(depth)))
 
     def _value(self, depth: int) -> Node:
+        start = self._at
+        node = self._any_value(depth)
+        end = self._at
+        while self._source[end - 1] in " \t":
+            end -= 1
+        self.layout.values[node] = start, end
+        return node
+
+    def _any_value(self, depth: int) -> Node:
         if self._accept("["):
             node, closer = sequence(), "]"
         elif self._accept("{"):
@@ -160,6 +191,12 @@ class _Reader:
         except ValueError:
             raise self._error(f"invalid value {token}") from None
         return text(value) if type(value) is str else Node(SCALAR, _TAGS.get(type(value), TIMESTAMP), token)
+
+
+def read_layout(source: str) -> Layout:
+    reader = _Reader(source)
+    reader.document()
+    return reader.layout
 
 
 def decode(source: str, settings: Settings) -> Iterator[Node]:

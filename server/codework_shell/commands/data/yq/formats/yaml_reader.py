@@ -161,7 +161,9 @@ def parse_snippet(source: str, settings: Settings) -> Node:
     """What a piece of text from another format would be in YAML. If it is a string, it stays as it is."""
     if not source or resolve(source) != STR:
         return Node(SCALAR, resolve(source), source)
-    if not re.search(r"[\[{]|: |^- |:$", source):
+    if (bare := source.strip(" ")) != source and resolve(bare) != STR:
+        return Node(SCALAR, resolve(bare), bare)
+    if not re.search(r"[\[{]|: |^ *- |:$", source):
         return text(source)
     try:
         node = next(decode(source, settings), None)
