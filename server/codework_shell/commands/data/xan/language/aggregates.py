@@ -183,8 +183,8 @@ Group = list[Accumulator]
 class Plan:
     """A series of aggregations. Each group of rows has accumulators of its own, from `start`."""
 
-    def __init__(self, compiler: Compiler, text: str) -> None:
-        clauses = parse_clauses(text)
+    def __init__(self, compiler: Compiler, source: str | list[Clause]) -> None:
+        clauses = parse_clauses(source) if isinstance(source, str) else source
         self._steps = [_Step(compiler, clause) for clause in clauses]
         self.names = [clause.names[0] for clause in clauses]
 

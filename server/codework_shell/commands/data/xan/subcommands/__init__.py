@@ -5,14 +5,21 @@ from . import (
     columns,
     combining,
     display,
+    distributions,
     exporting,
+    filing,
     importing,
     manual,
+    matrix,
     ordering,
+    presorted,
+    repairing,
     reshaping,
     rows,
     searching,
+    separating,
     summaries,
+    window,
 )
 
 __all__ = [
@@ -21,14 +28,21 @@ __all__ = [
     "columns",
     "combining",
     "display",
+    "distributions",
     "exporting",
+    "filing",
     "importing",
     "manual",
+    "matrix",
     "ordering",
+    "presorted",
+    "repairing",
     "reshaping",
     "rows",
     "searching",
+    "separating",
     "summaries",
+    "window",
 ]
 
 SUBCOMMANDS = dict(sorted(DECLARED.items()))

@@ -156,7 +156,7 @@ def _rename(call: Call) -> None:
             call.context.print(text, end="")
 
 
-def _map_layout(call: Call, table: Table, names: Row, along: list[int]) -> tuple[Row, list[int]]:
+def computed_layout(call: Call, table: Table, names: Row, along: list[int]) -> tuple[Row, list[int]]:
     """The new headers, and for each where its cell is in a row followed by the computed cells."""
     if along:
         places = {column: table.width + at * len(names) for at, column in enumerate(along)}
@@ -197,7 +197,7 @@ def _map(call: Call) -> None:
     table = call.table(path)
     clauses = Clauses(Compiler(call.context, table.headers, table.has_headers), call.expression(text))
     along = table.select(call.get("along-columns")) if "along-columns" in call else []
-    headers, sources = _map_layout(call, table, clauses.names, along)
+    headers, sources = computed_layout(call, table, clauses.names, along)
     keeps_all, only_appends = "filter" not in call, sources == list(range(table.width + len(clauses.names)))
 
     def rows() -> Iterator[Row]:

@@ -196,7 +196,7 @@ def _glob(call: Call, pattern: str) -> list[str]:
     return decode(output.value()).split("\0")[:-1]
 
 
-def _paths(call: Call, given: list[str]) -> list[str]:
+def input_paths(call: Call, given: list[str]) -> list[str]:
     call.needs("path-column", "paths")
     source = call.one_of("paths", "glob")
     if source is None:
@@ -297,5 +297,5 @@ def _cat(call: Call) -> None:
     for flag in ("pad",) if direction == "rows" else ("union", "intersection", "source-column", "raw"):
         if flag in call:
             raise UsageError(f"--{flag} does not apply to cat {direction}")
-    if paths := _paths(call, given):
+    if paths := input_paths(call, given):
         (_cat_rows if direction == "rows" else _cat_columns)(call, paths)

@@ -7,6 +7,7 @@ from ..language.compiler import Compiler
 from ..language.functions import FUNCTIONS
 from ..language.registry import Frame
 from ..language.values import cell
+from ..language.windows import WINDOWS
 from ..table import parse_row
 
 _CHEATSHEET = r"""Columns    name, col("two words"), col("name", 1), col(-1); name? may be missing
@@ -24,9 +25,9 @@ Comments   # to the end of the line
 Every cell is a string, and each operator casts to what it needs: name == "x" fails, name eq "x" is right."""
 
 
-@subcommand("help", "Describe the expression language.", "cheatsheet|functions|aggs", common="")
+@subcommand("help", "Describe the expression language.", "cheatsheet|functions|aggs|window", common="")
 def _help(call: Call) -> None:
-    (topic,) = call.operands("a topic: cheatsheet, functions or aggs", has_input=False)
+    (topic,) = call.operands("a topic: cheatsheet, functions, aggs or window", has_input=False)
     if topic == "cheatsheet":
         lines = [_CHEATSHEET]
     elif topic == "functions":
@@ -35,9 +36,11 @@ def _help(call: Call) -> None:
         )
     elif topic == "aggs":
         lines = sorted(f"{name}({', '.join(found.parameters.split())})" for name, found in AGGREGATES.items())
+    elif topic == "window":
+        lines = sorted(f"{name}({', '.join(found.split())})" for name, (found, _) in WINDOWS.items())
     else:
         raise Unsupported(
-            f"unsupported topic '{topic}': use cheatsheet, functions or aggs, or 'xan {topic} --help'"
+            f"unsupported topic '{topic}': use cheatsheet, functions, aggs or window, or 'xan {topic} --help'"
         )
     call.context.print("\n".join(lines))
 

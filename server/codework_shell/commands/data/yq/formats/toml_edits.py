@@ -115,7 +115,8 @@ class _Editor:
         self._edits: list[tuple[int, int, int, str]] = []
 
     def result(self) -> str:
-        pieces, at = [], 0
+        pieces: list[str] = []
+        at = 0
         for start, _, end, text in sorted(self._edits, key=lambda edit: edit[:2]):
             pieces += self._source[at:start], text.replace("\n", self._newline)
             at = max(at, end)
