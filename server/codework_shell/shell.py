@@ -10,6 +10,7 @@ from typing import TypeVar
 from .errors import Aborted, LimitExceeded, report_bug
 from .fs import Files, Tree
 from .interp import State, new_state, run_script
+from .process.keeping import Keeping
 from .process_table import ProcessTable
 from .runtime import Execution, Share, Task
 from .streams import Capture, Source, Stream
@@ -39,7 +40,7 @@ class Outcome:
 
 
 class Shell:
-    __slots__ = ("_env", "_executions", "_processes", "_share", "on_late_change", "tree")
+    __slots__ = ("_env", "_executions", "_keeping", "_processes", "_share", "on_late_change", "tree")
 
     def __init__(self, tree: Tree, env: Mapping[str, str]) -> None:
         self.tree = tree
@@ -47,8 +48,9 @@ class Shell:
         """Called when background jobs end after their script has been answered."""
         self._env = env
         self._processes = ProcessTable()
-        self._share = Share(tree.limits, tree.used_bytes)
+        self._share = Share(tree.limits, tree.footprint)
         self._executions: set[Execution] = set()
+        self._keeping = Keeping(self._share)
 
     @property
     def busy(self) -> bool:
@@ -58,6 +60,9 @@ class Shell:
     def new_session(self) -> State:
         """A directory, variables and functions that last from one `run` to the next, one at a time."""
         return new_state(self.tree, self._env, self._processes)
+
+    def end_session(self, session: State) -> None:
+        self._keeping.end(session)
 
     async def run(
         self,
@@ -83,10 +88,19 @@ class Shell:
         fds: dict[int, Stream] = {0: Source(stdin), 1: stdout, 2: stderr}
         state = session or self.new_session()
         execution = self._begin()
+        execution.is_script = True
+
+        def work() -> int:
+            if session is None:
+                return run_script(state, script, fds, cwd, env or {})
+            before = self._keeping.lift(session)
+            try:
+                return run_script(state, script, fds, cwd, env or {})
+            finally:
+                self._keeping.settle(session, before, execution)
+
         try:
-            task = execution.scheduler.start(
-                execution, lambda: run_script(state, script, fds, cwd, env or {})
-            )
+            task = execution.scheduler.start(execution, work)
         except LimitExceeded as error:
             self._executions.discard(execution)
             return Outcome(1, b"", encode(f"bash: {error}\n"), False, False, False, [str(error)])
@@ -96,9 +110,6 @@ class Shell:
             timed_out = False
             self._executions.discard(execution)
 
-        if session:
-            for name in session.trim(self.tree.limits.memory_bytes // 2):
-                execution.notice(f"{self._share.out_of_memory()}: the session has forgotten {name}")
         failure = _failure(execution.reason or task.failure, self._share)
         status = 1 if failure else task.result
         cancelled = execution.aborted and not (timed_out or failure)

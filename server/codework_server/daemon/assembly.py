@@ -9,9 +9,12 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from codework_shell.runtime.total import total
+
 from ..agents.catalog import AgentCatalog
 from ..agents.cli.terminals import Terminals
 from ..config import Config
+from ..machine import total_memory_limit
 from ..rpc.call import handlers_of
 from ..rpc.dispatch import Dispatcher
 from ..rpc.handlers.events import EventHandlers
@@ -74,6 +77,7 @@ class Daemon:
 async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIterator[Daemon]:
     """An embedded daemon adopts a sandbox only when it is asked for, and does no upkeep for others."""
     async with AsyncExitStack() as stack:
+        total.limit = config.limits.total_memory_bytes = total_memory_limit(config.limits)
         holders = Holders(home)
         stack.callback(holders.close)
         database = await Database.open(home / "state.db", MIGRATIONS)

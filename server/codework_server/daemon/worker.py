@@ -16,7 +16,9 @@ import sys
 import traceback
 
 from codework_shell.runtime.stack import start_with_large_stack
+from codework_shell.runtime.total import total
 
+from ..machine import total_memory_limit
 from ..sandboxes.virtual.workers.inside.host import Host
 from ..sandboxes.virtual.workers.messages import MARKS_BYTES, Setup
 from . import garbage, logs
@@ -34,6 +36,8 @@ def _end_with(parent: int) -> None:
 
 def _set_up(setup: Setup) -> None:
     logs.configure(setup.config.server.log_level or "info")
+    total.limit = total_memory_limit(setup.config.limits)
+    total.watch([os.getppid()])
 
 
 async def _serve(peer: int, marks: int) -> None:

@@ -64,6 +64,8 @@ class Dispatcher:
                 return Success(result)
             except Exception as failure:
                 error = _explain(method.name, failure)
+                # Its frames would keep what the call held until the next full collection.
+                failure.__traceback__ = failure.__context__ = None
                 outcome = error.kind
                 return Error(error.code, error.message, error)
             finally:

@@ -210,4 +210,4 @@ def approximate_size(value: Value) -> int:
     """In bytes, with the entry of a table that holds it."""
     if isinstance(value, Indexed | Associative):
         return _ENTRY_BYTES * (value.count + 1) + value.characters
-    return _ENTRY_BYTES + (len(value) if isinstance(value, str) else 0)
+    return _ENTRY_BYTES + (value.__sizeof__() if isinstance(value, str) else 0)

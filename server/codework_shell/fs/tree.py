@@ -24,11 +24,13 @@ from time import time_ns
 
 from ..limits import Limits
 from ..runtime import notice
+from ..runtime.total import total
 from ..streams import FILE_CHUNK, Pipe, os_error
 from .locks import Lock
 from .nodes import ROOT, File, Folder, Link, Node
 from .paths import Paths, Place
 from .table import PAGE_BITS, Image, Table
+from .weights import NODE_BYTES
 
 LINK_MAX = 4096
 
@@ -36,9 +38,10 @@ LINK_MAX = 4096
 class TreeFull(OSError):
     """A full disk to a script. `limit` says which quota it was."""
 
-    def __init__(self, limit: str) -> None:
+    def __init__(self, limit: str | None = None) -> None:
+        """With no name, it is the limit of all sandboxes together."""
         super().__init__(ENOSPC, strerror(ENOSPC))
-        self.limit = f"virtual tree limit exceeded ({limit})"
+        self.limit = f"virtual tree limit exceeded ({limit})" if limit else total.describe()
         notice(self.limit)
 
 
@@ -58,7 +61,16 @@ class Handle:
 class Tree:
     """Paths are absolute. Failures are `OSError`, with the errno that Linux would give."""
 
-    __slots__ = ("_handles", "_unlinked_bytes", "limits", "locks", "on_write", "paths", "table")
+    __slots__ = (
+        "_handles",
+        "_overwritten",
+        "_unlinked_bytes",
+        "limits",
+        "locks",
+        "on_write",
+        "paths",
+        "table",
+    )
 
     def __init__(self, limits: Limits, image: Image | None = None) -> None:
         self.limits = limits
@@ -68,10 +80,14 @@ class Tree:
         self._handles: dict[int, Handle] = {}
         self.locks: dict[int, Lock] = {}
         self.paths = Paths(self.table)
-        self._unlinked_bytes = 0
+        self._unlinked_bytes = self._overwritten = 0
 
     def used_bytes(self) -> int:
         return self.table.size + self._unlinked_bytes
+
+    def footprint(self) -> int:
+        """Rises by what a change may take in memory. So does overwriting a hole or a shared chunk."""
+        return self.table.size + self._unlinked_bytes + self._overwritten + self.table.entries * NODE_BYTES
 
     def snapshot(self) -> Image:
         return self.table.freeze()
@@ -216,6 +232,8 @@ class Tree:
         _require_writable(folder, path)
         if self.table.entries >= self.limits.tree_entries:
             raise TreeFull(f"treeEntries: {self.limits.tree_entries}")
+        if not total.can_store(NODE_BYTES):
+            raise TreeFull
         self.table.add(node)
         self._enter(folder.ino, name, node)
 
@@ -290,7 +308,10 @@ class Tree:
             if self._in_memory(handle, start, start + len(data)):
                 break
         end = start + len(data)
-        self._reserve(handle, max(end, handle.node.size)).write(start, data)
+        size = handle.node.size
+        self._reserve(handle, max(end, size), len(data)).write(start, data)
+        if start < size:
+            self._overwritten += min(end, size) - start
         if self.on_write:
             self.on_write(len(data))
         return end
@@ -298,7 +319,7 @@ class Tree:
     def truncate(self, handle: Handle, size: int) -> None:
         while not self._in_memory(handle, size):
             pass
-        self._reserve(handle, size).resize(size)
+        self._reserve(handle, size, max(0, size - handle.node.size) // FILE_CHUNK * 8).resize(size)
 
     def _in_memory(self, handle: Handle, *offsets: int) -> bool:
         """Loads a chunk that a change needs. That can let others run, so then ask again."""
@@ -313,13 +334,15 @@ class Tree:
             handle.node.chunks[index] = data
         return False
 
-    def _reserve(self, handle: Handle, size: int) -> File:
-        """Accounts for a file's new size, and returns the file ready to be changed."""
+    def _reserve(self, handle: Handle, size: int, fresh: int) -> File:
+        """Accounts for a file's new size and for `fresh` bytes of memory, and returns the file to change."""
         if handle.node.is_pipe:
             raise os_error(EINVAL)
         growth = size - handle.node.size
         if growth > 0 and self.used_bytes() + growth > self.limits.tree_bytes:
             raise TreeFull(f"treeBytes: {self.limits.tree_bytes}")
+        if fresh > 0 and not total.can_store(fresh):
+            raise TreeFull
         if handle.linked:
             handle.node = self.table.own(handle.node)
             self.table.size += growth
@@ -331,7 +354,7 @@ class Tree:
 
     def replace_content(self, handle: Handle, data: bytes) -> None:
         """Swaps all of a file's content in one step: if it does not fit, the file stays as it was."""
-        node = self._reserve(handle, len(data))
+        node = self._reserve(handle, len(data), len(data) - handle.node.size)
         node.resize(0)
         node.write(0, data)
         if self.on_write:
@@ -339,7 +362,7 @@ class Tree:
 
     def replace_chunks(self, handle: Handle, size: int, changed: Mapping[int, bytes]) -> None:
         """Swaps whole chunks, by index, in one step. Each chunk that is new or of a new length is given."""
-        node = self._reserve(handle, size)
+        node = self._reserve(handle, size, size - handle.node.size)
         count = -(-size // FILE_CHUNK)
         node.chunks[count:] = [b""] * (count - len(node.chunks))
         for index, chunk in changed.items():

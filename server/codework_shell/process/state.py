@@ -36,6 +36,9 @@ Located = (
 Call = tuple[str, str, Located, "Call | None", list[str]]
 """A running function or sourced file: name, file, calling command, the call outside, and arguments."""
 
+Holding = tuple[int, str, Callable[[str], object]]
+"""About how many bytes it takes, its name, and what forgets it when given that name."""
+
 MAX_DESCRIPTORS = 1024
 _NOTHING_YET = nodes.Simple([], [], [], 1)
 
@@ -120,6 +123,9 @@ class Extras:
         copy.aliases, copy.directories = self.aliases.copy(), self.directories.copy()
         copy.disabled, copy.limits = self.disabled.copy(), self.limits.copy()
         return copy
+
+
+_NO_EXTRAS = Extras()
 
 
 class State(Scope):
@@ -282,21 +288,31 @@ class State(Scope):
             or (extras and extras.disabled)
         )
 
-    def trim(self, most: int) -> list[str]:
-        """Forgets the largest of what a session keeps until the rest fits, and returns their names."""
-        aliases = self._extras.aliases if self._extras else {}
-        sizes = [(approximate_size(value), name, 0) for name, value in self.vars.values.items()]
-        sizes += [(100 * function.definition.size, name, 1) for name, function in self.functions.items()]
-        sizes += [(approximate_size(text), name, 2) for name, text in aliases.items()]
-        excess = sum(size for size, _, _ in sizes) - most
-        forgotten = []
-        for size, name, table in sorted(sizes, reverse=True) if excess > 0 else ():
-            if excess <= 0:
-                break
-            (self.vars.values, self.functions, aliases)[table].pop(name)
-            forgotten.append(name)
-            excess -= size
-        return forgotten
+    def holdings(self) -> list[Holding]:
+        """All that a session keeps and a script can make large."""
+        extras = self._extras or _NO_EXTRAS
+        found: list[Holding] = [
+            (approximate_size(value), name, table.pop)
+            for table in (self.vars.values, extras.aliases)
+            for name, value in table.items()
+        ]
+        functions, stack = self.functions, extras.directories
+        found += [(100 * each.definition.size, name, functions.pop) for name, each in functions.items()]
+        found += [
+            (sum(map(approximate_size, self.given_args)), "its arguments", self._forget_arguments),
+            (approximate_size(self.last_argument), "$_", lambda _: setattr(self, "last_argument", "")),
+            (sum(map(approximate_size, self.traps.values())), "its traps", self._forget_traps),
+            (sum(map(approximate_size, stack)), "its directory stack", lambda _: stack.clear()),
+            (sum(map(approximate_size, self.hashed)), "its hash table", lambda _: self.hashed.clear()),
+        ]
+        return found
+
+    def _forget_arguments(self, _: str) -> None:
+        self.given_args, self.shifted = [], 0
+
+    def _forget_traps(self, _: str) -> None:
+        self.traps.clear()
+        self.refresh()
 
     def receive(self, signal: str) -> None:
         """Takes a signal that has a trap, which runs before the next command."""

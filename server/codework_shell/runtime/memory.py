@@ -12,6 +12,7 @@ from typing import Any, TypeAlias, TypeVar
 from ..errors import Aborted, LimitExceeded
 from ..limits import MIB
 from .scheduler import running, tick
+from .total import UNCHECKED_BYTES, total
 
 Holder: TypeAlias = list[Any] | dict[Any, Any] | set[Any]
 H = TypeVar("H", bound=Holder)
@@ -67,6 +68,8 @@ def require(size: int) -> None:
         share = task.share
         if share.charged + size > share.limits.memory_bytes:
             raise share.out_of_memory()
+        if size > UNCHECKED_BYTES and not total.can_hold(size):
+            raise total.exceeded()
 
 
 def require_text(length: int, what: str = "string") -> None:
@@ -82,6 +85,8 @@ def charge(size: int) -> None:
         share = task.share
         if share.charged + size > share.limits.memory_bytes:
             raise share.out_of_memory()
+        if size > UNCHECKED_BYTES and not total.can_hold(size):
+            raise total.exceeded()
         share.charged += size
         task.charged += size
 

@@ -18,9 +18,10 @@ from weakref import WeakKeyDictionary
 from greenlet import getcurrent, greenlet
 
 from ..errors import Aborted, LimitExceeded, Signalled
-from ..limits import Limits
+from ..limits import MIB, Limits
 from . import blame
-from .resident import resident_bytes
+from .resident import OwnGrowth, resident_bytes
+from .total import total
 
 E = TypeVar("E", bound=BaseException)
 
@@ -28,6 +29,8 @@ SLICE_SECONDS = 0.001
 RECURSION_LIMIT = 12_000
 """Room for the deepest script that the limits allow. It needs a large stack: see `stack.py`."""
 MAX_NOTICES = 100
+_GROWTH_AT_THE_TOTAL = 8 * MIB
+"""What a script may take, beyond its output, once all sandboxes together are at their limit."""
 _IDLE_WORKERS = 32
 _SPARE_FRAME_WORDS = 16 * 1024
 
@@ -37,18 +40,34 @@ _slice_end = float("inf")
 class Share:
     """What one sandbox has of the process: its turn on the loop, and its memory."""
 
-    __slots__ = ("busy", "charged", "grown", "limits", "queued", "ready", "stored", "tasks", "turns")
+    __slots__ = (
+        "busy",
+        "charged",
+        "floor",
+        "grown",
+        "kept",
+        "limits",
+        "queued",
+        "ready",
+        "stored",
+        "tasks",
+        "turns",
+    )
 
     def __init__(self, limits: Limits, stored: Callable[[], int] = int) -> None:
         self.limits = limits
         self.stored = stored
-        """The bytes in the sandbox's tree, which have a quota of their own."""
+        """Rises by the memory that the sandbox's tree takes, which has a quota of its own."""
         self.ready: deque[Task] = deque()
         self.queued = False
         self.busy = False
         """Whether tasks outlived the last slice. An exec that needs only one is not worth measuring."""
         self.tasks = 0
         self.charged = 0
+        self.kept = 0
+        """The part of `charged` that idle sessions hold."""
+        self.floor = 0
+        """The least that the process has taken since `grown` was 0."""
         self.grown = 0
         """How much the process grew during this share's slices: the net under `charge`."""
         self.turns: asyncio.Semaphore | None = None
@@ -61,7 +80,17 @@ class Share:
 class Execution:
     """The tasks that one call started. They are stopped together."""
 
-    __slots__ = ("aborted", "caller", "notices", "on_idle", "reason", "scheduler", "share", "tasks")
+    __slots__ = (
+        "aborted",
+        "caller",
+        "is_script",
+        "notices",
+        "on_idle",
+        "reason",
+        "scheduler",
+        "share",
+        "tasks",
+    )
 
     def __init__(self, share: Share) -> None:
         self.share = share
@@ -71,6 +100,8 @@ class Execution:
         """Oldest first."""
         self.notices: list[str] = []
         self.aborted = False
+        self.is_script = False
+        """Other work, such as reading a file for a caller, goes on at the limit of all sandboxes."""
         self.reason: Exception | None = None
         """The limit or the fault that stopped the execution, if one did."""
         self.on_idle: Callable[[], None] | None = None
@@ -217,6 +248,7 @@ class Scheduler:
         self._fresh: deque[Share] = deque()
         """Sandboxes that were idle. They get every other turn, so a short exec waits one slice at most."""
         self._scheduled = self._took_fresh = False
+        self._own_growth = OwnGrowth()
         self._run_ahead = 0.0
         """Seconds that `start` has taken since the last turn."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
@@ -254,12 +286,12 @@ class Scheduler:
         takes_fresh = self._fresh and not (self._took_fresh and self._shares)
         self._took_fresh = bool(takes_fresh)
         share = (self._fresh if takes_fresh else self._shares).popleft()
-        before = resident_bytes() - share.stored() if share.busy else None
+        before = (resident_bytes(), share.stored()) if share.busy else None
         ran = share.ready[0].execution
         try:
             self._run_slice(share)
             if before is not None and share.tasks:
-                self._watch_growth(share, ran, resident_bytes() - share.stored() - before)
+                self._watch_growth(share, ran, *before)
         finally:
             share.queued, share.busy = bool(share.ready), share.tasks > 0
             if share.queued:
@@ -288,13 +320,30 @@ class Scheduler:
             if perf_counter() >= end:
                 break
 
-    @staticmethod
-    def _watch_growth(share: Share, ran: Execution, growth: int) -> None:
-        share.grown = max(0, share.grown + growth)
-        if share.grown > share.limits.memory_bytes:
-            share.grown = 0
-            for execution in {ran, *(task.execution for task in share.ready)}:
-                execution.abort(share.out_of_memory())
+    def _watch_growth(self, share: Share, ran: Execution, before: int, stored: int) -> None:
+        now = resident_bytes()
+        share.floor = min(share.floor, now) if share.grown else before
+        if (growth := now - before) > 0:
+            # Files that were removed took nothing, if they had holes or were shared, so they earn nothing.
+            growth = max(0, self._own_growth(growth) - max(0, share.stored() - stored))
+        # What it made may be freed outside its slices, as an answer is.
+        share.grown = max(0, min(share.grown + growth, now - share.floor))
+        if growth <= 0 or share.grown <= min(_GROWTH_AT_THE_TOTAL, share.limits.memory_bytes - share.kept):
+            return
+        if share.grown + share.kept > share.limits.memory_bytes:
+            reason = share.out_of_memory()
+        elif ran.is_script and not total.can_hold(0) and share.grown > _room_at_the_total(share.limits):
+            reason = total.exceeded()
+        else:
+            return
+        share.grown = 0
+        for execution in {ran, *(task.execution for task in share.ready)}:
+            execution.abort(reason)
+
+
+def _room_at_the_total(limits: Limits) -> int:
+    """Well past the limit, there is no more room for large outputs either."""
+    return _GROWTH_AT_THE_TOTAL + (limits.output_bytes if total.can_hold(-total.limit // 10) else 0)
 
 
 _schedulers: WeakKeyDictionary[asyncio.AbstractEventLoop, Scheduler] = WeakKeyDictionary()

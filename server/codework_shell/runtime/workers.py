@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from threading import Semaphore, Thread
 from typing import Any, TypeVar
 
@@ -12,8 +12,10 @@ from .scheduler import Share
 
 T = TypeVar("T")
 
-MOST_THREADS = 64
+MOST_THREADS = 1024
+"""Enough that no few sandboxes can take them all."""
 THREADS_PER_SANDBOX = 2
+_IDLE_SECONDS = 30
 
 
 class _Pool:
@@ -22,19 +24,23 @@ class _Pool:
     def __init__(self) -> None:
         self._calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
         self._idle = Semaphore(0)
-        self._threads = 0
+        self._unstarted = Semaphore(MOST_THREADS)
 
     def submit(self, function: Callable[[], T]) -> Future[T]:
         future: Future[T] = Future()
-        if not self._idle.acquire(blocking=False) and self._threads < MOST_THREADS:
+        if not self._idle.acquire(blocking=False) and self._unstarted.acquire(blocking=False):
             Thread(target=self._serve, name="codework-shell", daemon=True).start()
-            self._threads += 1
         self._calls.put((function, future))
         return future
 
     def _serve(self) -> None:
         while True:
-            self._run(*self._calls.get())
+            try:
+                self._run(*self._calls.get(timeout=_IDLE_SECONDS))
+            except Empty:
+                if self._idle.acquire(blocking=False):  # Otherwise a call is on its way.
+                    self._unstarted.release()
+                    return
 
     def _run(self, function: Callable[[], T], future: Future[T]) -> None:
         if not future.set_running_or_notify_cancel():

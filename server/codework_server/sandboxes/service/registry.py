@@ -22,13 +22,15 @@ from codework_protocol.errors import (
 )
 from codework_protocol.events import Event
 from codework_protocol.sandboxes import Closed, CreateSandbox, SandboxInfo
+from codework_shell.runtime.total import total
 
 from ...config import Config
+from ...machine import total_exceeded
 from ...store.events import RecentEvents
 from ...store.holders import Holders
 from ...store.sandboxes import SandboxRow, SandboxTable, StoredSandbox
 from ...tasks import Tasks
-from ..driver import Origin
+from ..driver import VIRTUAL, Origin
 from .admission import check_create, narrow_limits
 from .catalog import Catalog
 from .entry import Entry
@@ -41,6 +43,9 @@ ADOPTION_GRACE_SECONDS = 2
 """An adopted sandbox is not idle before its runs have had time to take it up again."""
 CLOSED_KEPT = 1000
 CLOSED_EVENT_BYTES = 64 * 1024
+
+_SANDBOX_BYTES = 16 * 1024
+"""About what an empty virtual sandbox takes."""
 
 log = logging.getLogger(__name__)
 
@@ -109,6 +114,8 @@ class Registry:
                 "Close one and retry, or raise `limits.sandboxes` in config.toml.",
                 limit="sandboxes",
             )
+        if VIRTUAL in driver.capabilities and not total.can_store(_SANDBOX_BYTES):
+            raise total_exceeded()
         if params.idle_timeout_seconds is None and (idle := self._config.server.idle_timeout_seconds):
             params = msgspec.structs.replace(params, idle_timeout_seconds=idle)
         events = RecentEvents(self._config.retention.event_bytes)

@@ -13,6 +13,7 @@ from codework_shell.fs import Files, Image, Tree
 from codework_shell.fs.tree import TreeFull
 from codework_shell.limits import Limits
 from codework_shell.runtime import wait
+from codework_shell.runtime.resident import give_back
 from codework_shell.shell import Listener, Shell
 
 from ..interface import ExecOutcome, ExecRequest, OnOutput, Sandbox, Status, StreamName
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from codework_shell.interp import State
 
 T = TypeVar("T")
+
+_LARGE_BYTES = 8 * 1024 * 1024
 
 
 def new_tree(limits: ServerLimits, image: Image | None = None) -> Tree:
@@ -106,14 +109,21 @@ class VirtualSandbox(Sandbox):
         return None if session is None else str(session.directory)
 
     async def end_session(self, session_id: str) -> None:
-        self._sessions.pop(session_id, None)
+        if session := self._sessions.pop(session_id, None):
+            self.shell.end_session(session)
 
     async def close(self) -> Closed:
         await self.shell.stop()
+        large = (
+            self.tree.used_bytes() + sum(each.size for each in self.snapshots.images.values()) > _LARGE_BYTES
+        )
         # Its parts point back at it, so without this the files would wait for the cycle collector.
-        self._sessions.clear()
+        while self._sessions:
+            self.shell.end_session(self._sessions.popitem()[1])
         self.snapshots.images.clear()
         self.tree.restore(new_tree(ServerLimits()).snapshot())
+        if large:
+            give_back()  # At once, since another process may be refused for want of it.
         return Closed()
 
     def status(self) -> Status:

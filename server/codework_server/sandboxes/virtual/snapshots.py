@@ -4,9 +4,14 @@ from __future__ import annotations
 
 from typing import IO, TYPE_CHECKING
 
+from codework_protocol.errors import LimitExceeded
 from codework_protocol.snapshots import Diff
 from codework_shell.fs import Image
 from codework_shell.fs.nodes import ROOT, Folder
+from codework_shell.fs.weights import NODE_BYTES, most_weight, weight
+from codework_shell.runtime.total import total
+
+from ...machine import total_exceeded
 
 if TYPE_CHECKING:
     from .sandbox import VirtualSandbox
@@ -21,9 +26,42 @@ class VirtualSnapshots:
         self.images: dict[str, Image] = {START: sandbox.tree.snapshot()}
         self.imported: set[str] = set()
         """The paths of the files that `fs.import` brought, up to as many as the tree may hold."""
+        self._weight: int | None = None
+        """At least what the images take together, once they have had to be weighed."""
 
     async def take(self, key: str, restoring: str | None = None) -> None:
+        self._admit(key, restoring)
         self.images[key] = self._sandbox.tree.snapshot()
+
+    def _admit(self, key: str, restoring: str | None) -> None:
+        """Raises `LimitExceeded` unless the snapshots may hold the tree as it is.
+
+        A full tree always fits once, and there is room for one more to save what a restore replaces.
+        """
+        if key == START or self._sandbox.persistent:
+            return
+        limits, table = self._sandbox.tree.limits, self._sandbox.tree.table
+        if restoring is None and not total.can_store(NODE_BYTES * (1 + len(table.pages))):
+            raise total_exceeded()
+        most = limits.tree_bytes + limits.memory_bytes
+        if not self._fits(most + 2 * NODE_BYTES * table.entries + (limits.tree_bytes if restoring else 0)):
+            raise LimitExceeded(
+                "The sandbox's snapshots would hold more than its limits `treeBytes` and `memoryBytes` "
+                f"together, {most}. Delete some with `snapshot.delete`.",
+                limit="memoryBytes",
+            )
+
+    def _fits(self, room: int) -> bool:
+        """Weighing all the images is slow, so it is done only when a quick bound is too high."""
+        held, image = [*self.images.values()], self._sandbox.tree.snapshot()
+        if self._weight is None and sum(map(most_weight, [*held, image])) <= room:
+            return True
+        bound = None if self._weight is None else self._weight + weight([image], beside=held[-1])
+        if bound is None or bound > room:
+            bound = weight([*held, image])
+        if bound <= room:
+            self._weight = bound
+        return bound <= room
 
     async def restore(self, key: str) -> None:
         self._sandbox.tree.restore(self.images[key])

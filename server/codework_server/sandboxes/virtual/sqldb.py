@@ -118,7 +118,7 @@ class StoredSnapshots(VirtualSnapshots):
         if self._owner.durable:
             self.images[key] = await asyncio.shield(self._owner.stored.commit(self._owner.tree.table, key))
         else:
-            await super().take(key)  # Nothing would ever read its rows.
+            await super().take(key, restoring)  # Nothing would ever read its rows.
 
     async def restore(self, key: str) -> None:
         await super().restore(key)

@@ -27,7 +27,7 @@ FREE = "free"
 FORGET = "forget"
 """The number of a family that has no members left."""
 OTHERS = "others"
-"""The bytes of memory that the daemon and the other workers use."""
+"""The pids of the daemon and its workers, whose memory has one limit."""
 
 # From a worker.
 READY = "ready"

@@ -58,7 +58,7 @@ class WorkerSnapshots:
         self._sandbox = sandbox
 
     async def take(self, key: str, restoring: str | None = None) -> None:
-        await self._sandbox.call("take", (key,), "none")
+        await self._sandbox.call("take", (key, restoring), "none")
 
     async def restore(self, key: str) -> None:
         await self._sandbox.call("restore", (key,), "files")

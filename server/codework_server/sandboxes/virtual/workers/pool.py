@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import os
 import tempfile
 import time
 from collections import Counter, deque
@@ -12,7 +13,6 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from codework_protocol.server import WorkerInfo
-from codework_shell.runtime.resident import resident_bytes
 
 from ....config import Config
 from ....tasks import Tasks
@@ -160,9 +160,9 @@ class Pool:
         """How many processes have been replaced, by cause."""
         return sum((each.replaced for each in self._workers), self._replaced_before)
 
-    def memory_bytes(self) -> int:
-        """Of the daemon and all its workers."""
-        return resident_bytes() + sum(each.memory_bytes for each in self._workers)
+    def pids(self) -> list[int]:
+        """Of the daemon and all its workers, whose memory has one limit."""
+        return [os.getpid(), *(each.process.pid for each in self._workers if each.process is not None)]
 
 
 def _burden(worker: Worker) -> tuple[float, int]:

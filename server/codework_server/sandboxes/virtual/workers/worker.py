@@ -11,6 +11,8 @@ import time
 from collections import Counter
 from typing import IO, TYPE_CHECKING, Any
 
+from codework_shell.runtime.total import total
+
 from . import messages
 from .calls import Call, Fault, Lost
 from .families import Family, HeldLog
@@ -108,7 +110,8 @@ class Worker:
             self._saved(*message[1:])
         elif kind == messages.BEAT:
             self.load, self.memory_bytes = message[1:]
-            self._link.send(messages.OTHERS, self._pool.memory_bytes() - self.memory_bytes)
+            total.watch(pids := self._pool.pids())
+            self._link.send(messages.OTHERS, pids)
         elif kind == messages.READY:
             self._ready, self._plugins = True, subject
         elif kind == messages.JOBS_ENDED:

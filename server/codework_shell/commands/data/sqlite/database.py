@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 import apsw
 
 from ....dates import find_zone
-from ....errors import LimitExceeded
 from ....limits import MIB
 from ....runtime import charge, current, off_loop, release, sleep
 from ....runtime.workers import submit
@@ -21,24 +20,27 @@ from ....tuning import step
 from ...context import CommandError, Context
 from .functions import LONGEST_VALUE, FileReader, FileWriter, add_functions
 from .guard import Guard
+from .heap import Account, heap
 from .local_time import use_zone
 from .matching import LONGEST_PATTERN, bound_matching
 from .naming import parse_name
 from .result import Result, SqlError
-from .storage import Storage
+from .storage import Budget, Storage
 from .values import Row, Value
 
 T = TypeVar("T")
 
-HEAP_BYTES = 768 * MIB
-"""What SQLite itself may allocate, for all sandboxes together: it has no such limit for a connection.
-It is more than one sandbox may hold in caches and in attached :memory: databases, which are charged to it.
-"""
 _CACHE_BYTES = 2 * MIB
 _STEPS_PER_CHECK = 100_000
 _ROW_BYTES = 256
 _BACKUP_PAGES = step(256, tiny=1)
 _BUSY_PAUSE = 0.005
+_HEAP_PARTS = (
+    apsw.SQLITE_DBSTATUS_CACHE_USED,
+    apsw.SQLITE_DBSTATUS_SCHEMA_USED,
+    apsw.SQLITE_DBSTATUS_STMT_USED,
+)
+"""What a connection holds between statements."""
 _CODES: dict[type, int] = {
     apsw.BusyError: apsw.SQLITE_BUSY,
     apsw.CantOpenError: apsw.SQLITE_CANTOPEN,
@@ -48,7 +50,6 @@ _CODES: dict[type, int] = {
 _SHELL_EXTENSION = re.compile(r"no such \w+: (fsdir|zipfile|sha3|decimal|ieee754)\w*")
 _CLASS_PREFIX = re.compile(r"^\w+Error: ")
 
-apsw.hard_heap_limit(HEAP_BYTES)
 apsw.randomness(1)  # SQLite seeds itself from the host once. It is done now, and on no script's behalf.
 
 
@@ -62,18 +63,25 @@ class Database:
         self.files = FileReader(context.fs)
         self._share = current().share
         self._running: Future[Any] | None = None
-        self._stopped = False
         self._guard = Guard()
-        self._charged = 0
         charge(_CACHE_BYTES)
         self._storage = Storage(context.fs)
         self._written = FileWriter(context.fs, self._storage.budget)
+        self._account = Account(self._share, self._storage.budget)
+        heap.open(self._account)
         try:
             self.main_file = self._storage.offer(name, self._read_only) if name else None
-            self._connection = self._connect(name)
+            while not heap.try_enter(self._account):
+                sleep(_BUSY_PAUSE)
+            try:
+                self._connection = self._connect(name)
+            finally:
+                heap.leave(self._account)
+            self._account.interrupt = self._connection.interrupt
         except BaseException:
             self._let_go()
             self._storage.unregister()
+            heap.close(self._account)
             raise
 
     def _connect(self, name: str) -> apsw.Connection:
@@ -96,7 +104,8 @@ class Database:
     def _should_stop(self) -> bool:
         budget = self._storage.budget
         budget.exceeded |= self._held_bytes() > budget.limit
-        return self._stopped or budget.exceeded
+        heap.give_way(self._account)
+        return self._account.stopped or budget.exceeded
 
     def execute(self, sql: str, bindings: Sequence[Value] | None = None) -> Result:
         """One statement, with the named parameters unless it is given others."""
@@ -117,7 +126,9 @@ class Database:
 
     def bound_matching(self) -> None:
         """Only between statements."""
-        self.call(lambda connection: bound_matching(connection, self._storage.name, lambda: self._stopped))
+        self.call(
+            lambda connection: bound_matching(connection, self._storage.name, lambda: self._account.stopped)
+        )
 
     @property
     def in_transaction(self) -> bool:
@@ -140,7 +151,8 @@ class Database:
                 )
                 with sides[0].backup(*sides[1:]) as backup:
                     while not backup.step(_BACKUP_PAGES):
-                        if self._stopped:
+                        heap.give_way(self._account)
+                        if self._account.stopped:
                             return
 
         if self.in_transaction:
@@ -172,6 +184,8 @@ class Database:
             else:
                 if finished():
                     self._publish()
+                else:
+                    self._recharge()
                 return result
 
     def _offer(self, name: str) -> bool:
@@ -185,9 +199,16 @@ class Database:
         for file in self._storage.files:
             file.refresh()
         budget = self._storage.budget
-        budget.limit = self._charged + (self._share.limits.memory_bytes - self._share.charged) // 2
+        budget.limit = self._account.charged + (self._share.limits.memory_bytes - self._share.charged) // 2
+
+        def entered() -> T:
+            with heap.entered(self._account):
+                if self._account.stopped:
+                    raise apsw.InterruptError("interrupted")
+                return work(self._connection)
+
         try:
-            return off_loop(lambda: work(self._connection), self._started)
+            return off_loop(entered, self._started)
         finally:
             if self._guard.refusal:
                 self._context.notice(self._guard.refusal)
@@ -210,16 +231,24 @@ class Database:
                 storage.files.remove(file)
                 file.let_go()
         self._written.flush()
-        release(self._charged)
-        self._charged = self._held_bytes()
-        charge(self._charged)
+        self._account.heap = sum(self._connection.status(part)[0] for part in _HEAP_PARTS)
+        self._recharge()
+
+    def _recharge(self) -> None:
+        account = self._account
+        if account.failure is not None:
+            raise account.failure
+        change = account.uncharged()
+        if change > 0:
+            charge(change)
+        else:
+            release(-change)
+        account.charged += change
 
     def _explain(self, error: Exception) -> Exception:
         """What a failure of SQLite's means to the shell."""
-        if self._storage.budget.exceeded:
+        if self._storage.budget.exceeded or isinstance(error, MemoryError | apsw.NoMemError):
             return self._share.out_of_memory()
-        if isinstance(error, MemoryError | apsw.NoMemError):
-            return LimitExceeded(f"SQLite memory limit exceeded ({HEAP_BYTES} bytes)")
         if isinstance(error, UnicodeError):
             self._context.notice("text must be UTF-8: convert it with iconv, or select it with hex()")
             return SqlError("text that is not UTF-8")
@@ -237,18 +266,19 @@ class Database:
         for file in self._storage.files:
             file.let_go()
         self._storage.files.clear()
-        release(_CACHE_BYTES + self._charged)
+        release(_CACHE_BYTES + self._account.charged)
 
     def close(self) -> None:
         """Drops an open transaction. It never waits: the worker cleans up once it has stopped."""
         connection, storage = self._connection, self._storage
-        self._stopped = True
-        connection.interrupt()
+        self._account.stop()
         self._let_go()
 
         def clean_up() -> None:
-            connection.close(force=True)
+            with heap.entered(Account(self._share, Budget())):
+                connection.close(force=True)
             storage.unregister()
+            heap.close(self._account)
 
         if self._running and not self._running.done():
             self._running.add_done_callback(lambda _: clean_up())

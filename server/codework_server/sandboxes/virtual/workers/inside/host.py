@@ -13,6 +13,7 @@ from codework_protocol.errors import CodeworkError, InternalError, SandboxNotFou
 from codework_shell.commands.registry import plugins
 from codework_shell.runtime import blame
 from codework_shell.runtime.resident import resident_bytes
+from codework_shell.runtime.total import total
 
 from .....tasks import Tasks
 from .. import messages
@@ -63,7 +64,7 @@ class Host:
         elif kind == messages.FORGET:
             self._families.pop(message[1], None)
         elif kind == messages.OTHERS:
-            pass
+            total.watch(message[1])
         elif kind == messages.SET_UP:
             self._set_up(message[1])
         elif call := self._calls.get(message[1]):

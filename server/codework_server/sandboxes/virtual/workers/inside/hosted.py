@@ -269,16 +269,16 @@ class Hosted:
 
     # Snapshots
 
-    async def take(self, call: Call, key: str) -> None:
+    async def take(self, call: Call, key: str, restoring: str | None) -> None:
         snapshots = (await self.ready()).snapshots
         if not self._journalled:
             # It is there already if the worker before this one died just before its answer.
             if key not in snapshots.images:
-                await snapshots.take(key)
+                await snapshots.take(key, restoring)
             return
         async with self._family.turn:
             self._require_open()
-            await snapshots.take(key)
+            await snapshots.take(key, restoring)
             try:
                 await self._family.save(self, (records.TAKEN, self.number, key))
             except BaseException:
