@@ -26,7 +26,7 @@ class ServerLimits(Result, kw_only=True):
     memory_bytes: Positive = 512 * MIB
     """Of the virtual shell, per sandbox."""
     total_memory_bytes: Positive | None = None
-    """Of the daemon and its workers together. By default 60% of the machine's or the control group's memory."""
+    """Of the daemon and its workers together. By default 60% of the machine's or control group's memory."""
     call_depth: Positive = 256
     tasks: Positive = 4096
     """Pipeline stages and background jobs of the virtual shell, per sandbox."""
