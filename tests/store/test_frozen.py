@@ -32,6 +32,7 @@ async def test_a_home_from_a_release_opens_whole(new_daemon, name):
                 "".join([each.text async for each in run.events() if each.type == "text"]) == "Editing.Done."
             )
             assert "-old\n+new\n" in (await run.diff()).patch
+            assert (await client.run_patch(run_id=run.id)).text == (await run.diff()).patch
             assert "Editing." in Path(info.log_path).read_text()
 
             model.script(Reply("Again."))

@@ -60,8 +60,8 @@ async def _merge(run: Run, branch: str) -> None:
 
     progress, create = run.progress, run.params.sandbox
     if progress.outcome != "succeeded":
-        cure = f"Its work is on the branch {branch}; take it with `git merge {branch}`."
-        run.journal.warn(f"The run did not succeed, so nothing was merged. {cure}")
+        cure = f" Its work is on the branch {branch}; take it with `git merge {branch}`."
+        run.journal.warn("The run did not succeed, so nothing was merged." + cure * bool(run.info.commits))
         return
     assert create is not None and progress.repository_root is not None
     host = await HostRepository.find(progress.repository_root)

@@ -76,8 +76,13 @@ class Lifecycle:
                 run.progress.stage = "collecting"
             await run.step(run.journal.record())
             await run.step(iterations.stop())
-            await run.step(run.journal.add_last_words())
+            await run.step(self._keep_last_words(run, handle))
             await self._patches.store(run, entry)
+
+    async def _keep_last_words(self, run: Run, handle: SandboxHandle) -> None:
+        if run.progress.capped_at is not None and not run.knows_secrets:
+            await run.learn_secrets(handle)
+        await run.journal.add_last_words()
 
     async def _hold_sandbox(self, run: Run, held: AsyncExitStack) -> Entry:
         deadline = time.monotonic() + run.params.idle_timeout_seconds

@@ -28,6 +28,8 @@ class Run:
         self.request, self.params, self.agent = request, request.params, agent
         self.journal, self.info, self.progress = journal, journal.info, journal.progress
         self.entry: Entry | None = None
+        self.knows_secrets = False
+        """The redactor has all the sandbox's too. A run that was taken over must ask for them again."""
         self.left_sandbox, self.ended = asyncio.Event(), asyncio.Event()
         self._working: asyncio.Task[None] | None = None
 
@@ -38,6 +40,7 @@ class Run:
         if handle is not None:
             redactor.learn(handle.entry.params.env)
             redactor.learn(await handle.variables())
+            self.knows_secrets = True
 
     def stop(self, outcome: Literal["failed", "cancelled"], error: RunError | None = None) -> None:
         """Cancels the agent's work. It does nothing once that work is over."""

@@ -26,6 +26,7 @@ class SpeechFile:
         data = data[-KEPT_BYTES:]
         at = (end - len(data)) % KEPT_BYTES
         try:
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with open(os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
                 file.seek(at)
                 file.write(data[: KEPT_BYTES - at])
