@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-SUITES = ["shell", "scaling", "timeouts", "stalls", "daemon", "load", "containers", "kubernetes"]
+SUITES = ["shell", "scaling", "timeouts", "stalls", "daemon", "workers", "load", "containers", "kubernetes"]
 
 failed = []
 for suite in sys.argv[1:] or SUITES:

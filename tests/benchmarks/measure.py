@@ -42,7 +42,20 @@ class Held(NamedTuple):
     threads: int
 
 
+def with_workers(pid):
+    """A daemon's pid and its workers'."""
+    children = [
+        int(child) for each in Path(f"/proc/{pid}/task").glob("*/children") for child in each.read_text().split()
+    ]
+    return [pid, *(each for each in children if b"daemon.worker" in Path(f"/proc/{each}/cmdline").read_bytes())]
+
+
 def held(pid):
+    """By a daemon and its workers together."""
+    return Held(*map(sum, zip(*map(_held_by_one, with_workers(pid)), strict=True)))
+
+
+def _held_by_one(pid):
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
     memory, peak = (int(status[name].split()[0]) * 1024 for name in ("VmRSS", "VmHWM"))
     return Held(memory, peak, len(os.listdir(f"/proc/{pid}/fd")), int(status["Threads"]))

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from . import workloads
-from .measure import held, medians, milliseconds, running
+from .measure import held, medians, milliseconds, running, with_workers
 from .shell import codework
 
 STREAMS = ["grep -c paid", "sed s/paid/done/", "awk -F, '{ t += $4 } END { print t }'", "cut -d, -f2", "wc"]
@@ -14,7 +14,8 @@ STREAMS = ["grep -c paid", "sed s/paid/done/", "awk -F, '{ t += $4 } END { print
 
 async def growth(daemon, step):
     """The step's time, and by how many MiB the daemon's memory peaked above where it began."""
-    Path(f"/proc/{daemon.process.pid}/clear_refs").write_text("5")
+    for pid in with_workers(daemon.process.pid):
+        Path(f"/proc/{pid}/clear_refs").write_text("5")
     before = held(daemon.process.pid).memory
     time = await milliseconds(step)
     return time, max(0, held(daemon.process.pid).peak - before) >> 20

@@ -26,6 +26,10 @@ class Release:
 def release():
     if subprocess.run(["git", "cat-file", "-e", COMMIT], cwd=ROOT, capture_output=True).returncode:
         pytest.skip(f"this checkout's history lacks {COMMIT}")
+    return install_release()
+
+
+def install_release():
     folder = CACHE / f"codework-{COMMIT}"
     found = Release(folder / "source", folder / "env/bin/python", folder / "env/bin/codework")
     CACHE.mkdir(parents=True, exist_ok=True)
