@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import mmap
 import pickle
 import struct
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from typing import Any, cast
 Message = tuple[Any, ...]
 
 _LENGTH = struct.Struct("<Q")
-_BUFFER_BYTES = 256 * 1024
+_BUFFER_BYTES = 2 * 1024 * 1024
 
 
 class Link(asyncio.BufferedProtocol):
@@ -19,7 +20,7 @@ class Link(asyncio.BufferedProtocol):
         self._on_message, self._on_end = on_message, on_end
         self._transport: asyncio.Transport | None = None
         self._unsent: list[bytes] = []
-        self._usual = self._buffer = memoryview(bytearray(_BUFFER_BYTES))
+        self._usual = self._buffer = memoryview(mmap.mmap(-1, _BUFFER_BYTES, mmap.MAP_PRIVATE))
         self._filled = 0
         self.heard = False
         """Set whenever bytes arrive."""

@@ -19,6 +19,7 @@ from .messages import MARKS_BYTES
 
 ENTRY = "codework_server.daemon.worker"
 
+_SOCKET_BYTES = 2 * 1024 * 1024
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|HEADERS", re.IGNORECASE)
 _URL_WITH_LOGIN = re.compile("://[^/ ]*@")
 
@@ -48,6 +49,8 @@ class Process:
             self.socket, peer = socket.socketpair()
             ours.enter_context(self.socket)
             theirs.enter_context(peer)
+            for each in (self.socket, peer):
+                each.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
             shared = theirs.enter_context(_shared_file())
             shared.write(bytes(MARKS_BYTES))
             self.marks = memoryview(mmap.mmap(shared.fileno(), MARKS_BYTES)).cast("Q")

@@ -22,7 +22,7 @@ _PIECE_BYTES = 256 * 1024
 
 
 class Call:
-    __slots__ = ("_abandoned", "_input", "_link", "_room", "_stoppable", "_taken", "cancel", "number")
+    __slots__ = ("_abandoned", "_input", "_link", "_room", "_stoppable", "_taken", "cancel", "number", "task")
 
     def __init__(self, number: int, link: Link) -> None:
         self.number, self._link = number, link
@@ -30,8 +30,8 @@ class Call:
         self._room = WINDOW_BYTES
         self._taken: asyncio.Event | None = None
         self._input: asyncio.Future[bytes] | None = None
-        self._stoppable: asyncio.Task[object] | None = None
-        self._abandoned = False
+        self.task: asyncio.Task[None] | None = None
+        self._stoppable = self._abandoned = False
 
     def stop(self) -> None:
         if not self.cancel.done():
@@ -42,14 +42,14 @@ class Call:
         self._abandoned = True
         self.stop()
         self.received(b"")
-        if self._stoppable is not None:
-            self._stoppable.cancel()
+        if self._stoppable and self.task is not None:
+            self.task.cancel()
 
     def stop_if_abandoned(self) -> None:
         """For a call that changes nothing from here on."""
         if self._abandoned:
             raise asyncio.CancelledError
-        self._stoppable = asyncio.current_task()
+        self._stoppable = True
 
     async def output(self, stream: str, data: bytes) -> None:
         for start in range(0, len(data), _PIECE_BYTES):

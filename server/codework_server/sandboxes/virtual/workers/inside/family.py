@@ -41,6 +41,7 @@ _NODES_AT_ONCE = 64
 _CHUNKS_AT_ONCE = 16
 _REST_AFTER_COMPACTING = 4
 """Times as long as it took."""
+_LEAST_REST = 0.02
 _REST_AFTER_FAILING = 2.0
 _FEW_MEMBERS = 16
 _UNLIMITED = Limits(memory_bytes=sys.maxsize)
@@ -240,7 +241,7 @@ class Family:
             try:
                 if self._is_due():
                     await self.checkpoint()
-                rest = (time.monotonic() - began) * _REST_AFTER_COMPACTING
+                rest = _LEAST_REST + (time.monotonic() - began) * _REST_AFTER_COMPACTING
             except StorageFailed:
                 log.debug("a log could not be compacted, because its disk is full")
                 rest = _REST_AFTER_FAILING + (time.monotonic() - began) * _REST_AFTER_COMPACTING

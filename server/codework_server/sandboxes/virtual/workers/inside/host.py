@@ -21,6 +21,7 @@ from ..journal.extents import Space
 from ..link import Link, Message
 from ..messages import BEAT_SECONDS, LAST_BEGUN, Opening, Setup
 from .calls import Call
+from .eager import start_eagerly
 from .family import Family
 from .hosted import Hosted
 
@@ -41,7 +42,6 @@ class Host:
         self.sandboxes: dict[int, Hosted] = {}
         self._families: dict[int, Family] = {}
         self._calls: dict[int, Call] = {}
-        self._serving: dict[int, asyncio.Task[None]] = {}
 
     async def serve(self, peer: socket.socket) -> None:
         """Until the daemon hangs up."""
@@ -98,11 +98,12 @@ class Host:
                 self._families[family] = Family(self, family, opening.family)
             self.sandboxes[sandbox] = Hosted(self, sandbox, self._families[family], opening)
         call = self._calls[number] = Call(number, self.link)
-        self._serving[number] = asyncio.create_task(self._serve(call, sandbox, family, operation, arguments))
+        self._marks[LAST_BEGUN] = number
+        outer = blame.caller.set((sandbox, number))
+        call.task = start_eagerly(self._serve(call, sandbox, family, operation, arguments))
+        blame.caller.reset(outer)
 
     async def _serve(self, call: Call, sandbox: int, family: int, operation: str, arguments: Message) -> None:
-        self._marks[LAST_BEGUN] = call.number
-        blame.caller.set((sandbox, call.number))
         hosted = self.sandboxes.get(sandbox)
         kind, answer = messages.FAILURE, None
         try:
@@ -115,7 +116,8 @@ class Host:
             kind = messages.RESULT
         except (Exception, asyncio.CancelledError) as error:
             answer = _portable(operation, error)
-        del self._calls[call.number], self._serving[call.number]
+        del self._calls[call.number]
+        call.task = None
         self.link.send(kind, call.number, answer, hosted.size() if hosted else 0)
 
     async def _dismiss(self, number: int, sandbox: int) -> None:
