@@ -45,9 +45,14 @@ class Held(NamedTuple):
 def with_workers(pid):
     """A daemon's pid and its workers'."""
     children = [
-        int(child) for each in Path(f"/proc/{pid}/task").glob("*/children") for child in each.read_text().split()
+        int(child)
+        for each in Path(f"/proc/{pid}/task").glob("*/children")
+        for child in each.read_text().split()
     ]
-    return [pid, *(each for each in children if b"daemon.worker" in Path(f"/proc/{each}/cmdline").read_bytes())]
+    return [
+        pid,
+        *(each for each in children if b"daemon.worker" in Path(f"/proc/{each}/cmdline").read_bytes()),
+    ]
 
 
 def held(pid):

@@ -1,6 +1,7 @@
 """What workers gain and cost, beside the first release in the same run. Name some parts to run only those."""
 
 import asyncio
+import itertools
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -25,8 +26,8 @@ async def round_trips(release, ours):
             await wire.call("sandbox.exec", sandboxId=boxes[wire], command="true")
 
         def write(size):
-            content = "x" * size
-            return lambda wire: wire.call("fs.write", sandboxId=boxes[wire], path="f", content=content)
+            texts = itertools.cycle([letter * size for letter in "abc"])
+            return lambda wire: wire.call("fs.write", sandboxId=boxes[wire], path="f", content=next(texts))
 
         async def whole_life(wire):
             made = (await wire.call("sandbox.create"))["sandboxId"]
@@ -79,7 +80,9 @@ async def stuck():
     with tempfile.TemporaryDirectory() as site, running(env=install(Path(site))) as daemon:
         async with daemon.connect() as client:
             neighbour = await client.create_sandbox()
-            await neighbour.exec("for d in {1..20}; do mkdir $d; for f in {1..500}; do echo > $d/$f; done; done")
+            await neighbour.exec(
+                "for d in {1..20}; do mkdir $d; for f in {1..500}; do echo > $d/$f; done; done"
+            )
             sticking = asyncio.ensure_future((await neighbour.fork()).exec("stick"))
             await asyncio.sleep(0.01)
             waited = await milliseconds(lambda: neighbour.read("1/1"))

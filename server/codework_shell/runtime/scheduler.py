@@ -261,19 +261,21 @@ class Scheduler:
             asyncio.get_running_loop().call_soon(self._turn)
 
     def start(self, execution: Execution, function: Callable[[], Any]) -> Task:
-        """Spawns a task and, if nobody is waiting, gives it its first slice before returning.
+        """Spawns a task and, if no other idle sandbox is waiting, gives it its first slice before returning.
 
         After a slice's worth of those, the next goes through the loop, so that a batch cannot hold it.
         """
-        if self._scheduled or self._run_ahead >= SLICE_SECONDS:
+        turn_is_due = self._scheduled
+        must_wait = turn_is_due and (self._fresh or execution.share.busy or running())
+        if must_wait or self._run_ahead >= SLICE_SECONDS:
             return execution.spawn(function)
         began = perf_counter()
-        self._scheduled = True
+        self._scheduled, self._took_fresh = True, False
         try:
             task = execution.spawn(function)
         finally:
-            self._scheduled = False
-        self._serve_next()
+            self._scheduled = turn_is_due
+        self._serve_next(turn_is_due)
         self._run_ahead += perf_counter() - began
         return task
 
@@ -281,7 +283,7 @@ class Scheduler:
         self._run_ahead = 0.0
         self._serve_next()
 
-    def _serve_next(self) -> None:
+    def _serve_next(self, turn_is_due: bool = False) -> None:
         self._scheduled = True
         takes_fresh = self._fresh and not (self._took_fresh and self._shares)
         self._took_fresh = bool(takes_fresh)
@@ -297,7 +299,7 @@ class Scheduler:
             if share.queued:
                 self._shares.append(share)
             self._scheduled = bool(self._shares or self._fresh)
-            if self._scheduled:
+            if self._scheduled and not turn_is_due:
                 asyncio.get_running_loop().call_soon(self._turn)
 
     def _run_slice(self, share: Share) -> None:

@@ -169,13 +169,18 @@ async def share(box, name, done, tally):
 async def strike(client, count, chance, done, tally):
     struck = set()
     while len(struck) < count:
-        await asyncio.sleep(chance.uniform(0, 0.15))
+        enough = tally["changes answered"] + chance.choice([0, 0, 10, 30])
+        while tally["changes answered"] < enough:
+            await asyncio.sleep(0.002)
+        await asyncio.sleep(chance.uniform(0, 0.02))
         workers = [
             each for each in (await client.server_info(drivers=False)).workers if each.pid not in struck
         ]
         # Mostly a worker that has come up, or else few signals would meet one at work.
         workers = [each for each in workers if each.memory_bytes or chance.random() < 0.02]
-        if workers:
+        if not workers:
+            await asyncio.sleep(0.03)
+        else:
             pid = chance.choice(workers).pid
             how = signal.SIGSTOP if chance.random() < STOPS else signal.SIGKILL
             with suppress(ProcessLookupError):

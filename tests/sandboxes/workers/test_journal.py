@@ -77,5 +77,5 @@ def test_a_change_replays_to_the_same_tree_and_its_reverse_undoes_it(seed):
         changes.apply(replayed, changes.describe(originals, tree.table.get))
         assert contents(replayed) == contents(tree.table)
         undone = Table(replayed.freeze())
-        changes.apply(undone, changes.describe({ino: undone.get(ino) for ino in originals}, originals.get))
+        changes.undo(undone, originals)
         assert contents(undone) == before

@@ -8,6 +8,7 @@ from pathlib import Path
 
 PLUGIN = """
 import os, re
+from greenlet import getcurrent
 from codework_server.sandboxes.drivers.memory import MemoryDriver
 from codework_shell.commands.declare import command
 
@@ -18,6 +19,11 @@ def stick(context, arguments):
 @command("crash", "End the process.")
 def crash(context, arguments):
     os._exit(3)
+
+@command("linger", "Never end, though the worker goes on.")
+def linger(context, arguments):
+    while True:
+        getcurrent().parent.switch()
 
 @command("worker", "Print the process's id.")
 def worker(context, arguments):
@@ -41,6 +47,7 @@ ENTRY_POINTS = """
 [codework.commands]
 stick = trouble:stick
 crash = trouble:crash
+linger = trouble:linger
 worker = trouble:worker
 [codework.drivers]
 furnished = trouble:Furnished

@@ -52,9 +52,9 @@ BEAT_SECONDS = 0.2
 OUTPUT_OVERHEAD = 256
 """What a piece of output counts for beyond its bytes, so that tiny pieces cannot pile up."""
 
-# The slots of the memory that both sides map. The daemon reads them once the worker is dead.
-RUNNING_SANDBOX, RUNNING_CALL, LAST_BEGUN = range(3)
-MARKS_BYTES = 3 * 8
+# The slots of the memory that both sides map. The daemon reads them when the worker is silent or dead.
+RUNNING_SANDBOX, RUNNING_CALL, LAST_BEGUN, COLLECTING = range(4)
+MARKS_BYTES = 4 * 8
 
 
 class Setup(NamedTuple):

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import IO, TYPE_CHECKING, cast
 
+from codework_protocol.errors import Overloaded
 from codework_protocol.files import Entry, Imported
 from codework_protocol.snapshots import Diff
 
@@ -64,7 +66,8 @@ class WorkerSnapshots:
         await self._sandbox.call("restore", (key,), "files")
 
     async def delete(self, key: str) -> None:
-        await self._sandbox.call("delete", (key,), "none")
+        with suppress(Overloaded):  # Nothing names it any more, so at worst it stays until the close.
+            await self._sandbox.call("delete", (key,), "none")
 
     async def diff(self, since: str | None, until: str | None, folder: str | None) -> Diff:
         return cast(Diff, await self._sandbox.call("read_snapshots", ("diff", since, until, folder), "none"))

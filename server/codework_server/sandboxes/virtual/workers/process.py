@@ -59,7 +59,7 @@ class Process:
                 [sys.executable, "-P", "-m", ENTRY, *map(str, (os.getpid(), *given))],
                 env=env,
                 stdin=subprocess.DEVNULL,
-                stdout=sys.stderr,  # The daemon's own may carry the protocol.
+                stdout=2,  # The daemon's own may carry the protocol.
                 pass_fds=(*given, *journals),
                 process_group=0,  # Ctrl-C is for the daemon, which first lets commands finish.
             )

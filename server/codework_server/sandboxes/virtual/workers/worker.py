@@ -18,7 +18,7 @@ from .calls import Call, Fault, Lost
 from .families import Family, HeldLog
 from .layout import gaps_between
 from .link import Link, Message
-from .messages import LAST_BEGUN, RUNNING_CALL, RUNNING_SANDBOX, Opening, Setup
+from .messages import COLLECTING, LAST_BEGUN, RUNNING_CALL, RUNNING_SANDBOX, Opening, Setup
 from .process import Activity, Process
 
 if TYPE_CHECKING:
@@ -31,9 +31,9 @@ SILENT_TICKS = 20
 SUSPECT_TICKS = 7
 """By now its replacement is started, to be ready in time."""
 HELD_UP_TICKS = 150
-"""For a process that waits for a core or a disk, which a new one would have to wait for too."""
+"""For a process that waits for a core or a disk, or collects garbage, as a new one would have to."""
 START_TICKS = 600
-LATE_TICKS = 300
+LATE_TICKS = 600
 """Past its timeout, for a command that will not stop though its worker still speaks."""
 _STARVED_CPU_SECONDS = 0.1
 _SENT_BY_OTHERS = {-each for each in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)}
@@ -210,12 +210,12 @@ class Worker:
         process, link = self.process, self._link
         if process is None or not self.running.is_set():
             return
+        self._check_deadlines(process)
         if link.heard:
             link.heard, self.silent_ticks = False, 0
             if self._spare is not None:
                 self._pool.discard(self._spare)
                 self._spare = None
-            self._check_deadlines(process)
             return
         self.silent_ticks += 1
         if self._verdict is not None:
@@ -231,12 +231,14 @@ class Worker:
             activity = process.activity()
             if activity and activity.state == "T":
                 self._kill(process, "stopped")
-            elif self.silent_ticks >= self._patience(activity):
+            elif self.silent_ticks >= self._patience(process, activity):
                 self._kill(process, "stuck")
 
-    def _patience(self, now: Activity | None) -> int:
+    def _patience(self, process: Process, now: Activity | None) -> int:
         if not self._ready:
             return START_TICKS
+        if process.marks[COLLECTING]:
+            return HELD_UP_TICKS
         before = self._when_suspected
         if (
             now

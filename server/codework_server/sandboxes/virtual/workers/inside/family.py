@@ -77,7 +77,7 @@ class Family:
         if (state := self._state) is not None:
             place = state.log or state.moved_from
             assert place is not None
-            found = await _in_steps(lambda: records.replay(place, self._created))
+            found = await in_steps(lambda: records.replay(place, self._created))
             self.dormant = {each: found[each] for each in state.members if each in found}
             self._needed = min(place.length, self._at_most())
             if state.log is None:
@@ -111,6 +111,7 @@ class Family:
             return
         growth = _weight(table) - member.weight
         write = self._writer(member.number, originals, table, then)
+        member.being_saved = True
         try:
             await self._append(write, relieves=growth < 0, members=(member.number,))
         except BaseException:
@@ -118,6 +119,8 @@ class Family:
             if originals:
                 await member.undo()
             raise
+        finally:
+            member.being_saved = False
         member.weight += growth
         member.growth += growth
         self._needed += growth
@@ -148,7 +151,7 @@ class Family:
             change = records.CHANGED, number, changes.describe(originals, image.get)
             records.write_in_steps(self._log, [*self._unsaved, change, *then])
 
-        return lambda: _in_steps(work)
+        return lambda: in_steps(work)
 
     async def _append(self, write: Write, relieves: bool, members: Sequence[int]) -> None:
         known = len(self._log.extents)
@@ -189,11 +192,12 @@ class Family:
             state[number] = Kept(table.freeze(), dict(snapshots.images), set(snapshots.imported))
             if table.originals:
                 taken[member], table.originals = table.originals, {}
+                member.being_saved = True
         weights = {member: _weight(member.sandbox.tree.table) for member in taken}
         fresh = Log(self._host.space)
 
         def write() -> Awaitable[None]:
-            return _in_steps(lambda: records.write_in_steps(fresh, [(records.CHECKPOINT, 0, state)]))
+            return in_steps(lambda: records.write_in_steps(fresh, [(records.CHECKPOINT, 0, state)]))
 
         try:
             await self._write(fresh, write, relieves=self._needed < SLACK_BYTES < self._log.length)
@@ -202,6 +206,9 @@ class Family:
                 table = member.sandbox.tree.table
                 table.originals = {**(table.originals or {}), **originals}
             raise
+        finally:
+            for member in taken:
+                member.being_saved = False
         for member, weight in weights.items():
             member.weight = weight
         self._log, self._unsaved, self._needed, self._records = fresh, (), fresh.length, 0
@@ -271,6 +278,6 @@ def _is_small(originals: Originals, table: Table) -> bool:
     return True
 
 
-async def _in_steps(work: Callable[[], T]) -> T:
+async def in_steps(work: Callable[[], T]) -> T:
     """Runs it as a task that takes turns with the sandboxes, and that none of their limits stops."""
     return await Shell(Tree(_UNLIMITED), {}).call(lambda _: work())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import logging
 import socket
 import time
@@ -19,7 +20,7 @@ from .....tasks import Tasks
 from .. import messages
 from ..journal.extents import Space
 from ..link import Link, Message
-from ..messages import BEAT_SECONDS, LAST_BEGUN, Opening, Setup
+from ..messages import BEAT_SECONDS, COLLECTING, LAST_BEGUN, Opening, Setup
 from .calls import Call
 from .eager import start_eagerly
 from .family import Family
@@ -36,6 +37,7 @@ class Host:
     def __init__(self, marks: memoryview, on_set_up: Callable[[Setup], None]) -> None:
         self._marks, self._on_set_up = marks, on_set_up
         blame.write_to(marks)
+        gc.callbacks.append(lambda phase, _: marks.__setitem__(COLLECTING, phase == "start"))
         self._ended = asyncio.Event()
         self.link = Link(self._receive, self._ended.set)
         self.tasks = Tasks()

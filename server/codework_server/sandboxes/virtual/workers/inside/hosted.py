@@ -17,7 +17,7 @@ from ..journal import changes, records
 from ..journal.records import Kept, Record
 from ..messages import JOBS_ENDED, Opening
 from .calls import ArchiveSink, ArchiveSource, Call
-from .family import Family
+from .family import Family, in_steps
 
 if TYPE_CHECKING:
     from .host import Host
@@ -36,7 +36,7 @@ class Hosted:
 
     __slots__ = (
         *("_closed", "_family", "_host", "_journalled", "_notice", "_opening", "_undoings", "_waits"),
-        *("growth", "number", "sandbox", "weight"),
+        *("being_saved", "growth", "number", "sandbox", "weight"),
     )
 
     sandbox: VirtualSandbox
@@ -50,6 +50,8 @@ class Hosted:
         self._closed = False
         self._undoings = 0
         self._notice: str | None = None
+        self.being_saved = False
+        """Whether some of its changes are being written. Any call may have made them, so each must wait."""
         self.weight = self.growth = 0
         """What its tree takes in the log, and how much of that it has added itself."""
 
@@ -155,9 +157,8 @@ class Hosted:
                 raise StorageFailed(f"The call failed: {_UNDONE}. Free some space, and try again.")
 
     async def _save(self, *then: Record) -> None:
-        # With nothing left to save it still waits its turn: another call may be saving these changes.
         family = self._family
-        if self._journalled and (then or self.sandbox.tree.table.originals or family.turn.locked()):
+        if self._journalled and (then or self.sandbox.tree.table.originals or self.being_saved):
             async with family.turn:
                 if not self._closed:
                     await family.save(self, *then)
@@ -170,7 +171,7 @@ class Hosted:
         tree = self.sandbox.tree
         originals, tree.table.originals = tree.table.originals or {}, {}
         earlier = Table(tree.snapshot())
-        changes.apply(earlier, changes.describe({ino: earlier.get(ino) for ino in originals}, originals.get))
+        await in_steps(lambda: changes.undo(earlier, originals))
         tree.restore(earlier.freeze())
         self._waits = False
 

@@ -11,7 +11,7 @@ from typing import Any
 from codework_shell.fs.nodes import ROOT, Chunk, File, Folder, Link, Node
 from codework_shell.fs.table import Table
 from codework_shell.runtime import tick
-from codework_shell.streams import CHUNK
+from codework_shell.streams import FILE_CHUNK
 
 Row = tuple[Any, ...]
 """A node's number, parent, name, mode and times, and then a link's target or a file's size and patches."""
@@ -69,6 +69,7 @@ def apply(table: Table, change: Change) -> None:
     for ino, parent, name, *_ in rows:
         if (old := table.get(ino)) and (old.parent != parent or old.name != name):
             _leave(table, old)
+        tick()
     for ino in dropped:
         if old := table.get(ino):
             _leave(table, old)
@@ -81,6 +82,10 @@ def apply(table: Table, change: Change) -> None:
             folder.entries[node.name] = node.ino
             folder.subfolders += isinstance(node, Folder)
         tick()
+
+
+def undo(table: Table, originals: Originals) -> None:
+    apply(table, describe({ino: table.get(ino) for ino in originals}, originals.get))
 
 
 def _parent(table: Table, node: Node) -> Folder:
@@ -120,7 +125,7 @@ def _put(
     if isinstance(node, File):
         size, patches = content
         table.size += size - node.size
-        node.size, chunks, length = size, node.chunks, -(-size // CHUNK)
+        node.size, chunks, length = size, node.chunks, -(-size // FILE_CHUNK)
         chunks[length:] = [b""] * (length - len(chunks))
         for index, kept, rest in patches:
             old = chunks[index]
