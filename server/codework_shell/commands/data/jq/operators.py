@@ -10,7 +10,7 @@ from codework_shell.tuning import step
 from .errors import JqError
 from .memory import ELEMENT, fresh, gather, is_shared, paced, reserve, reserve_text
 from .numbers import MAX_EXACT, to_double, to_integer
-from .values import Value, compare, descend, equal, is_number
+from .values import Value, compare, descend, equal, fingerprint, is_number
 from .writer import pair_error
 
 _MAX_STRING_BYTES = 2**31 - 1
@@ -40,8 +40,14 @@ def add(left: Value, right: Value) -> Value:
 def add_into(box: list[Value], right: Value) -> None:
     """Adds to `box[0]`, in place if nothing else holds it, so that building by `+` takes linear time."""
     right_type = type(right)
-    if right_type not in (list, dict) or type(box[0]) is not right_type or is_shared(box, 0):
+    if right_type not in (list, dict, str) or type(box[0]) is not right_type or is_shared(box, 0):
         box[0] = add(box[0], right)
+    elif right_type is str:
+        reserve_text(len(box[0]) + len(right))
+        # With no other reference to it, CPython grows a string in place.
+        text, box[0] = box[0], None
+        text += right
+        box[0] = text
     elif isinstance(box[0], list):
         fresh(box[0]).extend(right)
     else:
@@ -55,15 +61,12 @@ def subtract(left: Value, right: Value) -> Value:
         return to_double(left) - to_double(right)
     if type(left) is not list or type(right) is not list:
         raise pair_error(left, right, "cannot be subtracted")
-    plain = {item for item in paced(right) if type(item) in (str, int)}
-    others = [item for item in paced(right) if type(item) not in (str, int)]
+    alike: dict[int, list[Value]] = {}
+    for other in paced(right):
+        alike.setdefault(fingerprint(other), []).append(other)
 
     def is_removed(item: Value) -> bool:
-        if type(item) is str:
-            return item in plain
-        if type(item) is int and item in plain:
-            return True
-        return any(equal(item, other) for other in paced(others if type(item) is int else right))
+        return any(equal(item, other) for other in paced(alike.get(fingerprint(item), ())))
 
     return gather(item for item in paced(left) if not is_removed(item))
 

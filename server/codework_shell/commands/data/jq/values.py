@@ -71,6 +71,17 @@ def equal(left: Value, right: Value, depth: int = 0) -> bool:
     return left == right  # type: ignore[no-any-return]
 
 
+def fingerprint(value: Value, depth: int = 0) -> int:
+    """A hash that is the same for values that are `equal`."""
+    if type(value) is list:
+        depth = descend(depth)
+        return hash(tuple(fingerprint(item, depth) for item in paced(value)))
+    if type(value) is dict:
+        depth = descend(depth)
+        return sum(hash((key, fingerprint(item, depth))) for key, item in paced(value.items()))
+    return hash(to_double(value) if is_number(value) else value)
+
+
 def compare(left: Value, right: Value, depth: int = 0) -> int:
     """Negative, zero or positive, as `left` sorts before, with or after `right`."""
     rank = _RANKS[type(left)]

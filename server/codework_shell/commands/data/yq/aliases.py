@@ -76,7 +76,8 @@ def _explode(node: Node, to_spec: bool, depth: int) -> None:
     depth = descend(depth)
     node.anchor = ""
     if node.kind is ALIAS and (source := resolved(node)) is not node:
-        node.kind, node.tag, node.value, node.style = source.kind, source.tag, source.value, source.style
+        node.kind, node.tag, node.style = source.kind, source.tag, source.style
+        node.set_value(source.value)
         node.target = None
         node.filled(source.children)
     if any(map(is_merge, node.children)):

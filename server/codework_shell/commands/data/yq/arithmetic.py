@@ -78,7 +78,7 @@ def add_into(collection: Node, addend: Node) -> None:
     if not collection.children:
         collection.style = ""
     if collection.kind is MAPPING:
-        places = {child.name: at for at, child in enumerate(collection.children)}
+        places = collection.places()
         for key, value in addend.entries():
             if (at := places.get(key.value)) is None:
                 collection.add(value, key)
@@ -91,15 +91,21 @@ def add_into(collection: Node, addend: Node) -> None:
         item.style = collection.children[0].style
 
 
-def _absent(items: list[Node], others: list[Node]) -> Iterator[Node]:
-    def likeness(node: Node) -> str:
-        return "" if node.tag == NULL else node.value
+def _likeness(node: Node, depth: int = 0) -> int:
+    """A hash that nodes share if they are the `same`."""
+    if not node.children:
+        return hash("" if node.tag == NULL else node.value)
+    depth, keyed = descend(depth), node.kind is MAPPING
+    children = enumerate(paced(node.children))
+    return sum(hash((child.name if keyed else at, _likeness(child, depth))) for at, child in children)
 
-    alike: dict[str, list[Node]] = {}
+
+def _absent(items: list[Node], others: list[Node]) -> Iterator[Node]:
+    alike: dict[int, list[Node]] = {}
     for other in paced(others):
-        alike.setdefault(likeness(other), []).append(other)
+        alike.setdefault(_likeness(other), []).append(other)
     for item in paced(items):
-        if not any(same(item, other) for other in alike.get(likeness(item), ())):
+        if not any(same(item, other) for other in alike.get(_likeness(item), ())):
             yield item
 
 
@@ -124,9 +130,7 @@ def multiply(left: Node, right: Node, flags: str) -> Node:
         return left.copy()
     if right.kind in (MAPPING, SEQUENCE) and (left.kind is right.kind or left.tag == NULL):
         result = left.copy()
-        if not (left.leading or left.head_comment):
-            result.leading = right.leading
-        _merge(result, right, flags, 0)
+        merge_into(result, right, flags)
         return result
     if product := _calculate(left, right, operator.mul):
         return product
@@ -139,6 +143,12 @@ def multiply(left: Node, right: Node, flags: str) -> Node:
         raise YqError(f"cannot repeat string by a negative number ({count})")
     reserve(len(string.value) * count)
     return _scalar_like(left, STR, string.value and string.value * count)
+
+
+def merge_into(collection: Node, other: Node, flags: str) -> None:
+    if not (collection.leading or collection.head_comment):
+        collection.leading = other.leading
+    _merge(collection, other, flags, 0)
 
 
 def _merge(target: Node, source: Node, flags: str, depth: int) -> None:
@@ -159,12 +169,12 @@ def _merge(target: Node, source: Node, flags: str, depth: int) -> None:
 
 
 def _merge_children(target: Node, source: Node, flags: str, depth: int) -> None:
-    existing = {child.name: child for child in paced(target.children)}
+    places = target.places() if source.kind is MAPPING else {}
     for key, value in source.entries():
         if source.kind is SEQUENCE:
             _merge(child_at(target, key.value), value, flags, depth)
             continue
-        child = existing.get(key.value)
+        child = target.children[places[key.value]] if key.value in places else None
         if child is None and "?" not in flags:
             target.style = target.style if target.children else ""
             child = target.add(null(), key)

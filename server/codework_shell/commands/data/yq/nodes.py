@@ -8,12 +8,14 @@ from enum import Enum
 from typing import NamedTuple
 
 from codework_shell.runtime import tick
+from codework_shell.tuning import fast_from
 
 from ..jq.values import descend
-from .scalars import BOOL, INT, MAP, NULL, SEQ, STR, resolve
+from .scalars import BOOL, INT, MAP, MERGE, NULL, SEQ, STR, resolve
 
 #: Stands for `---` in the text that leads a document.
 SEPARATOR = "\0"
+_INDEXED_FROM = fast_from(16)
 
 
 class Kind(Enum):
@@ -32,6 +34,21 @@ class Origin(NamedTuple):
     filename: str = ""
     file_index: int = 0
     document: int = 0
+
+
+@dataclass(slots=True)
+class _KeyIndex:
+    """It holds while a mapping has the same list of children, which only grows, and no key is renamed."""
+
+    children: list[Node]
+    places: dict[str, int] = field(default_factory=dict)
+    covered: int = 0
+    renames: int = 0
+    merges: bool = False
+
+
+_renames = 0
+"""How often any key has changed its text."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -68,6 +85,7 @@ class Node:
     together: bool = False
     #: Whether it was decoded from a string without a final newline, and so is encoded without one.
     from_one_line: bool = False
+    _index: _KeyIndex | None = None
 
     @property
     def name(self) -> str:
@@ -126,9 +144,37 @@ class Node:
             assert key
             yield key, child
 
+    def places(self) -> dict[str, int]:
+        """Where the last child of each name is. A large mapping keeps it, so that look-ups stay cheap."""
+        return self._indexed().places
+
+    def own_places(self) -> dict[str, int] | None:
+        """`places`, unless a merge key brings in children from elsewhere."""
+        index = self._indexed()
+        return None if index.merges else index.places
+
+    def _indexed(self) -> _KeyIndex:
+        children, index = self.children, self._index
+        if index is None or index.children is not children or index.renames != _renames:
+            index = _KeyIndex(children, renames=_renames)
+            self._index = index if len(children) >= _INDEXED_FROM else None
+        for at in range(index.covered, len(children)):
+            tick()
+            key = children[at].key
+            index.places[key.value if key else ""] = at
+            index.merges |= key is not None and key.tag == MERGE
+        index.covered = len(children)
+        return index
+
     def get(self, name: str) -> Node | None:
         tick()
-        return next((child for child in reversed(self.children) if child.name == name), None)
+        at = self.places().get(name)
+        return None if at is None else self.children[at]
+
+    def set_value(self, value: str) -> None:
+        global _renames
+        _renames += self.is_key and value != self.value
+        self.value = value
 
     def adopt(self, child: Node, key: Node | None = None) -> Node:
         """Appends a node that is in no other tree. A mapping needs its `key`."""
@@ -152,7 +198,7 @@ class Node:
 
     def keep_only(self, children: list[Node]) -> None:
         """Makes some of the children, in any order, all of them."""
-        self.children = children
+        self.children, self._index = children, None
         if self.kind is SEQUENCE:
             for position, child in enumerate(children):
                 child.position = position
@@ -185,7 +231,8 @@ class Node:
             self.shows_tag = other.shows_tag or (self.shows_tag and self.tag[:2] != "!!")
         source = other.copy()
         self.take_attributes(source, clobber_tag=clobber_tag, keep_anchor=keep_anchor)
-        self.value, self.children = source.value, source.children
+        self.set_value(source.value)
+        self.children = source.children
         for child in self.children:
             child.parent = self
             if child.key:
@@ -193,7 +240,8 @@ class Node:
 
     def take_attributes(self, other: Node, *, clobber_tag: bool = False, keep_anchor: bool = True) -> None:
         if self.kind is not other.kind:
-            self.kind, self.value, self.children = other.kind, "", []
+            self.kind, self.children = other.kind, []
+            self.set_value("")
         if clobber_tag or self.tag[:2] in ("!!", ""):
             self.tag = other.tag
         if not keep_anchor:
@@ -206,7 +254,8 @@ class Node:
 
     def become(self, kind: Kind) -> None:
         """Turns a null into an empty collection."""
-        self.kind, self.tag, self.value = kind, MAP if kind is MAPPING else SEQ, ""
+        self.kind, self.tag = kind, MAP if kind is MAPPING else SEQ
+        self.set_value("")
 
 
 def text(value: str, style: str = "") -> Node:

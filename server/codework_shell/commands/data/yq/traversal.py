@@ -3,6 +3,7 @@
 import re
 
 from codework_shell.patterns import Dialect, compile_pattern
+from codework_shell.tuning import FAST_PATHS
 
 from ..jq.memory import paced, reserve
 from .aliases import resolved, visible_children
@@ -44,6 +45,13 @@ def members(node: Node, to_spec: bool = False) -> list[Node]:
     return visible_children(node, to_spec) if node.kind is MAPPING else node.children
 
 
+def _named(node: Node, name: str, to_spec: bool) -> list[Node]:
+    if FAST_PATHS and "*" not in name and "?" not in name and (places := node.own_places()) is not None:
+        return [node.children[places[name]]] if name in places else []
+    candidates = node.children if resolve(name) == MERGE else visible_children(node, to_spec)
+    return list({child.name: child for child in paced(candidates) if matches(child.name, name)}.values())
+
+
 def look_up(
     node: Node, key: Node, *, create: bool, optional: bool = False, to_spec: bool = False
 ) -> list[Node]:
@@ -59,9 +67,8 @@ def look_up(
         return [child_at(node, key.value)]
     if node.kind is not MAPPING:
         return []
-    candidates = node.children if resolve(key.value) == MERGE else visible_children(node, to_spec)
-    found = {name: child for child in paced(candidates) if matches(name := child.name, key.value)}
+    found = _named(node, key.value, to_spec)
     if found or not create:
-        return list(found.values())
+        return found
     node.style = node.style if node.children else ""
     return [node.add(null(), key)]

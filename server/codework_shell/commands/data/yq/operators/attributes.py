@@ -34,7 +34,8 @@ def set_attribute(node: Node, attribute: str, value: str) -> None:
 
 def _make_alias(node: Node, name: str) -> None:
     node.target = next((other for other in walk(node.lineage()[-1]) if other.anchor == name), None)
-    node.kind, node.value, node.children = ALIAS, name, []
+    node.kind, node.children = ALIAS, []
+    node.set_value(name)
 
 
 def _set_comments(node: Node, attribute: str, comment: str) -> None:
