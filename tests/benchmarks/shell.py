@@ -1,24 +1,28 @@
 """The virtual shell, through the daemon, beside real bash, bashkit and just-bash.
 
 Real bash gives the right answer, and an engine that gives another has no time. bashkit runs in this
-process, so unlike the others it pays for no round trip.
+process, so unlike the others it pays for no round trip. Arguments choose among the sets of scripts (unseen,
+tuned, earlier) and among the other engines; without any, all are run.
 """
 
 import asyncio
 import json
+import math
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import AsyncExitStack
 from pathlib import Path
 
 from tests.rigs import node
 
-from . import workloads
-from .measure import milliseconds, running
+from . import everyday, workloads
+from .measure import running
 
+PEERS = ["sqldb", "bash", "bashkit", "just-bash"]
 JUST_BASH = """
 const { Bash } = await import("just-bash");
 const lines = (await import("node:readline")).createInterface({ input: process.stdin });
@@ -99,39 +103,64 @@ async def just_bash(stack, files):
     return run
 
 
-async def median_time(run, script, answer):
-    if await run(script) != answer:
-        return None
-    times = []
-    while len(times) < 25 and sum(times) < 1000:
-        times.append(await milliseconds(lambda: run(script)))
-    return statistics.median(times)
+async def median_times(engines, script, answer):
+    """The engines take turns, so that a busy moment of the machine falls on all alike."""
+    times = {name: [] for name, run in engines.items() if await run(script) == answer}
+    for _ in range(15):
+        for name, taken in times.items():
+            if sum(taken) < 500:
+                start = time.perf_counter()
+                right = await engines[name](script) == answer
+                # bashkit has limits for a whole session, after which it gives up at once.
+                if right or name != "bashkit":
+                    taken.append((time.perf_counter() - start) * 1000 if right else math.nan)
+    return {name: statistics.median(taken) for name, taken in times.items() if sum(taken) > 0}
 
 
-async def main(daemon):
-    files = workloads.files()
+async def compare(daemon, scripts, files, peers):
     async with AsyncExitStack() as stack:
-        engines = {
-            "memory": await codework(stack, daemon, "memory", files),
-            "sqldb": await codework(stack, daemon, "sqldb", files),
-            "bash": real_bash(stack, files),
-            "bashkit": bashkit(files),
-            "just-bash": await just_bash(stack, files),
-        }
-        print(f"{'ms':14}" + "".join(f"{name:>11}" for name in engines))
-        table = []
-        for name, script in workloads.SCRIPTS.items():
-            answer = await engines["bash"](script)
-            table.append({engine: await median_time(run, script, answer) for engine, run in engines.items()})
-            cells = (f"{time:11.2f}" if time else f"{'wrong':>11}" for time in table[-1].values())
-            print(f"{name:14}" + "".join(cells), flush=True)
-    if not all(row["memory"] and row["sqldb"] for row in table):
+        bash = real_bash(stack, files)
+        engines = {"memory": await codework(stack, daemon, "memory", files)}
+        if "sqldb" in peers:
+            engines["sqldb"] = await codework(stack, daemon, "sqldb", files)
+        if "bash" in peers:
+            engines["bash"] = bash
+        if "just-bash" in peers:
+            engines["just-bash"] = await just_bash(stack, files)
+        print(f"{'ms':20}" + "".join(f"{name:>11}" for name in ["memory", *peers]))
+        table = {}
+        for name, script in scripts.items():
+            if "bashkit" in peers:
+                engines["bashkit"] = bashkit(files)
+            row = table[name] = await median_times(engines, script, await bash(script))
+            cells = (f"{row[peer]:11.2f}" if peer in row else f"{'wrong':>11}" for peer in ["memory", *peers])
+            print(f"{name:20}" + "".join(cells), flush=True)
+    if any(({"memory", "sqldb"} & engines.keys()) - row.keys() for row in table.values()):
         sys.exit("codework gave a wrong answer")
-    for peer in list(engines)[1:]:
-        ratio = statistics.geometric_mean(row[peer] / row["memory"] for row in table if row[peer])
-        print(f"memory is {ratio:.2f} times as fast as {peer} (geometric mean)")
+    for peer in peers:
+        ratios = {name: row[peer] / row["memory"] for name, row in table.items() if peer in row}
+        worst = min(ratios, key=ratios.get)
+        print(
+            f"memory is {statistics.geometric_mean(ratios.values()):.2f} times as fast as {peer} "
+            f"(geometric mean of {len(ratios)}); at worst {ratios[worst]:.2f} times, in {worst}"
+        )
+
+
+async def main(daemon, chosen):
+    tuned, unseen = everyday.halves()
+    sets = {
+        "unseen": (unseen, everyday),
+        "tuned": (tuned, everyday),
+        "earlier": (workloads.SCRIPTS, workloads),
+    }
+    if unknown := set(chosen) - {*sets, *PEERS}:
+        sys.exit(f"{unknown.pop()}: choose from {', '.join([*sets, *PEERS])}.")
+    for name in [name for name in sets if name in chosen] or sets:
+        print(f"\n{name}")
+        scripts, source = sets[name]
+        await compare(daemon, scripts, source.files(), [peer for peer in PEERS if peer in chosen] or PEERS)
 
 
 if __name__ == "__main__":
     with running() as fresh:
-        asyncio.run(main(fresh))
+        asyncio.run(main(fresh, sys.argv[1:]))

@@ -42,7 +42,7 @@ def add_into(box: list[Value], right: Value) -> None:
     right_type = type(right)
     if right_type not in (list, dict, str) or type(box[0]) is not right_type or is_shared(box, 0):
         box[0] = add(box[0], right)
-    elif right_type is str:
+    elif isinstance(box[0], str):
         reserve_text(len(box[0]) + len(right))
         # With no other reference to it, CPython grows a string in place.
         text, box[0] = box[0], None
