@@ -116,6 +116,7 @@ class Client(Methods):
         sandbox: DriverChoice | str = "memory",
         cwd: HostPath | None = None,
         branch_strategy: Literal["branch", "merge-to-head"] = "branch",
+        merge_anyway: bool | None = None,
         **options: Any,
     ) -> Run:
         """One shot: the daemon creates a sandbox, runs the agent, and closes the sandbox.
@@ -127,7 +128,12 @@ class Client(Methods):
             cwd = os.getcwd()
         create = self.create_params(sandbox, cwd, **options)
         return await start_run(
-            self, prompt, cast(RunOptions, for_run), sandbox=create, branch_strategy=branch_strategy
+            self,
+            prompt,
+            cast(RunOptions, for_run),
+            sandbox=create,
+            branch_strategy=branch_strategy,
+            merge_anyway=merge_anyway,
         )
 
     async def run(

@@ -97,6 +97,8 @@ class StartRun(Params, kw_only=True):
     """How long in all to wait out rate limits and go on, before the run fails."""
     branch_strategy: Literal["branch", "merge-to-head"] = "branch"
     """`merge-to-head`, for a one shot: work on a temporary branch, then merge it into the host's."""
+    merge_anyway: bool = False
+    """Merge even files that are not as the host's git would have stored them, or whose content it lacks."""
 
 
 class Commit(Result, kw_only=True):

@@ -30,3 +30,16 @@ def make_repository(folder, files=None):
     git(folder, "config", "user.email", "host@example.com")
     commit(folder, files or {"README.md": "hello\n", ".gitignore": ".env\nnode_modules/\n"}, "Start")
     return folder
+
+
+def track_with_lfs(folder, files):
+    """Commits `files` with every `*.dat` in LFS."""
+    git(folder, "lfs", "install", "--local")
+    return commit(folder, {".gitattributes": "*.dat filter=lfs diff=lfs merge=lfs -text\n", **files})
+
+
+def lfs_content(folder, name):
+    """What the host's store has for the pointer that `name`, such as `main:a.dat`, gives."""
+    _, _, _, oid, _, _ = git(folder, "cat-file", "blob", name).split()
+    oid, store = oid.removeprefix("sha256:"), git(folder, "rev-parse", "--git-common-dir")
+    return (folder / store / "lfs/objects" / oid[:2] / oid[2:4] / oid).read_text()

@@ -62,6 +62,10 @@ async def run(
     merge: Annotated[
         bool, flag("--merge-to-head", "Use a temporary branch, and merge it.", section="Sandbox")
     ] = False,
+    merge_anyway: Annotated[
+        bool,
+        flag("--merge-anyway", "Merge even files that missed a filter of the host's.", section="Sandbox"),
+    ] = False,
     max_iterations: Annotated[int, _limit("N", "Repeat the prompt until the signal.", min=1)] = 1,
     completion_signal: Annotated[
         list[str] | None, _limit("TEXT", "That signal. Default: <promise>COMPLETE</promise>.")
@@ -98,6 +102,7 @@ async def run(
         max_tokens=max_tokens,
         rate_limit_wait_seconds=rate_limit_wait,
         branch_strategy="merge-to-head" if merge else "branch",
+        merge_anyway=merge_anyway,
     )
     params.completion_signal = completion_signal or params.completion_signal
     async with AsyncExitStack() as stack:

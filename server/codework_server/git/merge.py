@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from codework_protocol.errors import GitFailed, MergeFailed, TimedOut
 
+from . import doubts
 from .command import join_names, name_some, split_names, time_limit
 from .disk import read_record, write_record
 from .repository import UNFINISHED, HostRepository, check_branch_name
@@ -33,12 +34,18 @@ class PendingMerge(Struct):
 
 
 async def merge_to_head(
-    root: str | Path, branch: str, *, into: str | None = None, timeout_ms: int = 30_000, delete: bool = False
+    root: str | Path,
+    branch: str,
+    *,
+    into: str | None = None,
+    timeout_ms: int = 30_000,
+    delete: bool = False,
+    anyway: bool = False,
 ) -> str:
     """Returns the host's commit after the merge. It is safe to call again, also after a crash.
 
     With `into`, the host must still be on that branch. With `delete`, the merged branch is deleted unless
-    it is checked out, and a branch that is gone counts as merged.
+    it is checked out, and a branch that is gone counts as merged. With `anyway`, no doubt stops it.
     """
     repository = await HostRepository.find(root)
     check_branch_name(branch)
@@ -51,6 +58,8 @@ async def merge_to_head(
                 if tip is None and not delete:
                     raise MergeFailed(f"There is no branch {branch!r} in {repository.root}.", branch=branch)
                 old = await repository.starting_commit(None)
+                if tip and not anyway:
+                    await doubts.refuse(repository, old, tip)
                 new = await merge.prepare(old, tip, branch, into) if tip else old
             if new != old:
                 await merge.apply(old, new)

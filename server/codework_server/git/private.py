@@ -10,19 +10,16 @@ import asyncio
 import os
 import re
 import shutil
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
+from .carried import carried_settings, ignore_patterns, personal_file, text_of
 from .repository import HostRepository
-from .submodules import without_credentials
 from .worktrees import Worktree
 
+PRIVATE_GIT = "/codework/git"
+"""Where programs inside see it."""
 MIRRORED = ("refs/heads/", "refs/tags/", "refs/remotes/")
-# What decides whether a file counts as changed, or an object as missing.
-CARRIED = (
-    *("core.autocrlf", "core.eol", "core.filemode", "core.ignorecase", "core.symlinks"),
-    *("core.precomposeunicode", "extensions.objectformat", "extensions.partialclone"),
-)
 
 
 def object_folders(repository: HostRepository) -> list[Path]:
@@ -45,7 +42,8 @@ async def write_private_git(
     `borrowed` is where the container sees `object_folders`. Git is to ignore the paths in `hidden`.
     """
     repository = worktree.repository
-    refs, settings = await repository.refs(*mirrored), await repository.settings()
+    settings = await worktree.settings()
+    refs, symbolic = await _refs_to_mirror(worktree, mirrored)
     tip = refs.pop(worktree.ref)
     updates = [f"update {worktree.synced_ref} {tip}"]
     branches = {commit for ref, commit in refs.items() if not ref.startswith("refs/tags/")} - {tip}
@@ -54,16 +52,43 @@ async def write_private_git(
     await repository.update_refs(*updates)
     name, email = await repository.identity()
     patterns = [re.sub(r"([][*?\\ ])", r"\\\1", path) for path in hidden]
+    own = {
+        "user.name": name,
+        "user.email": email,
+        "core.attributesfile": f"{PRIVATE_GIT}/info/user-attributes",
+    }
     texts = {
         "HEAD": f"ref: {worktree.ref}\n",
-        "config": config_text({**carried_settings(settings), "user.name": name, "user.email": email}),
+        "config": config_text(
+            [*carried_settings(repository, await worktree.listed_settings()), *own.items()]
+        ),
+        **{ref: f"ref: {target}\n" for ref, target in symbolic.items()},
         "packed-refs": "".join(f"{commit} {ref}\n" for ref, commit in refs.items()),
         worktree.ref: f"{tip}\n",
         "objects/info/alternates": "".join(f"{folder}\n" for folder in borrowed),
         "info/exclude": "\n".join([ignore_patterns(repository, settings), *patterns, ""]),
+        "info/attributes": text_of(repository.common / "info/attributes"),
+        "info/user-attributes": personal_file(repository, settings, "core.attributesfile", "attributes"),
     }
+    if sparse := text_of(worktree.admin / "info/sparse-checkout"):
+        texts["info/sparse-checkout"] = sparse
     await asyncio.to_thread(_write, worktree, texts)
     return {**refs, worktree.ref: tip}
+
+
+async def _refs_to_mirror(
+    worktree: Worktree, patterns: Sequence[str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The object of each plain ref, and the target of each symbolic one. The branch's upstream comes too."""
+    repository, fields = worktree.repository, "%(refname) %(objectname) %(symref) %(upstream)"
+    listed = await repository.git.run("for-each-ref", f"--format={fields}", *patterns)
+    rows = [line.split(" ") for line in listed.split("\n") if line]
+    refs = {ref: commit for ref, commit, target, _ in rows if not target}
+    symbolic = {ref: target for ref, _, target, _ in rows if target}
+    upstreams = [upstream for ref, _, _, upstream in rows if ref == worktree.ref and upstream]
+    if more := {*symbolic.values(), *upstreams} - refs.keys():
+        refs |= await repository.refs(*more)
+    return refs, symbolic
 
 
 async def _tie_together(repository: HostRepository, commits: Collection[str]) -> str:
@@ -92,34 +117,9 @@ def _write(worktree: Worktree, texts: Mapping[str, str]) -> None:
     draft.rename(worktree.private_git)
 
 
-def carried_settings(host: Mapping[str, str]) -> dict[str, str]:
-    settings = {"core.repositoryformatversion": "1", "core.bare": "false", "core.logallrefupdates": "true"}
-    for name, value in host.items():
-        section, key = name.partition(".")[0], name.rpartition(".")[2]
-        if name in CARRIED or (section, key) in (
-            ("remote", "fetch"),
-            ("remote", "promisor"),
-            ("submodule", "active"),
-        ):
-            settings[name] = value
-        elif section in ("remote", "submodule") and key == "url":
-            settings[name] = without_credentials(value)
-    return settings
-
-
-def ignore_patterns(repository: HostRepository, settings: Mapping[str, str]) -> str:
-    """What the user ignores outside any `.gitignore`."""
-    usual = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", "ignore")
-    personal = repository.root / os.path.expanduser(settings.get("core.excludesfile") or usual)
-    files = (personal, repository.common / "info" / "exclude")
-    return "\n".join(
-        os.fsdecode(path.read_bytes()) for path in files if os.access(path, os.R_OK) and path.is_file()
-    )
-
-
-def config_text(settings: Mapping[str, str]) -> str:
+def config_text(settings: Iterable[tuple[str, str]]) -> str:
     lines = []
-    for name, value in settings.items():
+    for name, value in settings:
         scope, _, key = name.rpartition(".")
         section, has_subsection, subsection = scope.partition(".")
         header = f"{section} {_quoted(subsection)}" if has_subsection else section

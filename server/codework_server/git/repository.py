@@ -14,7 +14,7 @@ from typing import IO
 from codework_protocol.errors import GitFailed
 from codework_protocol.runs import Commit
 
-from .command import OWN_IDENTITY, Git, split_names
+from .command import OWN_IDENTITY, SAFE_SETTINGS, Git, split_names
 from .disk import locked
 
 LOOSE_BYTES = 256 * 1024
@@ -40,6 +40,17 @@ def safe_name(text: str) -> str:
     """Readable, safe in a path and a ref, and different for different texts."""
     readable = re.sub(r"[^A-Za-z0-9_]+", "-", text).strip("-")[:48] or "branch"
     return f"{readable}-{hashlib.sha256(os.fsencode(text)).hexdigest()[:8]}"
+
+
+def is_true(setting: str | None) -> bool:
+    return (setting or "").lower() not in ("", "false", "no", "off", "0")
+
+
+async def list_settings(git: Git) -> list[tuple[str, str]]:
+    entries = (each.partition("\n") for each in split_names(await git.run("config", "-z", "--list")))
+    listed = [(name, value if given else "true") for name, given, value in entries]
+    # The daemon's own come last.
+    return listed[: -len(SAFE_SETTINGS)]
 
 
 def _rewound(file: IO[bytes]) -> IO[bytes]:
@@ -81,10 +92,7 @@ class HostRepository:
     async def settings(self) -> Mapping[str, str]:
         """The user's git configuration, as it was when first asked for."""
         if self._settings is None:
-            entries = (
-                each.partition("\n") for each in split_names(await self.git.run("config", "-z", "--list"))
-            )
-            self._settings = {name: value if given else "true" for name, given, value in entries}
+            self._settings = dict(await list_settings(self.git))
         return self._settings
 
     async def identity(self) -> tuple[str, str]:
@@ -204,7 +212,9 @@ class HostRepository:
     async def write_pack(self, tips: Sequence[str], known: Sequence[str], folder: Path) -> Path:
         """A pack in `folder` of what the tips need beyond the known commits."""
         revisions = "".join(f"{each}\n" for each in (*tips, *(f"^{commit}" for commit in known)))
-        name = await self.git.run("pack-objects", "-q", "--revs", folder / "pack", stdin=revisions.encode())
+        # A partial clone would otherwise download all of its history.
+        options = ("-q", "--revs", "--missing=allow-promisor")
+        name = await self.git.run("pack-objects", *options, folder / "pack", stdin=revisions.encode())
         return folder / f"pack-{name}.pack"
 
     async def merge_commit(self, ours: str, theirs: str, message: str) -> str | list[str]:

@@ -15,9 +15,9 @@ from pathlib import Path
 from codework_protocol.errors import GitFailed
 
 from . import copies
+from .carried import ignore_patterns
 from .command import OWN_IDENTITY, Git, join_names, name_some, split_names
 from .disk import is_plainly_below
-from .private import ignore_patterns
 from .repository import AUTOSTASHES
 from .worktrees import ANCHOR, Worktree
 
@@ -68,6 +68,10 @@ async def _write_files(worktree: Worktree, staged: str, scratch: Path) -> str:
     edited = await asyncio.to_thread(copies.edited, worktree.path, worktree.note().copies)
     files, nested = await asyncio.to_thread(_classify, worktree.path, [*listed, *edited])
     await git.run("read-tree", "--empty")
+    # What a sparse checkout leaves out has not been deleted.
+    indexed = split_names(await (await worktree.git()).run("ls-files", "-zt", "--stage"))
+    left_out = [each.removeprefix("S ") for each in indexed if each.startswith("S ")]
+    await git.run("update-index", "-z", "--index-info", stdin=join_names(left_out))
     await git.run("update-index", "--add", "--replace", "-z", "--stdin", stdin=join_names(files))
     if refused := set(files) - set(split_names(await git.run("ls-files", "-z"))):
         raise GitFailed(f"git cannot store {name_some(sorted(refused))}. Rename that.")

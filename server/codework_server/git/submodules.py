@@ -12,12 +12,18 @@ import re
 import shutil
 from pathlib import Path
 
+from .carried import without_credentials
 from .command import Git
 from .disk import is_plainly_below
+from .lfs import Store
+from .repository import HostRepository, safe_name
 from .worktrees import ANCHOR
 
-RECORDED = "refs/remotes/host/recorded"
+ON_HOST = "refs/remotes/host"
 """Marks what the host has, so that closing can tell it from commits that exist only in the worktree."""
+RECORDED = f"{ON_HOST}/recorded"
+COLLECTED = "submodule"
+"""Stands for the branch in the kept refs of the commits that sandboxes made in a submodule."""
 
 
 async def populate(source: Path, checkout: Git) -> list[str]:
@@ -47,6 +53,29 @@ async def embed(checkout: Git, admin: Path) -> None:
                 await asyncio.to_thread(shutil.move, folder, pointer)
 
 
+async def repository_at(parent: HostRepository, path: str) -> HostRepository | None:
+    """The host's own repository of a submodule. A sandbox names the path, so the host must track it."""
+    folder = parent.root / path
+    if (
+        ANCHOR in Path(path).parts
+        or not (folder / ".git").exists()
+        or os.path.realpath(folder) != str(folder)
+    ):
+        return None
+    return await HostRepository.find(folder) if path in dict(await _listed(parent.git)) else None
+
+
+async def holds(repository: HostRepository, commit: str) -> bool:
+    """Whether a submodule has the commit for good."""
+    kept = f"--glob=refs/codework/kept/{safe_name(COLLECTED)}"
+    return (
+        await repository.git.ask(
+            "rev-list", "-1", commit, "--not", "HEAD", "--branches", "--tags", "--remotes", kept
+        )
+        == ""
+    )
+
+
 async def _listed(checkout: Git) -> list[tuple[str, str]]:
     """The path and the commit of each submodule."""
     if not (checkout.folder / ".gitmodules").exists():
@@ -66,13 +95,11 @@ async def _clone(source: Path, commit: str, parent: Git, path: str) -> Git:
     target = parent.folder / path
     copying = ("--no-checkout", "--no-hardlinks", "--dissociate", "--template=", "--origin=origin")
     await Git(parent.folder).run("clone", "-q", *copying, "--", source, target)
+    if (content := (await Store.of(await HostRepository.find(source))).objects).is_dir():
+        await asyncio.to_thread(shutil.copytree, content, target / ".git/lfs/objects")
     clone = Git(target, settings=parent.settings)
     await clone.run("checkout", "-q", "--detach", commit)
     await clone.run("update-ref", RECORDED, commit)
     if url := await Git(source).ask("config", "remote.origin.url"):
         await clone.run("config", "--", "remote.origin.url", without_credentials(url))
     return clone
-
-
-def without_credentials(url: str) -> str:
-    return re.sub(r"^(https?://)[^/]*@", r"\1", url)

@@ -8,9 +8,10 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -18,9 +19,9 @@ from msgspec import Struct, field
 
 from codework_protocol.errors import BranchInUse, GitFailed
 
-from .command import Git
+from .command import Git, join_names, split_names
 from .disk import read_record, remove_trees, write_record
-from .repository import UNFINISHED, HostRepository, safe_name
+from .repository import UNFINISHED, HostRepository, is_true, list_settings, safe_name
 
 ANCHOR = ".codework"
 TRASH = "trash."
@@ -63,6 +64,7 @@ class Worktree:
         """Its parents are the other branches that the private git folder has, which `git gc` must spare."""
         self.state = path.parent.parent / "state" / path.name
         self.private_git = self.state / "git"
+        self._settings: list[tuple[str, str]] | None = None
 
     @classmethod
     async def locate(cls, repository: HostRepository, branch: str) -> Worktree:
@@ -120,22 +122,13 @@ class Worktree:
 
     def find_admin(self) -> Path | None:
         """Its folder in the repository. The worktree's own `.git` is not trusted to name that."""
-        found = self._registered(f"{self.path.name}*")
+        found = registered(self.repository, f"{self.path.name}*")
         return next((admin for admin, path in found if path == self.path), None)
 
     def find_inner(self) -> Path | None:
         """Another worktree of the repository within this one, where git may well ignore it."""
-        paths = (path for _, path in self._registered("*"))
+        paths = (path for _, path in registered(self.repository))
         return next((path for path in paths if self.path in path.parents and path.exists()), None)
-
-    def _registered(self, pattern: str) -> Iterator[tuple[Path, Path]]:
-        """The folder in the repository, and the path, of each worktree whose name matches."""
-        for pointer in (self.repository.common / "worktrees").glob(f"{pattern}/gitdir"):
-            try:
-                target = pointer.parent / os.fsdecode(pointer.read_bytes()).removesuffix("\n")
-            except FileNotFoundError:
-                continue
-            yield pointer.parent, Path(os.path.realpath(target.parent))
 
     @property
     def admin(self) -> Path:
@@ -155,12 +148,22 @@ class Worktree:
         admin = self.admin
         return any((admin / name).exists() for name in UNFINISHED)
 
+    async def listed_settings(self) -> list[tuple[str, str]]:
+        """Git's configuration here, as it was when first asked for. It can differ from the repository's."""
+        if self._settings is None:
+            self._settings = await list_settings(self.repository.git.with_env(GIT_DIR=str(self.admin)))
+        return self._settings
+
+    async def settings(self) -> Mapping[str, str]:
+        return dict(await self.listed_settings())
+
     async def git(self, filters: bool = False) -> Git:
         """Without `filters`, no attribute in the worktree can start a program."""
-        names = [] if filters else await self.repository.settings()
+        names = [] if filters else await self.settings()
         drivers = {name.rpartition(".")[0] for name in names if name.startswith("filter.")}
         off = {"clean": "", "smudge": "", "process": "", "required": "false"}
         settings = {f"{driver}.{key}": value for driver in drivers for key, value in off.items()}
+        settings["index.sparse"] = "false"  # An older git in a container could not read that.
         return Git(self.path, {"GIT_DIR": str(self.admin), "GIT_WORK_TREE": str(self.path)}, settings)
 
     async def is_on_branch(self) -> bool:
@@ -183,14 +186,22 @@ class Worktree:
         if admin := self.find_admin():
             await remove_trees(admin)
 
-    async def check_out(self, filters: bool) -> None:
-        await (await self.git(filters)).run("read-tree", "--reset", "-u", "HEAD")
-
     async def follow_branch(self, old: str, new: str) -> None:
         """Keeps the host's index in step with commits whose files are already in the worktree."""
         if self.path.is_dir() and self.find_admin() and await self.is_on_branch():
             changes = await self.repository.index_changes(old, new)
             await (await self.git()).run("update-index", "-z", "--index-info", stdin=changes)
+            if is_true((await self.settings()).get("core.sparsecheckout")):
+                await self.leave_out([each.partition("\t")[2] for each in split_names(os.fsdecode(changes))])
+
+    async def leave_out(self, paths: Sequence[str]) -> None:
+        """Marks those that are absent as outside a sparse checkout. Else git would call them deleted."""
+        if absent := await asyncio.to_thread(
+            lambda: {p for p in paths if not os.path.lexists(self.path / p)}
+        ):
+            git = await self.git()
+            indexed = absent.intersection(split_names(await git.run("ls-files", "-z")))
+            await git.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=join_names(list(indexed)))
 
     async def drop_private_git(self) -> None:
         spent = self.state / "spent"
@@ -213,6 +224,16 @@ class Worktree:
         await self.unregister()
         await self._drop_refs()
         _move_into(trash, self.state)
+
+
+def registered(repository: HostRepository, pattern: str = "*") -> Iterator[tuple[Path, Path]]:
+    """The folder in the repository, and the path, of each worktree whose name matches."""
+    for pointer in (repository.common / "worktrees").glob(f"{pattern}/gitdir"):
+        try:
+            target = pointer.parent / os.fsdecode(pointer.read_bytes()).removesuffix("\n")
+        except FileNotFoundError:
+            continue
+        yield pointer.parent, Path(os.path.realpath(target.parent))
 
 
 def worktrees_folder(repository: HostRepository) -> Path:

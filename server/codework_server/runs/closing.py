@@ -74,7 +74,12 @@ async def _merge(run: Run, branch: str) -> None:
             await run.journal.record()
     timeout_ms = (create.timeouts or Timeouts()).merge_to_host_ms
     await merge_to_head(
-        progress.repository_root, branch, into=progress.target_branch, timeout_ms=timeout_ms, delete=True
+        progress.repository_root,
+        branch,
+        into=progress.target_branch,
+        timeout_ms=timeout_ms,
+        delete=True,
+        anyway=run.params.merge_anyway,
     )
     if progress.merging_commits or run.info.commits:
         run.info.merged_into = progress.target_branch

@@ -9,7 +9,8 @@ from contextlib import AbstractAsyncContextManager
 from codework_protocol.errors import GitFailed, TimedOut
 from codework_protocol.sandboxes import Hook
 
-from ...git import copies, submodules
+from ...git import copies, filtered, submodules
+from ...git.carried import differences
 from ...git.command import time_limit
 from ...git.disk import is_plainly_below
 from ...git.worktrees import Worktree
@@ -84,17 +85,23 @@ class Creation:
 
     async def _fill_worktree(self, worktree: Worktree) -> None:
         private, fresh = self._workspace.has_private_git, self._host.record.new_worktree
+        if private:
+            for notice in await differences(worktree.repository, await worktree.settings(), worktree.ref):
+                self._host.spec.tell(notice)
         if fresh and not self._hooks.on_host and not await self._workspace.needs_host_files():
             return
         async with self._git_setup():
             if fresh:
-                # A container has none of the host's filters, so it must see files as git stores them.
-                await worktree.check_out(filters=not private)
-                filled = await submodules.populate(worktree.repository.root, await worktree.git(not private))
+                git = await (filtered.with_lfs_only(worktree) if private else worktree.git(filters=True))
+                await git.run("read-tree", "--reset", "-u", "HEAD")
+                filled = await submodules.populate(worktree.repository.root, git)
                 self._pristine &= not filled
             else:
                 self._pristine = False
                 await self._check_reusable(worktree, private)
+        if private:
+            for notice in await filtered.complete(worktree, fresh, self._host.timeouts.copy_to_worktree_ms):
+                self._host.spec.tell(notice)
         async with time_limit(self._host.timeouts.copy_to_worktree_ms, "copyToWorktreeMs", "copyToWorktree"):
             for given in self._host.spec.params.copy_to_worktree:
                 await self._copy(worktree, copies.checked_path(worktree.repository.root, given))

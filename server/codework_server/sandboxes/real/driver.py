@@ -14,6 +14,7 @@ from codework_protocol.errors import DriverUnavailable, InvalidParams, StorageFa
 from codework_protocol.sandboxes import BuildImage, Closed, Prune, Pruned
 
 from ...config import Config
+from ...git.relocation import relocate
 from ...git.repository import NotARepository
 from ...git.worktrees import Worktree
 from ...tasks import Tasks
@@ -70,6 +71,7 @@ class RealDriver(Driver):
             async with AsyncExitStack() as stack:
                 if record.branch and (repository := record.repository()):
                     await stack.enter_async_context(repository.lock("worktrees"))
+                    await relocate(repository)
                     record.path = str((await Worktree.locate(repository, record.branch)).path)
                 sandbox = self._assemble(spec, record, env)
                 creation = Creation(sandbox, hooks)

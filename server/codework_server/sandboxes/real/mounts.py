@@ -13,9 +13,20 @@ from codework_protocol.base import Params
 from codework_protocol.errors import SandboxFailed
 
 from ...git.disk import is_plainly_below
+from ...git.lfs import Store
 from ...git.private import object_folders
 from ...git.worktrees import Worktree
-from .layout import BORROWED_OBJECTS, GIT_CONFIG, PRIVATE_GIT, SPARE_HOME, STATE, WORKDIR, git_config
+from .layout import (
+    BORROWED_LFS,
+    BORROWED_OBJECTS,
+    GIT_CONFIG,
+    LFS_FILTER_TEXT,
+    PRIVATE_GIT,
+    SPARE_HOME,
+    STATE,
+    WORKDIR,
+    git_config,
+)
 from .records import HostSide
 
 Text = Annotated[str, Meta(min_length=1, pattern=r"^[^\x00]*$")]
@@ -37,9 +48,12 @@ async def write_mounted_files(host: HostSide, callers_mounts: Sequence[Mount]) -
     for mount in callers_mounts:
         _make_mount_point(host, mount)
     (host.folder / "gitconfig").write_bytes(os.fsencode(await git_config(host)))
+    (host.folder / "state/lfs.bash").write_bytes(LFS_FILTER_TEXT)
+    if host.worktree and (lfs_objects := (await Store.of(host.worktree.repository)).objects).is_dir():
+        host.record.lfs_objects = str(lfs_objects.resolve())
     (host.folder / "gitfile").write_text(f"gitdir: {PRIVATE_GIT}\n")
     (host.folder / "empty").touch()
-    for readable in ("gitconfig", "gitfile", "empty"):
+    for readable in ("gitconfig", "gitfile", "empty", "state/lfs.bash"):
         (host.folder / readable).chmod(0o644)
 
 
@@ -65,6 +79,8 @@ def own_mounts(host: HostSide, closing: bool = False) -> list[Mount]:
             if os.path.isfile(f"{objects.host_path}/info/alternates"):
                 target = f"{objects.sandbox_path}/info/alternates"
                 own.append(Mount(host_path=str(host.folder / "empty"), sandbox_path=target, read_only=True))
+    if (lfs_objects := host.record.lfs_objects) and os.path.isdir(lfs_objects):
+        own.append(Mount(host_path=lfs_objects, sandbox_path=BORROWED_LFS, read_only=True))
     for mount in own:
         if not os.path.exists(mount.host_path):
             raise SandboxFailed(f"{mount.host_path} has been deleted.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,9 @@ from ...git.repository import HostRepository, NotARepository, check_branch_name
 from ..driver import Spec
 from .records import FilesKind, RealRecord
 from .sandbox import RealSandbox
+
+OWN_BRANCH = re.compile(r"codework/(run|mcp|acp)-[0-9a-f]+")
+"""The names that runs and bridges make up."""
 
 
 def is_within(path: str | Path, roots: Sequence[str] | None) -> bool:
@@ -72,6 +76,9 @@ async def plan(spec: Spec, scratch: bool, in_place: bool, home: Path, policy: Po
 async def plan_worktree(spec: Spec, branch: str, cwd: str | None, policy: Policy) -> RealRecord:
     repository = await allowed_repository(cwd, policy)
     check_branch_name(branch)
+    # Git cannot have both a branch and a folder of branches by one name.
+    if OWN_BRANCH.fullmatch(branch) and await repository.resolve("refs/heads/codework"):
+        branch = branch.replace("/", "-")
     for path in spec.params.copy_to_worktree:
         copies.checked_path(repository.root, path)
     return RealRecord(

@@ -56,6 +56,8 @@ class RealRecord(Struct, kw_only=True):
     """The git folder that all worktrees of the repository share."""
     git_folder: str = ""
     """The host's git folder for `path`, if that is in a repository."""
+    lfs_objects: str | None = None
+    """The host's store of LFS content, if it is mounted."""
     branch: str | None = None
     new_worktree: bool = False
     new_private_git: bool = False

@@ -13,35 +13,64 @@ from pathlib import Path
 from codework_protocol.errors import GitFailed
 from codework_protocol.runs import Commit
 
+from ....git import doubts
 from ....git.command import time_limit
 from ....git.repository import HostRepository
 from ....git.worktrees import Worktree
 from ..shell.scripts import quote
 from .checkout import Checkout
+from .stores import PUBLISHED, Stores
 from .survey import Survey
+
+FOLLOW_IN_INDEX = """{ git update-index -z --index-info &&
+    { [[ $(git config --bool core.sparseCheckout) != true ]] || git sparse-checkout reapply; }; }"""
+"""A changed entry loses the mark that it is outside a sparse checkout, and would look deleted."""
 
 
 class HostBranch:
     """For a sandbox that works in the host repository itself. With no `branch`, whatever is checked out."""
 
-    def __init__(self, host: HostRepository, checkout: Checkout, branch: str | None) -> None:
+    has_private_git = False
+
+    def __init__(
+        self, host: HostRepository, checkout: Checkout, branch: str | None, notify: Callable[[str], None]
+    ) -> None:
         self.host = host
         self.checkout = checkout
         self.branch = branch
         self.root = str(host.root)
         self.ref = f"refs/heads/{branch}" if branch else "HEAD"
+        self.stores = Stores(host, checkout, self.has_private_git)
+        self._notify = notify
+        self._stamp: object = None
+        self._examined: list[str] = []
 
     async def host_branch(self) -> str | None:
         return await self.host.current_branch()
 
     async def sync(self) -> str:
-        return await self.host.resolve(self.ref) or ""
+        stamp = self.host.ref_stamp(self.ref)
+        tip = await self.host.resolve(self.ref) or ""
+        # A worktree's submodules are repositories of their own, even on the host.
+        if self.branch and tip and [tip] != self._examined:
+            await self._examine(tip, [f"--exclude={self.branch}", *PUBLISHED, *self._examined])
+        self._stamp, self._examined = stamp, [tip] if tip else []
+        return tip
+
+    async def _examine(self, tip: str, beyond: Sequence[str]) -> None:
+        """Brings home what the new commits refer to, and tells of what cannot come."""
+        if found := await self.stores.collect([tip], beyond, judge=self.has_private_git):
+            await doubts.note(self.host, found)
+            for text in doubts.explain(found):
+                self._notify(f"{text} The branch is not merged unless you insist.")
 
     async def before_exec(self) -> None:
         """Makes the host's commits visible inside."""
 
     async def after_exec(self, report: str) -> None:
         """Brings new commits to the host."""
+        if self.branch and self._stamp != self.host.ref_stamp(self.ref):
+            await self.sync()
 
     async def commits(self, since: str, until: str) -> list[Commit]:
         return await self.host.commits(since, until)
@@ -67,7 +96,7 @@ class HostBranch:
 
     async def _follow_in_index(self, old: str, new: str) -> None:
         script = f"""[[ {quote(self.ref)} != HEAD && $(git symbolic-ref -q HEAD) != {quote(self.ref)} ]] ||
-            git update-index -z --index-info"""
+            {FOLLOW_IN_INDEX}"""
         await self.checkout.run(script, await self.host.index_changes(old, new))
 
     async def to_host(self, commits: Sequence[str]) -> None:
@@ -98,6 +127,8 @@ class LinkedBranch(HostBranch):
     `shared` says that the sandbox works on the worktree's files and borrows the host's objects.
     """
 
+    has_private_git = True
+
     def __init__(
         self,
         worktree: Worktree,
@@ -106,14 +137,12 @@ class LinkedBranch(HostBranch):
         timeout_ms: int,
         notify: Callable[[str], None],
     ) -> None:
-        super().__init__(worktree.repository, checkout, worktree.branch)
+        super().__init__(worktree.repository, checkout, worktree.branch, notify)
         self._worktree = worktree
         self._shared = shared
         self._timeout_ms = timeout_ms
-        self._notify = notify
         self._turn = asyncio.Lock()
         self._synced: str | None = None
-        self._stamp: object = None
         self._known: list[str] = []
         self._head = self.ref
         checkout.shells.setup += f"cw_after() {{ cw_ref {quote(checkout.git_folder)} {quote(self.ref)}; }}\n"
@@ -159,7 +188,10 @@ class LinkedBranch(HostBranch):
 
     async def _push(self, inside: str, tip: str | None) -> str:
         """Returns where the host's branch is afterwards."""
-        await self.to_host([inside])
+        agreed = await self._agreed()
+        await self.checkout.send_commits(self.host, [inside], [*self._known, *agreed])
+        await self._examine(inside, [*PUBLISHED, *agreed])
+        self._known = [inside]
         new = inside if tip is None else await self._combine(inside, tip)
         if self._shared and tip is not None and new != tip:
             await self._worktree.follow_branch(tip, new)
@@ -199,7 +231,7 @@ class LinkedBranch(HostBranch):
     async def _pull(self, inside: str, tip: str, files: bool) -> None:
         await self.to_sandbox(tip)
         on_branch = f"[[ $(git symbolic-ref -q HEAD) == {quote(self.ref)} ]]"
-        follow = "git update-index -z --index-info"
+        follow = FOLLOW_IN_INDEX
         if files:
             follow = f"{{ git update-index -q --refresh; git read-tree -m -u {inside} {tip}; }}"
         script = f"""if {on_branch}; then {follow} || exit; fi
@@ -221,21 +253,18 @@ class LinkedBranch(HostBranch):
         return [commit] if commit else []
 
     async def to_host(self, commits: Sequence[str]) -> None:
-        with tempfile.TemporaryFile() as pack:
-            await self.checkout.write_pack(commits, [*self._known, *await self._agreed()], pack)
-            await self.host.receive_pack(pack)
-        # Not the other worktrees' HEADs: one that git is just making has none that can be read.
-        check = ("rev-list", "--quiet", "--objects", "--single-worktree")
-        await self.host.git.run(*check, *commits, "--not", "--all")
+        known = [*self._known, *await self._agreed()]
+        await self.checkout.send_commits(self.host, commits, known)
+        await self.stores.collect(commits, [*PUBLISHED, *known], judge=False)
         self._known = list(commits[-1:])
 
     async def to_sandbox(self, commit: str) -> None:
-        if self._shared or await self.checkout.resolve(commit):
-            return
-        with tempfile.TemporaryDirectory() as folder:
-            path = await self.host.write_pack([commit], await self._agreed(), Path(folder))
-            with path.open("rb") as pack:
-                await self.checkout.run("git index-pack --stdin", pack, files=False)
+        if not (self._shared or await self.checkout.resolve(commit)):
+            with tempfile.TemporaryDirectory() as folder:
+                path = await self.host.write_pack([commit], await self._agreed(), Path(folder))
+                with path.open("rb") as pack:
+                    await self.checkout.run("git index-pack --stdin", pack, files=False)
+        await self.stores.send_for(commit, await self._agreed())
 
     async def keep_strays(self, survey: Survey) -> list[str]:
         ours = {name: commit for name, commit in survey.tips.items() if not name.startswith("refs/remotes/")}

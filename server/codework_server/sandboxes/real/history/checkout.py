@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 import secrets
+import tempfile
 from collections.abc import Sequence
 from typing import IO
 
 from codework_protocol.errors import GitFailed
 
 from ....git.command import OWN_IDENTITY, SAFE_SETTINGS
+from ....git.repository import HostRepository
 from ..shell.scripts import decode, export, quote, words
 from ..shell.shells import Shells
 
@@ -61,7 +63,19 @@ class Checkout:
         found = decode(await self.run(script, files=False))
         return object_id(found) if found else None
 
-    async def write_pack(self, tips: Sequence[str], known: Sequence[str], sink: IO[bytes]) -> None:
+    def nested(self, path: str) -> Checkout:
+        """A repository within this one."""
+        return Checkout(self.shells, f"{self.root}/{path}", f"{self.root}/{path}/.git")
+
+    async def send_commits(self, host: HostRepository, tips: Sequence[str], known: Sequence[str]) -> None:
+        """Makes sure that the host has these commits, with all of their history."""
+        with tempfile.TemporaryFile() as pack:
+            await self._write_pack(tips, known, pack)
+            await host.receive_pack(pack)
+        # Not the other worktrees' HEADs: one that git is just making has none that can be read.
+        await host.git.run("rev-list", "--quiet", "--objects", "--single-worktree", *tips, "--not", "--all")
+
+    async def _write_pack(self, tips: Sequence[str], known: Sequence[str], sink: IO[bytes]) -> None:
         """Of what the tips need beyond the known commits, and beyond what is borrowed from the host."""
         script = f"""{{
                 printf '%s\\n' {words(tips)}

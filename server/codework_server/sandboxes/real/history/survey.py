@@ -25,6 +25,11 @@ LINKED_CHANGES = """for pointer in "$git_folder"/worktrees/*/gitdir; do
     git_in "${path%/.git}" status --porcelain --untracked-files=all || exit
 done"""
 """In the worktrees that were added within the checkout, where git may well ignore them."""
+OTHER_STORES = """for store in "$git_folder"/*/objects .dvc/cache; do
+    [[ $store == */lfs/objects || ! -d $store || -z $(ls -A "$store") ]] || echo "$store"
+done"""
+"""Where git-annex, git-fat, DVC and the like keep content that commits name."""
+LEFT_OUT = re.compile(r"(?:^|\0)[Ss] [^\t]*\t([^\0]*)")
 TIPS = f"""{{
     for head in "$git_folder"/worktrees/*/HEAD "$git_folder/HEAD"; do
         [[ -e $head ]] && printf '%s %s\\n' "${{head#"$git_folder"/}}"{{,}}
@@ -53,17 +58,24 @@ class Survey:
     """The git folder serves another worktree that has changes."""
     hidden_work: bool
     """Work that the status does not show: in a nested repository, or where git does not or cannot look."""
+    has_other_stores: bool
+    left_out: list[str]
+    """The paths outside a sparse checkout."""
 
     @property
     def needs_git_folder(self) -> bool:
         """Whether it holds more than commits and an index, which the host's git could take over."""
-        return self.unfinished or self.has_modules or self.linked_work
+        return self.unfinished or self.has_modules or self.linked_work or self.has_other_stores
 
 
 async def take_survey(checkout: Checkout, files: bool = True) -> Survey:
     """Without `files`, which have been deleted, only of the git folder."""
-    status, warnings, tracked, linked_changes, head_ref, tips, present = await checkout.read(
-        *((CHANGES, WARNINGS, "git ls-files -z -v --stage", LINKED_CHANGES) if files else (":",) * 4),
+    status, warnings, tracked, linked_changes, stores, head_ref, tips, present = await checkout.read(
+        *(
+            (CHANGES, WARNINGS, "git ls-files -z -v --stage", LINKED_CHANGES, OTHER_STORES)
+            if files
+            else (":",) * 5
+        ),
         "git symbolic-ref -q HEAD || true",
         TIPS,
         f'for name in {words(UNFINISHED)} modules; do [[ ! -e $git_folder/$name ]] || echo "$name"; done',
@@ -81,7 +93,9 @@ async def take_survey(checkout: Checkout, files: bool = True) -> Survey:
         unfinished=any(name in UNFINISHED for name in present.split()),
         has_modules="modules" in present.split(),
         linked_work=bool(linked_changes),
-        hidden_work=hidden,
+        hidden_work=hidden or bool(stores),
+        has_other_stores=bool(stores),
+        left_out=LEFT_OUT.findall(tracked),
     )
 
 

@@ -10,9 +10,12 @@ from codework_protocol.errors import GitFailed
 from ....git.command import join_names, split_names
 from ..shell.scripts import decode, quote, words
 from .checkout import GITLINKS, NESTING, Checkout, object_id
+from .survey import LEFT_OUT
 
 OVERLOOKED = re.compile(r"(?:^|\0)[a-z] [^\t]*\t([^\0]*)")
 """In `git ls-files -v --stage`, a file that git was told to assume unchanged."""
+NOT_SPARSE = "'core.sparseCheckout=false'"
+"""Git would neither add nor restore a file outside the patterns."""
 ASIDE = 'aside=$cw_folder/aside; trap \'rm -rf "$aside" "$aside.index"\' EXIT\n'
 
 
@@ -22,7 +25,7 @@ class Trees:
     def __init__(self, checkout: Checkout, index: str) -> None:
         self._checkout = checkout
         self.index = index
-        self._use_index = f"export GIT_INDEX_FILE={quote(index)}\n"
+        self._use_index = f"export GIT_INDEX_FILE={quote(index)} GIT_CONFIG_PARAMETERS={quote(NOT_SPARSE)}\n"
 
     async def write(self) -> str:
         """A tree of all files that are not ignored."""
@@ -39,6 +42,11 @@ class Trees:
         if overlooked := OVERLOOKED.findall(tracked):
             script = f"{self._use_index}git update-index --no-assume-unchanged -z --stdin"
             await self._checkout.run(script, join_names(overlooked))
+        if left_out := LEFT_OUT.findall(tracked):
+            script = f"""{self._use_index}mapfile -d '' names; for name in "${{names[@]}}"; do
+                [[ ! -e $name && ! -L $name ]] || printf '%s\\0' "$name"
+            done | git update-index --no-skip-worktree -z --stdin"""
+            await self._checkout.run(script, join_names(left_out))
         return await self._add(files, f"git update-index --force-remove -- {words(gitlinks)} && git add -u")
 
     async def add_endangered(self, tree: str, commit: str) -> str:

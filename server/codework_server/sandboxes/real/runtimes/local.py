@@ -16,7 +16,8 @@ from .interface import Runtime, RuntimeProvider, Sharing
 
 INHERITED = (
     *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR", "XDG_CONFIG_HOME"),
-    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", *OWN_IDENTITY),
+    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_SYSTEM", *OWN_IDENTITY),
+    *("SSH_AUTH_SOCK", "GNUPGHOME", "XDG_RUNTIME_DIR"),  # How git finds the agent that signs commits.
 )
 """What programs need to work as the user's own. No key or token of the daemon's goes in."""
 

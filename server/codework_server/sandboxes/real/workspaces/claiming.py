@@ -8,6 +8,7 @@ import time
 from codework_protocol.errors import GitFailed
 
 from ....git.disk import remove_trees
+from ....git.repository import is_true
 from ....git.worktrees import Holder, Worktree
 from ..records import HostSide
 
@@ -21,9 +22,11 @@ async def claim_worktree(host: HostSide, worktree: Worktree, snapshot: str | Non
     )
     if tip and snapshot:
         raise GitFailed(f"The branch {worktree.branch!r} exists, and a fork needs a new one.")
+    upstream = None
     if tip is None:
         base = f"{snapshot}^" if snapshot else spec.params.base_branch
-        if base is None and (base := await repository.remote_branch(worktree.branch)):
+        if base is None and (upstream := await repository.remote_branch(worktree.branch)):
+            base = upstream
             spec.tell(f"The branch {worktree.branch} starts from {base}.")
         record.new_branch_at = head if head and not base else await repository.starting_commit(base)
     record.new_worktree = not _is_preserved(worktree)
@@ -38,6 +41,8 @@ async def claim_worktree(host: HostSide, worktree: Worktree, snapshot: str | Non
     worktree.set_holder(Holder(spec.key, spec.sandbox_id, str(host.folder)))
     if record.new_branch_at:
         await repository.update_refs(f"create {worktree.ref} {record.new_branch_at}", why="new branch")
+    if upstream and is_true((await repository.settings()).get("branch.autosetupmerge", "true")):
+        await repository.git.attempt("branch", f"--set-upstream-to={upstream}", "--", worktree.branch)
     if record.new_worktree:
         await worktree.register()
     record.git_folder = str(worktree.admin)

@@ -12,14 +12,27 @@ import os
 from codework_protocol.errors import CodeworkError, SandboxFailed
 from codework_protocol.sandboxes import Closed
 
+from ....git import filtered
+from ....git.carried import is_partial
 from ....git.command import time_limit
 from ....git.disk import remove_trees
 from ..history.branches import LinkedBranch
 from ..history.checkout import Checkout
 from ..history.snapshots import snapshot_refs
-from ..layout import GIT_CONFIG, HOME_SETUP, PRIVATE_GIT, SPARE_HOME, STATE, WORKDIR, git_config
+from ..layout import (
+    GIT_CONFIG,
+    HOME_SETUP,
+    LFS_FILTER,
+    LFS_FILTER_TEXT,
+    PRIVATE_GIT,
+    SPARE_HOME,
+    STATE,
+    WORKDIR,
+    git_config,
+)
 from ..records import HostSide, Phase
 from ..runtimes.interface import CLOSE_IT, Runtime
+from ..shell.scripts import quote
 from ..shell.shells import Shells
 from ..shell.transport import SandboxGone
 from . import folders
@@ -48,9 +61,14 @@ class CopiedWorkspace(Workspace):
         self._sender = Sender(host, self.checkout)
 
     async def needs_host_files(self) -> bool:
-        """Submodules are filled on the host."""
-        assert self.branch is not None
-        return await self.branch.host.git.ask("cat-file", "-e", f"{self.branch.ref}:.gitmodules") is not None
+        """Submodules, LFS files and the files that a partial clone lacks are filled on the host."""
+        worktree = self._host.worktree
+        assert worktree is not None
+        return (
+            is_partial(await worktree.settings())
+            or await worktree.repository.git.ask("cat-file", "-e", f"{worktree.ref}:.gitmodules") is not None
+            or await filtered.may_have_any(worktree)
+        )
 
     async def start(self, fork_point: str | None) -> None:
         worktree = self._host.worktree
@@ -72,7 +90,8 @@ class CopiedWorkspace(Workspace):
 
     async def _start_runtime(self) -> None:
         await self._runtime.start(self.shells)
-        script = f"mkdir -p {SPARE_HOME} && cat >{GIT_CONFIG}"
+        script = f"""mkdir -p {SPARE_HOME} && cat >{GIT_CONFIG} &&
+            printf %s {quote(LFS_FILTER_TEXT.decode())} >{LFS_FILTER}"""
         await self.shells.require("write to the sandbox", script, os.fsencode(await git_config(self._host)))
 
     async def take_host_changes(self) -> None:

@@ -69,6 +69,7 @@ class Fetcher:
             await self._host_files.hand_over(worktree, self._branch, survey, closed)
         else:
             await self._leave_behind_branch(worktree, survey, closed)
+        await worktree.leave_out(survey.left_out)
         await git.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
         if not self._host_files.private_git_is_spent:
             await folders.fetch(self._shells, PRIVATE_GIT, worktree.private_git)

@@ -32,6 +32,7 @@ class HostFiles:
             await branch.to_host([staged])
         if staged and at_rest:
             await (await worktree.git()).run("read-tree", staged)
+            await worktree.leave_out(survey.left_out)
         elif staged and any(status[0] not in " ?" for status, _ in survey.changes):
             closed.saved_refs.append(await worktree.repository.keep(staged, worktree.branch, "staged"))
         note = worktree.note()
@@ -81,6 +82,10 @@ class HostFiles:
                     await worktree.repository.git.attempt(
                         "update-ref", "-d", worktree.ref, record.new_branch_at
                     )
+                    if await worktree.repository.resolve(worktree.ref) is None:
+                        await worktree.repository.git.attempt(
+                            "config", "--remove-section", f"branch.{worktree.branch}"
+                        )
         return closed
 
     async def _undo_reuse(self, worktree: Worktree) -> None:

@@ -14,7 +14,7 @@ from ....git.worktrees import Worktree
 from ..history.branches import HostBranch, LinkedBranch
 from ..history.checkout import Checkout
 from ..history.survey import holds_work, take_survey
-from ..layout import HOME_SETUP, PRIVATE_GIT, STATE, WORKDIR
+from ..layout import ENSURE_LFS_FILTER, HOME_SETUP, PRIVATE_GIT, STATE, WORKDIR
 from ..mounts import object_mounts, write_mounted_files
 from ..records import HostSide, Phase
 from ..runtimes.interface import Runtime, Sharing
@@ -47,7 +47,7 @@ class MountedWorkspace(Workspace):
         if repository := record.repository():
             top = self.workdir if host.worktree else str(repository.root)
             checkout = Checkout(self.shells, top, record.git_folder)
-            return checkout, HostBranch(repository, checkout, record.branch)
+            return checkout, HostBranch(repository, checkout, record.branch, host.notices.add)
         return Checkout(self.shells, self.workdir, f"{self.state_folder}/snapshots"), None
 
     def claimed(self) -> None:
@@ -60,6 +60,8 @@ class MountedWorkspace(Workspace):
             if self._host.worktree:
                 await self._write_private_git(self._host.worktree)
         await self._runtime.start(self.shells)
+        if self.has_private_git and self._host.record.lfs_objects:
+            await self.checkout.run(ENSURE_LFS_FILTER)
 
     async def _write_private_git(self, worktree: Worktree) -> None:
         host = self._host

@@ -9,6 +9,7 @@ from codework_protocol.errors import GitFailed, StorageFailed
 from codework_protocol.sandboxes import Pruned, Reclaimed
 
 from ....git.disk import remove_trees
+from ....git.relocation import relocate
 from ....git.repository import HostRepository
 from ....git.salvage import salvage
 from ....git.worktrees import TRASH, Worktree, state_folders, worktrees_folder
@@ -17,6 +18,9 @@ SALVAGE_SECONDS = 600
 
 
 async def prune_worktrees(repository: HostRepository, dry_run: bool, pruned: Pruned) -> None:
+    if not dry_run:
+        async with repository.lock("worktrees"):
+            await relocate(repository)
     for state in state_folders(repository):
         # Held throughout, so that no create takes up a worktree that is about to go.
         async with repository.lock("worktrees"):

@@ -5,12 +5,14 @@ from __future__ import annotations
 import asyncio
 from pathlib import Path
 
-from ....git import copies
+from ....git import copies, filtered, lfs
+from ....git.carried import is_partial
 from ....git.disk import remove_trees
 from ....git.private import MIRRORED, write_private_git
 from ....git.worktrees import Worktree
 from ..history.checkout import Checkout
-from ..layout import PRIVATE_GIT, WORKDIR
+from ..history.stores import Stores
+from ..layout import ENSURE_LFS_FILTER, PRIVATE_GIT, WORKDIR
 from ..records import HostSide
 from . import folders
 
@@ -26,11 +28,17 @@ class Sender:
         await folders.send(self._checkout.shells, worktree.private_git, PRIVATE_GIT)
         await self.send_files()
         fill = "update-index -q --refresh" if worktree.is_checked_out() else "read-tree --reset -u HEAD"
+        promised = " --promisor" if is_partial(await worktree.settings()) else ""
         script = f"""rm -f "$git_folder/objects/info/alternates"
-            git index-pack --stdin && echo "gitdir: $git_folder" >.git && git {fill}"""
+            git index-pack --stdin{promised} && echo "gitdir: $git_folder" >.git &&
+            {{ {ENSURE_LFS_FILTER}; }} && git {fill}"""
         with history.open("rb") as pack:
             await self._checkout.run(script, pack)
         await remove_trees(history.parent)
+        if worktree.is_checked_out() and (files := (await filtered.by_filter(worktree)).get("lfs")):
+            # The filter has just stored the content of the files that are unchanged.
+            pointers = await lfs.pointers_among(worktree.repository.git, files)
+            await Stores(worktree.repository, self._checkout, private=True).send(pointers.values())
 
     async def send_files(self) -> None:
         """Sends the host's files that have changed since the last call."""
@@ -51,7 +59,7 @@ class Sender:
             host.record.new_private_git = True
             await host.save()
             related = (await repository.current_branch(), host.spec.params.base_branch)
-            mirrored = [worktree.ref, "refs/tags/"]
+            mirrored = [worktree.ref, "refs/tags/", "refs/remotes/*/HEAD"]
             mirrored += [f"refs/{kind}/{name}" for name in related if name for kind in ("heads", "remotes")]
             refs = await write_private_git(worktree, [], [], mirrored)
         tips = list(refs.values())
