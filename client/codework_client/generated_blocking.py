@@ -186,9 +186,9 @@ class BlockingMethods(Twin):
         'Ends a subscription.'
         return self._portal.run(self._async.events_unsubscribe(subscription_id=subscription_id))
 
-    def run_start(self, *, sandbox_id: str | None=None, sandbox: _sandboxes.CreateSandbox | dict[str, Any] | None=None, session_id: str | None=None, resume: str | None=None, fork: bool | None=None, close_sandbox: bool | None=None, agent: _runs.AgentSpec | dict[str, Any] | None=None, prompt: str | None=None, prompt_file: str | None=None, prompt_args: dict[str, str | int | float | bool] | None=None, name: str | None=None, max_iterations: int | None=None, completion_signal: str | list[str] | None=None, idle_timeout_seconds: float | None=None, completion_timeout_seconds: float | None=None, output: _runs.OutputSpec | dict[str, Any] | None=None, max_tokens: int | None=None, rate_limit_wait_seconds: float | None=None, branch_strategy: Literal['branch', 'merge-to-head'] | None=None) -> _runs.RunInfo:
+    def run_start(self, *, sandbox_id: str | None=None, sandbox: _sandboxes.CreateSandbox | dict[str, Any] | None=None, session_id: str | None=None, resume: str | None=None, fork: bool | None=None, close_sandbox: bool | None=None, agent: _runs.AgentSpec | dict[str, Any] | None=None, prompt: str | None=None, prompt_file: str | None=None, prompt_args: dict[str, str | int | float | bool] | None=None, name: str | None=None, max_iterations: int | None=None, completion_signal: str | list[str] | None=None, idle_timeout_seconds: float | None=None, completion_timeout_seconds: float | None=None, output: _runs.OutputSpec | dict[str, Any] | None=None, max_tokens: int | None=None, rate_limit_wait_seconds: float | None=None, branch_strategy: Literal['branch', 'merge-to-head'] | None=None, merge_anyway: bool | None=None) -> _runs.RunInfo:
         'Gives a prompt to an agent. The run goes on when the caller disconnects.'
-        return self._portal.run(self._async.run_start(sandbox_id=sandbox_id, sandbox=sandbox, session_id=session_id, resume=resume, fork=fork, close_sandbox=close_sandbox, agent=agent, prompt=prompt, prompt_file=prompt_file, prompt_args=prompt_args, name=name, max_iterations=max_iterations, completion_signal=completion_signal, idle_timeout_seconds=idle_timeout_seconds, completion_timeout_seconds=completion_timeout_seconds, output=output, max_tokens=max_tokens, rate_limit_wait_seconds=rate_limit_wait_seconds, branch_strategy=branch_strategy))
+        return self._portal.run(self._async.run_start(sandbox_id=sandbox_id, sandbox=sandbox, session_id=session_id, resume=resume, fork=fork, close_sandbox=close_sandbox, agent=agent, prompt=prompt, prompt_file=prompt_file, prompt_args=prompt_args, name=name, max_iterations=max_iterations, completion_signal=completion_signal, idle_timeout_seconds=idle_timeout_seconds, completion_timeout_seconds=completion_timeout_seconds, output=output, max_tokens=max_tokens, rate_limit_wait_seconds=rate_limit_wait_seconds, branch_strategy=branch_strategy, merge_anyway=merge_anyway))
 
     def run_wait(self, *, run_id: str, timeout_ms: int | None=None) -> _runs.RunInfo:
         'Waits for a run to end.'
@@ -276,9 +276,9 @@ class BlockingClient(BlockingMethods):
     def attach_run(self, run_id: str) -> BlockingRun:
         return BlockingRun(self._portal.run(self._async.attach_run(run_id)), self._portal)
 
-    def start_run(self, prompt: str | None=None, *, sandbox: DriverChoice | str='memory', cwd: HostPath | None=None, branch_strategy: Literal['branch', 'merge-to-head']='branch', **options: Any) -> BlockingRun:
+    def start_run(self, prompt: str | None=None, *, sandbox: DriverChoice | str='memory', cwd: HostPath | None=None, branch_strategy: Literal['branch', 'merge-to-head']='branch', merge_anyway: bool | None=None, **options: Any) -> BlockingRun:
         'One shot: the daemon creates a sandbox, runs the agent, and closes the sandbox. `options` are those of `Sandbox.run` and of `create_sandbox`.'
-        return BlockingRun(self._portal.run(self._async.start_run(prompt, sandbox=sandbox, cwd=cwd, branch_strategy=branch_strategy, **options)), self._portal)
+        return BlockingRun(self._portal.run(self._async.start_run(prompt, sandbox=sandbox, cwd=cwd, branch_strategy=branch_strategy, merge_anyway=merge_anyway, **options)), self._portal)
 
     def run(self, prompt: str | None=None, *, on_event: OnEvent | None=None, check: bool=False, **options: Any) -> RunInfo:
         '`start_run`, and a wait for its end.'

@@ -548,6 +548,7 @@ class Methods(Caller):
         max_tokens: int | None = None,
         rate_limit_wait_seconds: float | None = None,
         branch_strategy: Literal['branch', 'merge-to-head'] | None = None,
+        merge_anyway: bool | None = None,
     ) -> _runs.RunInfo:
         """Gives a prompt to an agent. The run goes on when the caller disconnects."""
         return await self.call(_methods.RUN_START, {
@@ -570,6 +571,7 @@ class Methods(Caller):
             "maxTokens": max_tokens,
             "rateLimitWaitSeconds": rate_limit_wait_seconds,
             "branchStrategy": branch_strategy,
+            "mergeAnyway": merge_anyway,
         })
 
     async def run_wait(

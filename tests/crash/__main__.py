@@ -1,20 +1,36 @@
-"""`python -m tests.crash KILLS [SEED]`, as root, which the private engines need."""
+"""`python -m tests.crash KILLS [SEED] [--pods]`, as root, which the private engines need."""
 
 import argparse
 import asyncio
 import sys
+import tempfile
 import time
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 
 from tests.daemons import Daemon
+from tests.rigs.cluster import Namespace, shared_cluster
 from tests.rigs.engines import shared_engine
+from tests.sandboxes.kubernetes.conftest import Setup
 
 from .trial import run_trial
+
+
+@contextmanager
+def _pods():
+    with (
+        shared_cluster() as cluster,
+        tempfile.TemporaryDirectory() as folder,
+        closing(cluster.relay()) as relay,
+    ):
+        yield Setup(Namespace(cluster), relay, Path(folder))
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.crash")
     parser.add_argument("kills", type=int)
     parser.add_argument("seed", type=int, nargs="?", default=1)
+    parser.add_argument("--pods", action="store_true", help="start a cluster, and use pods too")
     arguments, began, shown = parser.parse_args(), time.monotonic(), set()
 
     def show(report):
@@ -25,10 +41,13 @@ def main():
         seconds = time.monotonic() - began
         print(f"{report.kills} kills, {len(report.failures)} failures, {seconds:.0f} s", flush=True)
 
-    with shared_engine("docker") as docker, shared_engine("podman") as podman:
-        daemon = Daemon(env=docker.env | podman.env)
+    with shared_engine("docker") as docker, shared_engine("podman") as podman, ExitStack() as stack:
+        pods = stack.enter_context(_pods()) if arguments.pods else None
+        daemon = Daemon(env=(pods.env if pods else {}) | docker.env | podman.env)
         try:
-            report = asyncio.run(run_trial(daemon, [docker, podman], arguments.kills, arguments.seed, show))
+            report = asyncio.run(
+                run_trial(daemon, [docker, podman], arguments.kills, arguments.seed, show, pods)
+            )
         finally:
             if daemon.process:
                 daemon.stop()

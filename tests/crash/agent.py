@@ -6,13 +6,15 @@ from pathlib import Path
 
 from codework_client import command
 from codework_protocol.runs import COMPLETION_SIGNAL
-from tests.rigs.repositories import git
+from tests.rigs.repositories import git, lfs_content
 
 LINES = 8
 # It counts its own starts, so an iteration that is started twice, or never, shows in all that follows.
 SCRIPT = """
     echo started >>"$NAME"; mapfile starts <"$NAME"; n=${#starts[@]}
     for ((i = 1; i <= LINES_EACH; i++)); do echo "$n.$i é"; echo "$n.$i" >&2; read -t 0.02 <> <(:); done
+    [[ $SUBMODULE ]] && git -C library -c user.name=A -c user.email=a@example.com \\
+        commit -q --allow-empty -m "$NAME $n" && git add library
     git add "$NAME" && git commit -qm "$NAME $n" || exit 99
     ((n < ITERATIONS)) && exit 0
     [[ $UNCOMMITTED ]] && echo "$NAME" >"$UNCOMMITTED"
@@ -28,6 +30,8 @@ class Task:
     """Of the last iteration."""
     uncommitted: str = ""
     """A file that it leaves behind."""
+    submodule: bool = False
+    """Each commit also moves the submodule to a new commit."""
 
     def options(self):
         env = {
@@ -36,6 +40,7 @@ class Task:
             "ITERATIONS": str(self.iterations),
             "STATUS": str(self.status),
             "UNCOMMITTED": self.uncommitted,
+            "SUBMODULE": "yes" * self.submodule,
             "LAST_WORD": self._last_word,
         }
         return {"agent": command(SCRIPT, env=env), "name": self.name, "max_iterations": self.iterations + 1}
@@ -71,6 +76,14 @@ class Task:
         await asyncio.to_thread(
             git, repository, "merge-base", "--is-ancestor", result.commits[-1].sha, branch
         )
+        await asyncio.to_thread(self._check_stores, repository, result.commits)
+
+    def _check_stores(self, repository, commits):
+        for number, commit in enumerate(commits, 1):
+            assert lfs_content(repository, f"{commit.sha}:{self.name}") == "started\n" * number
+            if self.submodule:
+                inner = git(repository, "rev-parse", f"{commit.sha}:library")
+                assert git(repository / "library", "log", "-1", "--format=%s", inner) == commit.subject
 
 
 def _text(events, kind):

@@ -30,15 +30,23 @@ class Report:
             self.failures.setdefault(fault, self.kills)
 
 
-async def run_trial(daemon, engines, kills, seed, on_round=None):
-    """`daemon` has the engines in its environment, and is not started yet."""
-    repository = make_repository(
-        daemon.folder / "repository", {"README.md": "hello\n", ".gitignore": "*.log\n"}
-    )
+def _make_repository(folder):
+    """It has a submodule, and LFS tracks the files that agents write."""
+    files = {"README.md": "hello\n", ".gitignore": "*.log\n", ".gitattributes": "*-[0-9]* filter=lfs -text\n"}
+    repository, library = make_repository(folder / "repository", files), make_repository(folder / "library")
+    git(repository, "lfs", "install", "--local", "--skip-repo")
+    git(repository, "-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library))
+    git(repository, "commit", "-qm", "Add a submodule")
     git(repository, "tag", BASE)
+    return repository
+
+
+async def run_trial(daemon, engines, kills, seed, on_round=None, pods=None):
+    """`daemon` has the engines in its environment, and is not started yet. `pods` is a cluster's `Setup`."""
+    repository = _make_repository(daemon.folder)
     await asyncio.to_thread(daemon.start)
     async with daemon.connect(reconnect_seconds=PATIENCE_SECONDS) as client:
-        world = World(daemon, client, Clock(random.Random(seed)), engines, repository)
+        world = World(daemon, client, Clock(random.Random(seed)), engines, pods, repository)
         report = Report(checked=world.checked)
         kinds = {**dict.fromkeys(world.drivers, Developer), "one-shot": Dispatcher, "writer": Writer}
         users = [kind(world, random.Random(f"{seed} {name}"), name) for name, kind in kinds.items()]

@@ -100,7 +100,7 @@ class Developer(User):
         raise AssertionError(f"{name} was created, and is not there")
 
     async def _run(self, sandbox):
-        task, run = self.new_task(sandbox.id), None
+        task, run = self.new_task(sandbox.id, submodule=True), None
         while run is None:
             async with self.clock.step(f"{self.name} start"):
                 run = await sandbox.start_run("Go", **task.options())

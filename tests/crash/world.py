@@ -15,18 +15,20 @@ from tests.rigs.repositories import git
 
 
 class World:
-    def __init__(self, daemon, client, clock, engines, repository):
+    def __init__(self, daemon, client, clock, engines, pods, repository):
         self.daemon, self.client, self.clock, self.repository = daemon, client, clock, repository
-        self.drivers = {"local": local()} | {
-            each.name: DriverChoice(each.name, each.options()) for each in engines
-        }
-        # Work goes in and out of this one as it does for a pod.
-        self.drivers["transfer"] = DriverChoice(engines[0].name, engines[0].options(sharedFiles=False))
+        self.drivers = {each.name: DriverChoice(each.name, each.options()) for each in engines}
+        if engines:
+            self.drivers["local"] = local()
+            # Work goes in and out of this one as it does for a pod.
+            self.drivers["transfer"] = DriverChoice(engines[0].name, engines[0].options(sharedFiles=False))
+        if pods:
+            self.drivers["kubernetes"] = pods.choice()
         self.checked = Counter()
         self.kept, self.preserved = set(), set()
         """The branches that may outlast their sandbox, and those whose worktree may too."""
         self.writing = False
-        self._engines = engines
+        self._engines, self._pods = engines, pods
         self._held = {}
         self._in_memory = None
 
@@ -77,6 +79,9 @@ class World:
         found = {}
         for _, each in self._own_containers():
             found.setdefault(each["Labels"]["codework.sandbox"], []).append(each["Id"])
+        for pod in self._pods.namespace.items("pods") if self._pods else ():
+            if "deletionTimestamp" not in (facts := pod["metadata"]):
+                found.setdefault(facts["annotations"]["codework.sandbox"], []).append(facts["uid"])
         return found
 
     def _own_containers(self):
@@ -139,6 +144,7 @@ class World:
             *(f"the process {pid}" for pid in _processes_in(self.repository)),
         ]
         git(self.repository, "fsck", "--no-dangling")
+        git(self.repository / "library", "fsck", "--no-dangling")
         return [f"{each} was left at the end" for each in left] + self._git_leaks(set())
 
     def remove_containers(self):

@@ -27,7 +27,7 @@ async def close_sandbox(run: Run, registry: Registry) -> None:
             raise
         info.preserved_worktree_path = closed.preserved_worktree_path
         remarks = [
-            *closed.notices,
+            *(text for text in closed.notices if text not in info.notices),
             *(f"Commits off the branch are kept at {ref}." for ref in closed.saved_refs),
         ]
         for text in remarks:

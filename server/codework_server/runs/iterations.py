@@ -168,6 +168,8 @@ class Iterations:
         repository = self._handle.entry.sandbox.repository
         if repository is not None and progress.first_commit is not None:
             tip = await repository.sync()
+            for text in self._handle.entry.sandbox.take_remarks():
+                self._journal.warn(text)
             commits = await repository.commits(progress.last_commit, tip)
             # Not the sum of the iterations': a later one may have amended an earlier one's commit.
             same = progress.first_commit == progress.last_commit

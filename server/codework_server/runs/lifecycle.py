@@ -135,6 +135,7 @@ class Lifecycle:
     async def _begin(self, run: Run, entry: Entry) -> None:
         progress = run.progress
         if (repository := entry.sandbox.repository) is not None:
+            entry.sandbox.take_remarks()  # They are about earlier work.
             progress.first_commit = progress.last_commit = await repository.sync()
             progress.target_branch = progress.target_branch or await repository.host_branch()
         await self._patches.take_snapshot(run, entry)

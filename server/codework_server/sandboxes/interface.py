@@ -94,6 +94,10 @@ class Sandbox(ABC):
     def status(self) -> Status:
         return Status()
 
+    def take_remarks(self) -> list[str]:
+        """The notices since the last call, for a run. An exec of the agent's may have had them too."""
+        return []
+
 
 class FileAccess(Protocol):
     """Paths are as seen inside the sandbox, or relative to its workdir. Failures are `OSError`."""

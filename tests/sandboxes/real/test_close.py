@@ -9,6 +9,7 @@ from tests.rigs.repositories import commit, git, make_repository
 from ..contract import output
 from .choices import both_kinds, hooks, host_side, one_container
 
+COMMIT_IN_LIB = "git -C lib -c user.name=a -c user.email=a@b commit -q --allow-empty -m L"
 HALF_A_REBASE = """
 git commit -q --allow-empty -m One; git commit -q --allow-empty -m Two
 GIT_SEQUENCE_EDITOR='sed -i 1s/pick/edit/' git rebase -qi HEAD~2
@@ -170,10 +171,8 @@ async def test_a_planted_repository_is_not_taken_for_a_submodule(create, reposit
     [
         ("true", False),
         ("echo x >> lib/lib.txt", True),
-        (
-            "git -C lib -c user.name=a -c user.email=a@b commit -q --allow-empty -m L; git commit -qam Bump",
-            True,
-        ),
+        (f"{COMMIT_IN_LIB}; git -C lib branch aside; git -C lib checkout -q HEAD^", True),
+        (f"{COMMIT_IN_LIB}; git commit -qam Bump", False),
     ],
 )
 async def test_submodules(create, repository, change, stays):

@@ -6,6 +6,7 @@ The record is stored twice: in the daemon's state, and in the sandbox's own fold
 from __future__ import annotations
 
 import os
+from collections import deque
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -88,15 +89,22 @@ class Notices:
     def __init__(self, spec: Spec) -> None:
         self._tell = spec.tell
         self._pending: list[str] = []
+        self._remarks: deque[str] = deque(maxlen=50)
 
     def add(self, text: str) -> None:
         if text not in self._pending:
             self._tell(text)
             self._pending.append(text)
+            self._remarks.append(text)
 
     def take(self) -> list[str]:
         pending, self._pending = self._pending, []
         return pending
+
+    def take_remarks(self) -> list[str]:
+        remarks = list(self._remarks)
+        self._remarks.clear()
+        return remarks
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,6 +67,9 @@ class RealSandbox(Sandbox):
     async def release(self) -> None:
         await self.context.shells.close()
 
+    def take_remarks(self) -> list[str]:
+        return self.host.notices.take_remarks()
+
     def status(self) -> Status:
         return self.runtime.status()
 

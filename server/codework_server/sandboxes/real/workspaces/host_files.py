@@ -41,8 +41,8 @@ class HostFiles:
         self.private_git_is_spent = bool(staged) and at_rest and not survey.needs_git_folder
         if not self.private_git_is_spent:
             closed.notices.append(
-                "Git in the sandbox was in a state that the host's cannot take over, such as half a rebase. "
-                f"The next container on the branch {worktree.branch} goes on from there."
+                "Git in the sandbox had state that the host's cannot take over, such as half a rebase or a "
+                f"store of objects. The next container on the branch {worktree.branch} goes on from there."
             )
 
     async def clear_git(self, worktree_too: bool) -> None:
