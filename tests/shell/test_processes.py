@@ -78,3 +78,11 @@ async def test_what_has_ended_leaves_the_table(run):
 async def test_pidof_gives_the_newest_first(run):
     pids = (await run("sleep 30 & echo $!; sleep 30 & echo $!")).split()
     assert await run("pidof sleep; pidof nothing; echo $?") == f"{pids[1]} {pids[0]}\n1\n"
+
+
+async def test_killall_goes_by_the_whole_name(run):
+    await run("sleep 30 & echo $! > job")
+    assert (
+        await run(f"killall slee 2>&1; echo $?; killall -9 sleep; {UNTIL_GONE}")
+        == "slee: no process found\n1\n"
+    )

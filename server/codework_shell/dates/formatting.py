@@ -15,7 +15,7 @@ MONTHS = (
 )
 WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
 
-DIRECTIVES = Directives("-_0+^#", lengths="EO", conversions=":{1,3}z|.?", precision=False)
+DIRECTIVES = Directives("-_0+^#", lengths="EO", conversions=":{1,3}z|[^%]?", precision=False)
 _COMPOSITES = {
     "c": "%a %b %e %H:%M:%S %Y",
     "D": "%m/%d/%y",
@@ -36,7 +36,6 @@ _WORDS: dict[str, Callable[[Moment], str]] = {
     "P": lambda at: "am" if at.hour < 12 else "pm",
     "t": lambda at: "\t",
     "Z": lambda at: at.abbreviation,
-    "%": lambda at: "%",
 }
 _NUMBERS: dict[str, tuple[int, Callable[[Moment], int]]] = {
     "C": (2, lambda at: at.year // 100),

@@ -197,7 +197,7 @@ def _walk(entries: list[tuple[int, str]], buckets: int) -> list[tuple[int, str]]
 
 
 def _fnv1(key: str) -> int:
-    """Over signed bytes. Only the start of a very long key counts."""
+    """Bash's hash of a key, which takes bytes as signed. Only the start of a very long key counts."""
     tick()
     value = 2166136261
     for byte in encode(key[:4096]):

@@ -177,7 +177,7 @@ def _reparsed_fields(texts: list[str]) -> Fields:
 
 
 def _one_by_one(sh: Scope, texts: list[str]) -> list[str]:
-    """So that the compiled forms of a million words are never all alive."""
+    """Compiles and expands one word at a time, so that a million words need little memory."""
     fields: list[str] = []
     for text in texts:
         fields += _reparsed_fields([text])(sh)

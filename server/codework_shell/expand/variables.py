@@ -136,7 +136,7 @@ class Variables:
             frame[name] = holder.pop(name)
 
     def remove(self, name: str) -> None:
-        """A local of the running function stays local. Any other shows what it hid."""
+        """A local of the running function stays local. Unsetting any other uncovers the outer variable."""
         holder = self._holder(name)
         if holder is None:
             self.bind(name, None)

@@ -56,11 +56,12 @@ class Layout(NamedTuple):
     def real(self, magnitude: Decimal, negative: bool, letter: str) -> str:
         """`%a`, `%e`, `%f`, `%g` and their capitals, for a long double."""
         digits = format_magnitude(magnitude, letter.lower(), self.precision, "#" in self.flags)
-        digits = digits.upper() if letter.isupper() else digits
-        hexadecimal = digits[:2] if digits[:2] in ("0x", "0X") else ""
-        return self._number(
-            self._sign(negative) + hexadecimal, digits[len(hexadecimal) :], magnitude.is_finite()
-        )
+        return self.spelled_real(digits.upper() if letter.isupper() else digits, negative)
+
+    def spelled_real(self, digits: str, negative: bool) -> str:
+        """Zeros pad after `0x`, and never pad `inf` or `nan`."""
+        base = digits[:2] if digits[:2] in ("0x", "0X") else ""
+        return self._number(self._sign(negative) + base, digits[len(base) :], digits[0].isdigit())
 
     def for_python(self, letter: str) -> str:
         """The directive for Python's `%`, which agrees with C on finite floats."""

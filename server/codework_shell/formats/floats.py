@@ -68,8 +68,22 @@ def format_magnitude(value: Decimal, conversion: str, precision: int | None, alt
 
 def _hexadecimal(value: Decimal, precision: int | None) -> str:
     mantissa, exponent = _binary(value) if value else (0, -60)
-    if precision is not None and precision < 15:
-        mantissa = round(Fraction(mantissa, 16 ** (15 - precision))) * 16 ** (15 - precision)
-    digits = f"{mantissa:016x}"
+    digits = _rounded_digits(mantissa, 15, precision)
+    # Rounding can carry out of the first digit, which then stands for four more bits.
+    carried = mantissa >> 60 == 15 and digits[0] == "1"
+    return f"0x{digits}p{exponent + 60 + 4 * carried:+}"
+
+
+def hexadecimal_double(value: float, precision: int | None) -> str:
+    """`%a` of a finite double, without its sign."""
+    mantissa, _, exponent = abs(value).hex()[2:].partition("p")
+    units = int(mantissa.replace(".", "").ljust(14, "0"), 16)
+    return f"0x{_rounded_digits(units, 13, precision)}p{exponent}"
+
+
+def _rounded_digits(units: int, places: int, precision: int | None) -> str:
+    if precision is not None and precision < places:
+        units = round(Fraction(units, 16 ** (places - precision))) * 16 ** (places - precision)
+    digits = f"{units:0{places + 1}x}"
     fraction = digits[1:].rstrip("0").ljust(precision or 0, "0")
-    return f"0x{digits[0]}{'.' * bool(fraction)}{fraction}p{exponent + 60 + 4 * (len(digits) - 16):+}"
+    return f"{digits[0]}{'.' * bool(fraction)}{fraction}"

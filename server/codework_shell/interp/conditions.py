@@ -116,7 +116,7 @@ def _joined(checks: list[Check], decisive: bool) -> Check:
 
 
 def _reread(word: nodes.Word) -> Text:
-    """For a word in which a subscript is expanded again: `map[$key]` must stay that very key."""
+    """Quotes what is expanded inside `map[$key]`, because the test will expand the subscript again."""
     return words.compile_arithmetic(word).expand if "[" in word.text else words.compile_text(word)
 
 

@@ -35,7 +35,7 @@ def compile_pipeline(node: nodes.Pipeline, compile_command: Compile) -> Run:
 
 
 def _negated(body: Run, commands: list[nodes.Command]) -> Run:
-    """As in bash, failures deeper inside the command are exempt only if `set -e` is on already."""
+    """`! command`. As in bash, it shields inner failures from `set -e` only if that option is on already."""
 
     def run(sh: State) -> int:
         exempts_all = "errexit" in sh.options or len(commands) > 1
@@ -158,7 +158,7 @@ def _timed(body: Run, posix: bool) -> Run:
 
 
 def _time_field(field: re.Match[str], real: float) -> str:
-    """Processor time belongs to the whole daemon, so a sandbox is told none."""
+    """User and system time are always 0: the daemon's own would tell a script about other sandboxes."""
     if not field[3]:
         return "%" if field[0] == "%%" else "0.00"
     seconds, digits = real if field[3] == "R" else 0.0, min(int(field[1] or 3), 3)

@@ -26,7 +26,7 @@ def output(name: str, args: list[str], xpg_echo: bool = False) -> bytes | None:
 
 
 def write(name: str, data: bytes, files: Files) -> int:
-    """Does what the program would with its output, and returns its status."""
+    """Writes to stdout. Returns the status that `echo` or `printf` would have after that write."""
     tick()
     try:
         if data:

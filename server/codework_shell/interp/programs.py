@@ -35,9 +35,9 @@ from codework_shell.text import decode
 from codework_shell.tuning import FAST_PATHS
 
 MAX_ARGUMENTS = 500_000
-"""More than Linux passes to a program, and than a tree has files by default."""
-_WRAPPERS = frozenset({"env", "nice", "nohup", "stdbuf", "timeout"})
-"""Commands that hand their signals on to the program that they run."""
+"""Above what Linux allows, and above the default limit on files, so that a glob of every file fits."""
+_WRAPPERS = frozenset({"env", "nice", "nohup", "setsid", "stdbuf"})
+"""Commands that `exec` the program that they run, so that it keeps their pid."""
 
 GetEnvironment = Callable[[], Mapping[str, str]]
 
@@ -127,7 +127,7 @@ class Launcher:
         process = (
             self.process if self._replaces else Process(self.process.table, self.process, argv, current())
         )
-        outer_argv, process.argv = process.argv, argv
+        outer_argv, outer_script, process.argv = process.argv, process.script, argv
         inner = Launcher(self._family, self._depth + 1, process, not command or name in _WRAPPERS)
         try:
             if command:
@@ -145,7 +145,7 @@ class Launcher:
             raise
         finally:
             if self._replaces:
-                process.argv = outer_argv
+                process.argv, process.script = outer_argv, outer_script
             else:
                 process.end()
 

@@ -1,4 +1,4 @@
-"""The jumps of the language."""
+"""The exceptions that carry `exit`, `return`, `break` and `continue`."""
 
 
 class Exit(Exception):

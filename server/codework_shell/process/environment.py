@@ -1,4 +1,4 @@
-"""What a program gets of the shell that starts it."""
+"""The environment that a shell passes to a program."""
 
 from __future__ import annotations
 

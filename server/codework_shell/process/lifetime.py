@@ -15,7 +15,7 @@ from codework_shell.runtime import Task, current, notice, spawn, tick
 from codework_shell.signals import SIGNALS
 
 Prepared = tuple[Callable[[], int], Callable[[], None]]
-"""What runs it to its end, and what closes its descriptors if it is never run."""
+"""A process yet to start: a function that runs it, and one that closes its descriptors instead."""
 
 
 def run_process(sh: State, body: Run) -> int:

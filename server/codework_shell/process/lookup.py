@@ -53,7 +53,7 @@ def search_path(files: Files, name: str, path: str | None, executable: bool = Tr
 
 
 def locate(files: Files, name: str, path: str | None) -> str | None:
-    """A file that cannot be run is better than none: the error will say why."""
+    """Falls back to a file that is not executable, so that the error is "Permission denied"."""
     if "/" in name:
         return name
     if path in (None, startup.DEFAULT_PATH) and provides(name):

@@ -96,7 +96,7 @@ class Interpreter(Protocol):
 
 
 class Family:
-    """What a shell shares with every process that it starts."""
+    """What the shell of an exec shares with every subshell and nested shell under it."""
 
     __slots__ = ("interpreter", "stdin")
 
@@ -107,7 +107,7 @@ class Family:
 
 
 class Extras:
-    """What few scripts touch. A subshell copies it only if it exists."""
+    """Rarely used state, made on first use so that most subshells have none to copy."""
 
     def __init__(self) -> None:
         self.aliases: dict[str, str] = {}
@@ -170,7 +170,7 @@ class State(Scope):
         self.trace_level = 1
         self.loops = 0
         self.tested = 0
-        """Positive where a failure is being tested, and so is no error."""
+        """Positive inside a condition, where `set -e` and the `ERR` trap do not apply."""
         self.negated: nodes.Command | None = None
         """The command after the innermost `!`."""
         self.watched = False
@@ -356,7 +356,7 @@ class State(Scope):
         self.write_error(f"{place}{message}\n")
 
     def write_error(self, text: str, fd: int = 2) -> None:
-        """If this fails there is nobody to tell."""
+        """A failed write is ignored, since stderr is where it would be reported."""
         stream = self.files.fds.get(fd)
         try:
             if stream:

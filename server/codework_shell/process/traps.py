@@ -45,7 +45,7 @@ def run_pending(sh: State) -> None:
 
 
 def before_command(sh: State, command: Located) -> None:
-    """What a shell that is `watched` does first."""
+    """Runs pending signal traps and the `DEBUG` trap. Call it before a command if the shell is `watched`."""
     if sh.pending_signals:
         run_pending(sh)
     sh.command = command

@@ -10,7 +10,7 @@ MODULES = {
     "getopt": "getopt",
     "launching": "nice nohup setsid stdbuf",
     "numfmt": "numfmt",
-    "pgrep": "pgrep pidof pkill",
+    "pgrep": "killall pgrep pidof pkill",
     "ps": "ps",
     "system": "arch clear getconf groups hostname id logname nproc sync tty uname uuidgen whoami",
     "timing": "sleep timeout",

@@ -1,4 +1,4 @@
-"""pgrep, pkill and pidof."""
+"""pgrep, pkill, killall and pidof."""
 
 import re
 from collections.abc import Callable
@@ -154,6 +154,31 @@ def pkill(context: Context, arguments: Arguments) -> int:
         context.print(str(len(found)))
     send_signal(found, number)
     return 0 if found else 1
+
+
+@rewriting(_signal_as_option)
+@command(
+    "killall",
+    "Signal the sandbox's processes that have these names.",
+    usage="[-SIGNAL] [OPTION]... NAME...",
+    options="""
+        -s, --signal=SIGNAL  the signal to send, TERM by default
+        -q, --quiet          say nothing of a name that no process has
+    """,
+)
+def killall(context: Context, arguments: Arguments) -> None:
+    number = signal_number(name := arguments.get("signal", str(SIGTERM)))
+    if number is None:
+        raise CommandError(f"{name}: unknown signal")
+    if not arguments.operands:
+        raise UsageError("missing operand")
+    processes = [process for process in living(context) if process is not context.launcher.process]
+    for operand in arguments.operands:
+        if found := [process for process in processes if process.name == operand[:15]]:
+            send_signal(found, number)
+        else:
+            context.write_error("" if "quiet" in arguments else f"{operand}: no process found\n")
+            context.status = 1
 
 
 @command(

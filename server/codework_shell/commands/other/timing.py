@@ -5,6 +5,7 @@ import re
 
 from codework_shell import runtime
 from codework_shell.errors import SIGKILL, Signalled
+from codework_shell.process_table import Killed
 from codework_shell.signals import HARMLESS, SIGNALS, signal_number
 
 from ..children import start
@@ -72,6 +73,7 @@ def timeout(context: Context, arguments: Arguments) -> int:
                 context.warn(f"sending signal {SIGNALS[number]} to command {quote_value(argv[0])}")
             child.signal(number, "foreground" not in arguments)
             sent = number
+        child.ends_within(_FOREVER)
         status: int = child.task.join()
     except Signalled as received:
         child.signal(received.number, True)
@@ -83,6 +85,7 @@ class _Child:
     """A program in a task of its own, which leads a group."""
 
     def __init__(self, context: Context, argv: list[str]) -> None:
+        self._parent = context.launcher.process
         self.task = start(
             context, lambda: launch(context, argv, f"failed to run command {quote_value(argv[0])}")
         )
@@ -95,7 +98,13 @@ class _Child:
         timer = loop.call_later(seconds + 0.001, runtime.current().wake)
         try:
             while not self.task.done and loop.time() < deadline:
-                runtime.park()
+                try:
+                    runtime.park()
+                except Killed as received:
+                    # `timeout` passes a signal on, and waits for what the command makes of it.
+                    if received.victim is not self._parent or received.number == SIGKILL:
+                        raise
+                    self.signal(received.number, True)
         finally:
             timer.cancel()
         return self.task.done

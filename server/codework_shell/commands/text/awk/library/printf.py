@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from codework_shell.errors import LimitExceeded
 from codework_shell.formats.directives import Directive, Directives, Layout
+from codework_shell.formats.floats import hexadecimal_double
 from codework_shell.tuning import cache_size, shortcut_up_to
 
 from ..errors import Fatal
@@ -75,8 +75,13 @@ class _Conversion:
         return self._layout % number if math.isfinite(number) else self._special(number)
 
     def _hexadecimal_float(self, value: Value, to_text: ToText) -> str:
-        text = re.sub(r"\.?0*p", "p", to_number(value).hex())
-        return self._pad(text.upper() if self.letter == "A" else text)
+        number = float(to_number(value))
+        if not math.isfinite(number):
+            return self._special(number)
+        text = hexadecimal_double(number, self.precision)
+        return self.layout.spelled_real(
+            text.upper() if self.letter == "A" else text, math.copysign(1, number) < 0
+        )
 
 
 _Piece = tuple[str, int, Directive, _Conversion | None]
