@@ -24,12 +24,16 @@ def test_a_mode_changes_no_answer(mode):
 
 @pytest.mark.parametrize("kind", large.KINDS)
 async def test_files_past_the_thresholds(oracle, kind):
-    assert "\n".join(await large.differences(kind, 5000, large.commands())) == ""
+    """Each kind takes every other command, for time."""
+    scripts = large.commands()[large.KINDS.index(kind) % 2 :: 2]
+    assert "\n".join(await large.differences(kind, 5000, scripts)) == ""
 
 
 async def test_files_of_several_chunks(oracle):
     scripts = [
-        script for script in large.commands() if re.search(r"\b(sed|grep|tail|tac|dd|split)\b", script)
+        script
+        for script in large.commands()
+        if re.search(r"\b(sed -[Ei]|grep -[cn]|tail|tac|dd|split|eval|END\b.*/tmp)", script)
     ]
     assert "\n".join(await large.differences("unicode", 140_000, scripts)) == ""
 

@@ -19,7 +19,7 @@ from codework_shell.patterns.pattern import Pattern, compile_any
 from codework_shell.patterns.tree import Backreference, Chars, flatten, walk
 from codework_shell.runtime import require, tick
 from codework_shell.text import decode, encode
-from codework_shell.tuning import shortcut_up_to
+from codework_shell.tuning import FAST_PATHS, shortcut_up_to
 
 # Matches are dense when one comes every so many bytes.
 _DENSE_BYTES = 256
@@ -62,7 +62,9 @@ class LineMatcher:
             pattern = compile_any(pattern.sources, pattern.options._replace(by_line=True))
         self._pattern = pattern
         self._required = pattern.required
-        self._plain = bool(pattern.literal) and not pattern.group_count and pattern.required.isascii()
+        self._plain = (
+            FAST_PATHS and bool(pattern.literal) and not pattern.group_count and pattern.required.isascii()
+        )
 
     @cached_property
     def _starts_with_literal(self) -> bool:
