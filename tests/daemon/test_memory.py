@@ -75,6 +75,22 @@ async def test_at_the_total_growth_is_refused_and_the_rest_works(new_daemon, ser
                 await asyncio.sleep(0.05)
 
 
+async def test_small_sessions_count_too(client):
+    call = await create(client, limits={"memoryBytes": 20 * 16 * 1024})
+
+    async def use_new_session():
+        session = (await call("session.create"))["sessionId"]
+        await call("sandbox.exec", command="x=1", sessionId=session)
+        return session
+
+    sessions = [await use_new_session() for _ in range(20)]
+    with pytest.raises(LimitExceeded, match="sessions"):
+        await use_new_session()
+    await client.call_untyped("session.close", {"sessionId": sessions[0]})
+    await use_new_session()
+    await call("sandbox.close")
+
+
 async def test_no_virtual_sandbox_is_made_past_the_total(new_daemon):
     async with new_daemon(config="[limits]\ntotalMemoryBytes = 1000\n").start().connect() as client:
         with pytest.raises(LimitExceeded, match="totalMemoryBytes"):

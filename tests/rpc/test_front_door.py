@@ -104,6 +104,26 @@ async def test_large_calls_take_turns_and_all_succeed(narrow, transport):
         assert all(await asyncio.gather(*map(there_and_back, "abcdefgh")))
 
 
+async def test_callers_that_go_away_midway_leave_nothing_in_the_budget(narrow):
+    async with narrow.connect() as client, await client.create_sandbox() as sandbox:
+        await sandbox.exec(f"yes | head -c {3 * MB} > f")
+        read = request("fs.read", sandboxId=sandbox.id, path="f")
+        sleep = request("sandbox.exec", sandboxId=sandbox.id, command="sleep 100", stdin="x" * MB)
+        for body, length in ((read, None), (b"[%b,%b]" % (read, sleep), None), (b" " * MB, 2 * MB)):
+            with dial(narrow, post(narrow, body, length)):
+                await asyncio.sleep(0.1)
+            async with wires.open_wire("websocket", narrow) as wire:
+                await wire.send(body)
+        page = (
+            post(narrow, b"")
+            .replace(b"POST /rpc", b"GET /metrics")
+            .replace(b"Host:", b"Connection: close\r\nHost:")
+        )
+        async with asyncio.timeout(30):
+            while b"\ncodework_bytes_in_flight 0.0" not in until_closed(dial(narrow, page)):
+                await asyncio.sleep(0.05)
+
+
 @pytest.mark.parametrize("kind", ["http", "websocket", "lines", "relayed lines"])
 async def test_a_batch_and_a_message_of_many_values_are_bounded(narrow, kind):
     async with wires.open_wire(kind, narrow) as wire:

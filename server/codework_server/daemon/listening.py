@@ -49,7 +49,7 @@ async def listen(home: Path, config: Config, stop: asyncio.Event) -> None:
         access = Access(ensure_token(home), hosts, settings.allowed_hosts, settings.allowed_origins)
 
         daemon = await stack.enter_async_context(open_daemon(home, config, embedded=False))
-        metrics = Metrics(daemon.dispatcher.counters, daemon.registry, daemon.runs)
+        metrics = Metrics(daemon.dispatcher.counters, daemon.dispatcher.budget, daemon.registry, daemon.runs)
         endpoints = Endpoints(daemon.dispatcher, metrics, access)
         runner = web.AppRunner(
             endpoints.application(),

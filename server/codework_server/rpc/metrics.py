@@ -11,6 +11,9 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from codework_shell.runtime.total import total
+
+from ..in_flight import Budget
 from ..runs.supervisor import Supervisor
 from ..sandboxes.service.registry import Registry
 from ..sandboxes.virtual.workers.pool import Pool
@@ -18,8 +21,9 @@ from .counters import BUCKETS, Counters
 
 
 class Metrics(Collector):
-    def __init__(self, counters: Counters, sandboxes: Registry, runs: Supervisor) -> None:
+    def __init__(self, counters: Counters, budget: Budget, sandboxes: Registry, runs: Supervisor) -> None:
         self._counters, self._sandboxes, self._runs = counters, sandboxes, runs
+        self._budget = budget
         self._registry = CollectorRegistry()
         self._registry.register(self)
         ProcessCollector(registry=self._registry)
@@ -49,6 +53,9 @@ class Metrics(Collector):
         yield from _of_workers(registry.catalog.pool)
         yield GaugeMetricFamily("codework_runs", "Runs going on.", len(self._runs.live))
         yield GaugeMetricFamily("codework_calls_in_flight", "Calls being served.", counters.in_flight)
+        yield GaugeMetricFamily("codework_bytes_in_flight", "Held of `inFlightBytes`.", self._budget.used)
+        yield GaugeMetricFamily("codework_memory_bytes", "Held of `totalMemoryBytes`.", total.used())
+        yield GaugeMetricFamily("codework_memory_limit_bytes", "`totalMemoryBytes`.", total.limit)
         yield GaugeMetricFamily("codework_connections", "Open WebSocket connections.", counters.connections)
         yield GaugeMetricFamily("codework_tasks", "Tasks on the event loop.", len(asyncio.all_tasks()))
 

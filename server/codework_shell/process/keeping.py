@@ -8,7 +8,7 @@ from ..runtime import Execution, Share
 from ..runtime.total import total
 from .state import State
 
-_FREE_BYTES = 64 * 1024
+SESSION_BYTES = 16 * 1024
 """A session can always keep this much, so that it keeps its ordinary variables."""
 
 
@@ -37,13 +37,13 @@ class Keeping:
         """After a script. The session forgets its largest things until the rest fits."""
         session.family.stdin = None
         share, holdings = self._share, session.holdings()
-        size = sum([each[0] for each in holdings]) - _FREE_BYTES
+        size = sum([each[0] for each in holdings]) - SESSION_BYTES
         if size <= 0 or session not in self._charges:
             return
         limit, reason = share.limits.memory_bytes, share.out_of_memory()
         # An eighth stays free, so that a command can still run.
         most = max(0, min(limit // 2, limit - limit // 8 - share.kept))
-        if before + _FREE_BYTES < size <= most and not total.can_hold(0):
+        if before + 4 * SESSION_BYTES < size <= most and not total.can_hold(0):
             most, reason = before, total.exceeded()
         for held, name, forget in sorted(holdings, key=itemgetter(0, 1), reverse=True) if size > most else ():
             forget(name)

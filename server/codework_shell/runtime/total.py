@@ -57,6 +57,11 @@ class Total:
             self.unmeasured = min(self._room(int(self.limit * _LASTING_SHARE), size), _STEP_BYTES)
         return self.unmeasured >= 0
 
+    def can_store_now(self, size: int) -> bool:
+        """Measures first: for something that may bring far more with it than `size`."""
+        self.unmeasured = 0
+        return self.can_store(size)
+
     def can_hold(self, size: int) -> bool:
         """For what a command needs while it runs."""
         return self._room(self.limit, size) >= 0

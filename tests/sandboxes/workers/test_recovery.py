@@ -178,6 +178,15 @@ async def test_a_full_disk_refuses_the_change_and_leaves_a_way_out(new_daemon):
             await journal_below(client, MIB)
             await output(box, "head -c 3000000 /dev/urandom > again")
             await box.close()
+            await journal_below(client, MIB)
+        # Too little waste to be compacted, until the disk runs out.
+        box = await client.create_sandbox()
+        await output(box, "head -c 2000000 /dev/urandom > stays; head -c 1800000 /dev/urandom > goes")
+        await output(box, "rm goes")
+        with pytest.raises(errors.StorageFailed):
+            await box.exec("head -c 4500000 /dev/urandom > big")
+        await journal_below(client, 3 * MIB)
+        await output(box, "head -c 4500000 /dev/urandom > big")
     assert "Traceback" not in daemon.log()
 
 

@@ -114,7 +114,7 @@ class Registry:
                 "Close one and retry, or raise `limits.sandboxes` in config.toml.",
                 limit="sandboxes",
             )
-        if VIRTUAL in driver.capabilities and not total.can_store(_SANDBOX_BYTES):
+        if VIRTUAL in driver.capabilities and not total.can_store_now(_SANDBOX_BYTES):
             raise total_exceeded()
         if params.idle_timeout_seconds is None and (idle := self._config.server.idle_timeout_seconds):
             params = msgspec.structs.replace(params, idle_timeout_seconds=idle)

@@ -12,10 +12,13 @@ from codework_shell.errors import LimitExceeded
 from codework_shell.fs import Files, Image, Tree
 from codework_shell.fs.tree import TreeFull
 from codework_shell.limits import Limits
+from codework_shell.process.keeping import SESSION_BYTES
 from codework_shell.runtime import wait
 from codework_shell.runtime.resident import give_back
+from codework_shell.runtime.total import total
 from codework_shell.shell import Listener, Shell
 
+from ...machine import total_exceeded
 from ..interface import ExecOutcome, ExecRequest, OnOutput, Sandbox, Status, StreamName
 from .files import VirtualFiles
 from .images import copy_into
@@ -27,6 +30,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _LARGE_BYTES = 8 * 1024 * 1024
+_FEW_SESSIONS = 16
+"""No limit refuses these, so that a full sandbox can still be looked at and cleaned up."""
 
 
 def new_tree(limits: ServerLimits, image: Image | None = None) -> Tree:
@@ -58,6 +63,7 @@ class VirtualSandbox(Sandbox):
         session = None
         if request.session_id is not None:
             if request.session_id not in self._sessions:
+                self._admit_session()
                 self._sessions[request.session_id] = self.shell.new_session()
             session = self._sessions[request.session_id]
         outcome = await self.shell.run(
@@ -81,6 +87,16 @@ class VirtualSandbox(Sandbox):
             truncated=outcome.truncated,
             notices=outcome.notices,
         )
+
+    def _admit_session(self) -> None:
+        limit = self.tree.limits.memory_bytes
+        if len(self._sessions) >= max(_FEW_SESSIONS, limit // SESSION_BYTES):
+            raise errors.LimitExceeded(
+                f"The sandbox has as many sessions as fit its limit `memoryBytes`, {limit}. Close some.",
+                limit="memoryBytes",
+            )
+        if len(self._sessions) >= _FEW_SESSIONS and not total.can_store(SESSION_BYTES):
+            raise total_exceeded()
 
     async def call(self, function: Callable[[Files], T]) -> T:
         """Runs a function on the tree, in this sandbox's share of the loop."""

@@ -36,6 +36,7 @@ TIMED_OUT = 124
 CANCELLED = 130
 _SILENT_SECONDS = round(SILENT_TICKS * TICK_SECONDS)
 _LAST_OUTPUT_SECONDS = 0.25
+_LARGE_BYTES = 1024 * 1024
 _REPLACED = "the sandbox's worker was replaced"
 
 _numbers = itertools.count(1)
@@ -51,7 +52,7 @@ class WorkerSandbox(Sandbox):
     _life = 0
     """Of the worker's process that has been told of it."""
     _size = 0
-    _closed = False
+    _closed = _was_large = False
     _origin: tuple[WorkerSandbox, str] | None = None
     _new = False
     _sessions: dict[str, tuple[int, str]] | None = None
@@ -164,6 +165,8 @@ class WorkerSandbox(Sandbox):
         finally:
             if call.size is not None:
                 self._size = call.size
+                if call.size > _LARGE_BYTES:
+                    self._was_large = True
 
     def _require_repeatable(self, call: Call, lost: Lost, effect: Effect, run: int) -> None:
         """Raises unless a call that lost its worker can be sent again without the caller's knowing."""
@@ -271,10 +274,11 @@ class WorkerSandbox(Sandbox):
         self._join(old.split(self.number, worker))
 
     async def close(self) -> Closed:
-        if self._path is None:
-            self._start_letting_go("close")  # Nothing of it outlasts the worker, so nobody need wait.
-        else:
-            await self._let_go("close")
+        if self._path is None and not self._was_large:
+            self._start_letting_go("close")  # Nobody is waiting for its file or its memory.
+            return Closed()
+        await self._let_go("close")
+        if self._path is not None:
             await asyncio.to_thread(delete_tree_file, self._path)
         return Closed()
 

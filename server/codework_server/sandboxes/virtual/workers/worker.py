@@ -138,6 +138,7 @@ class Worker:
                 failures = 0 if await self._live() else failures + 1
                 await asyncio.sleep(min(5.0, 0.1 * (2**failures - 1)))
         finally:
+            self.running.set()  # Whoever waits finds that their sandbox has closed.
             self.running.clear()
             self._link.abort()
             for process in filter(None, (self.process, self._spare)):

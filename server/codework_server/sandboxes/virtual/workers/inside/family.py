@@ -52,7 +52,7 @@ log = logging.getLogger(__name__)
 class Family:
     __slots__ = (
         *("_compaction", "_created", "_host", "_log", "_needed", "_nodes", "_number", "_records"),
-        *("_rested_at", "_state", "_unsaved", "dormant", "members", "turn"),
+        *("_rested_at", "_squeezed", "_state", "_unsaved", "dormant", "members", "turn"),
     )
 
     def __init__(self, host: Host, number: int, state: FamilyState) -> None:
@@ -68,6 +68,7 @@ class Family:
         self._unsaved: tuple[Record, ...] = ()
         self._needed = self._nodes = self._records = 0
         self._rested_at = 0.0
+        self._squeezed = False
         self._compaction: asyncio.TimerHandle | None = None
 
     # Joining and leaving
@@ -175,6 +176,7 @@ class Family:
                     space.spend_reserve()
                 await space.trim()
                 if last:
+                    space.ran_out = space.ran_out or target is self._log
                     raise StorageFailed(
                         f"The disk of the daemon's home is full or failing ({error.strerror}), so the change "
                         "could not be kept, and was undone. Free some space, or remove files or close "
@@ -230,11 +232,17 @@ class Family:
             self._needed = min(self._needed, self._at_most())
         self._compact_if_due()
 
+    def squeeze(self) -> None:
+        """The disk is full, so less waste than usual is worth a compaction."""
+        if self._log.length > self._needed + self._needed // 8 + SLACK_BYTES // 4:
+            self._squeezed = True
+            self._compact_if_due()
+
     def _is_due(self) -> bool:
         needed = max(0, self._needed)
         most_records = SLACK_RECORDS + needed // _BYTES_PER_RECORD + 2 * self._nodes + 10 * len(self.members)
         long = self._log.length > 2 * needed + SLACK_BYTES or self._records > most_records
-        return long and self._state is None and bool(self.members or self.dormant)
+        return (long or self._squeezed) and self._state is None and bool(self.members or self.dormant)
 
     def _compact_if_due(self) -> None:
         if self._compaction is None and self._is_due():
@@ -253,7 +261,7 @@ class Family:
                 log.debug("a log could not be compacted, because its disk is full")
                 rest = _REST_AFTER_FAILING + (time.monotonic() - began) * _REST_AFTER_COMPACTING
             finally:
-                self._compaction = None
+                self._compaction, self._squeezed = None, False
             self._rested_at = time.monotonic() + rest
             self._host.link.flush()
             self._compact_if_due()

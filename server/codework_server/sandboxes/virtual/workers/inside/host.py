@@ -139,6 +139,10 @@ class Host:
         while True:
             await self.space.trim()
             self.space.hold_reserve()
+            if self.space.ran_out:
+                self.space.ran_out = False
+                for family in self._families.values():
+                    family.squeeze()
             await asyncio.sleep(_TRIM_SECONDS)
 
 

@@ -10,6 +10,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from heapq import heappop, heappush
 from typing import TYPE_CHECKING
 
 from codework_shell.runtime import tick
@@ -35,6 +36,8 @@ class Space:
         self._filled: defaultdict[int, list[int]] = defaultdict(list)
         """Free extents that still take up disk, by size."""
         self._holes: defaultdict[int, list[int]] = defaultdict(list)
+        """The rest, as heaps: using the lowest first keeps the file short."""
+        self.ran_out = False
         self._reserve: int | None = None
         self._trimming = asyncio.Lock()
         os.ftruncate(descriptor, min(end, os.fstat(descriptor).st_size))
@@ -45,8 +48,10 @@ class Space:
                 start += size
 
     def take(self, size: int) -> int:
-        if free := self._filled[size] or self._holes[size]:
-            return free.pop()
+        if filled := self._filled[size]:
+            return filled.pop()
+        if holes := self._holes[size]:
+            return heappop(holes)
         self._end += size
         return self._end - size
 
@@ -61,8 +66,8 @@ class Space:
             if freed:
                 self._filled.clear()
                 await asyncio.to_thread(_punch, self.descriptor, freed)
-                for start, size in reversed(freed):
-                    self._holes[size].append(start)
+                for start, size in freed:
+                    heappush(self._holes[size], start)
 
     def hold_reserve(self) -> None:
         if self._reserve is None and sys.platform == "linux":
@@ -71,7 +76,7 @@ class Space:
                 os.posix_fallocate(self.descriptor, start, RESERVE_BYTES)
                 self._reserve = start
             except OSError:
-                self._holes[RESERVE_BYTES].append(start)
+                self._filled[RESERVE_BYTES].append(start)
 
     def spend_reserve(self) -> None:
         if self._reserve is not None:
