@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import asyncio
 import os
-import secrets
 import shlex
 from pathlib import Path
 
 from codework_client import CodeworkError, Sandbox
 from codework_protocol.errors import SandboxNotFound
 from codework_protocol.tools import without_saved_output
+
+from ..writing import write_whole
 
 
 class PatchFile:
@@ -60,12 +61,4 @@ def _replace(path: Path, patch: str) -> None:
         path.unlink(missing_ok=True)
         return
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{secrets.token_hex(6)}")
-    try:
-        with draft.open("xb") as file:
-            file.write(patch.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_whole(path, patch.encode(), follow_links=False)

@@ -12,6 +12,7 @@ import typer
 from codework_client import Client
 from codework_protocol.methods import IMAGE_PROGRESS
 
+from ..writing import write_whole
 from . import choices
 from .frame import calls_daemon, fail, reporting
 from .help import App
@@ -49,7 +50,7 @@ def init(
             path = root / ".codework" / name
             # The ignore file that a sandbox left hides itself, and so would never be committed.
             if force or not path.exists() or path.read_bytes().startswith(b"# Written by codework."):
-                path.write_text(text)
+                write_whole(path, text.encode())
                 print(f"Wrote {os.path.relpath(path)}")
             else:
                 print(f"Kept {os.path.relpath(path)}, which exists (--force replaces it)")

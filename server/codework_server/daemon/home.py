@@ -20,6 +20,7 @@ from codework_protocol.discovery import (
 )
 
 from ..store.holders import try_lock
+from ..writing import write_whole
 
 
 class StartFailed(Exception):
@@ -73,11 +74,7 @@ def announce(home: Path, url: str, socket: str | None, tls_cert: str | None) -> 
 
 
 def _write_private(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.new")
     try:
-        draft.unlink(missing_ok=True)
-        with open(draft, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(text)
-        draft.replace(path)
+        write_whole(path, text.encode(), mode=0o600, follow_links=False)
     except OSError as error:
         raise StartFailed(f"Cannot write {path}: {error.strerror}. Put that right and start again.") from None

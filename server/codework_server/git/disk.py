@@ -15,6 +15,8 @@ import msgspec
 
 from codework_protocol.errors import StorageFailed
 
+from ..writing import write_whole
+
 T = TypeVar("T")
 
 _turns: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
@@ -53,9 +55,7 @@ def read_record(path: Path, shape: type[T]) -> T | None:
 
 def write_record(path: Path, record: object) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(".draft")
-    draft.write_bytes(msgspec.json.encode(record))
-    draft.replace(path)
+    write_whole(path, msgspec.json.encode(record), follow_links=False)
 
 
 async def run_tool(*argv: str | Path) -> str | None:

@@ -7,11 +7,11 @@ and changes the original too. Here only the repository's own side is ever writte
 from __future__ import annotations
 
 import os
-import shutil
 from pathlib import Path
 
 from codework_protocol.errors import GitFailed
 
+from ..writing import write_whole
 from .repository import HostRepository
 from .worktrees import ANCHOR, Worktree, registered, worktrees_folder
 
@@ -58,7 +58,4 @@ def _is_stranded(path: Path, repository: HostRepository) -> bool:
 def _link(admin: Path, path: Path) -> None:
     """Each file is replaced, since a copy made with hard links shares it with the original."""
     for file, text in ((path / ".git", f"gitdir: {admin}\n"), (admin / "gitdir", f"{path / '.git'}\n")):
-        draft = admin / "codework.draft"
-        draft.write_bytes(os.fsencode(text))
-        file.unlink(missing_ok=True)
-        shutil.move(draft, file)
+        write_whole(file, os.fsencode(text), follow_links=False)

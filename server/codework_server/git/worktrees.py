@@ -19,6 +19,7 @@ from msgspec import Struct, field
 
 from codework_protocol.errors import BranchInUse, GitFailed
 
+from ..writing import write_whole
 from .command import Git, join_names, split_names
 from .disk import read_record, remove_trees, write_record
 from .repository import UNFINISHED, HostRepository, is_true, list_settings, safe_name
@@ -260,4 +261,4 @@ def hide_anchor(anchor: Path) -> None:
     for folder, patterns in ((anchor, IGNORED), *((anchor / name, "*\n") for name in ("worktrees", "state"))):
         folder.mkdir(exist_ok=True)
         if not os.path.lexists(folder / ".gitignore"):
-            (folder / ".gitignore").write_text(patterns)
+            write_whole(folder / ".gitignore", patterns.encode(), follow_links=False)

@@ -18,6 +18,7 @@ from codework_protocol.snapshots import ChangedFile, Diff
 
 from ..agents.conversations import FORMAT_VERSION, decode_stored
 from ..store.logs import run_folder
+from ..writing import write_whole
 from .progress import Request
 
 T = TypeVar("T")
@@ -111,7 +112,7 @@ def _link_into(logs: Path, path: Path) -> Path | None:
     try:
         logs.mkdir(parents=True, exist_ok=True)
         if not os.path.lexists(logs / ".gitignore"):
-            (logs / ".gitignore").write_text("*\n")
+            write_whole(logs / ".gitignore", b"*\n", follow_links=False)
         try:
             (logs / path.name).hardlink_to(path)
         except OSError:  # The home is on another filesystem.
@@ -122,11 +123,9 @@ def _link_into(logs: Path, path: Path) -> Path | None:
 
 
 def _save(path: Path, value: msgspec.Struct) -> None:
-    draft = path.with_suffix(".draft")
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft.write_bytes(msgspec.json.encode(value))
-        draft.replace(path)
+        write_whole(path, msgspec.json.encode(value))
     except OSError as error:
         raise StorageFailed(f"Cannot write {path}: {error.strerror}. The disk may be full.") from None
 
