@@ -17,6 +17,7 @@ import pytest
 
 from codework_protocol.discovery import running_daemon
 from codework_server.config import Config, load_config
+from codework_server.projects.file import read_document
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -50,7 +51,12 @@ def test_example(new_daemon, tmp_path, language, code):
 
 @pytest.mark.parametrize(("language", "code"), blocks("toml"))
 def test_config_example(tmp_path, language, code):
-    if "project" not in tomllib.loads(code):
+    tables = tomllib.loads(code)
+    if tables.keys() & {"sandbox", "agent", "run"}:
+        (tmp_path / ".codework").mkdir()
+        (tmp_path / ".codework/project.toml").write_text(code)
+        assert read_document(tmp_path.resolve())
+    elif "project" not in tables:
         (tmp_path / "config.toml").write_text(code)
         assert (load_config(tmp_path) == Config()) == code.startswith("version = 1")
 

@@ -6,6 +6,8 @@ import os
 from collections.abc import AsyncIterator
 from typing import Any, Literal, cast
 
+import msgspec
+
 from codework_protocol import methods
 from codework_protocol.errors import InvalidParams
 from codework_protocol.events import Event
@@ -14,6 +16,7 @@ from codework_protocol.sandboxes import CreateSandbox, Hooks, SandboxInfo, Sandb
 
 from .drivers import DriverChoice, camel_case
 from .generated_methods import Methods
+from .projects import ProjectDefaults
 from .runs import OnEvent, Run, RunOptions, start_run
 from .sandbox import Sandbox, Session
 
@@ -38,8 +41,12 @@ class Client(Methods):
         hooks: Hooks | dict[str, Any] | None = None,
         copy_to_worktree: list[str] | None = None,
         timeouts: Timeouts | dict[str, Any] | None = None,
+        project: bool = False,
     ) -> Sandbox:
-        """The handle closes the sandbox on leaving `with`."""
+        """The handle closes the sandbox on leaving `with`.
+
+        With `project`, what is not given comes from the `.codework/project.toml` of `cwd`.
+        """
         params = self.create_params(
             sandbox,
             cwd,
@@ -54,7 +61,14 @@ class Client(Methods):
             copy_to_worktree=copy_to_worktree,
             timeouts=timeouts,
         )
+        if project:
+            params = (await self._defaults(sandbox, cwd)).sandbox(_given(sandbox, params))
         return Sandbox(self, await self.call(methods.SANDBOX_CREATE, params), owned=True)
+
+    async def _defaults(self, sandbox: DriverChoice | str, cwd: HostPath | None) -> ProjectDefaults:
+        return ProjectDefaults(
+            await self.project_get(cwd=self.host_path(cwd or "."), driver=_chosen_driver(sandbox))
+        )
 
     def create_params(
         self, sandbox: DriverChoice | str, cwd: HostPath | None = None, **fields: Any
@@ -117,6 +131,7 @@ class Client(Methods):
         cwd: HostPath | None = None,
         branch_strategy: Literal["branch", "merge-to-head"] = "branch",
         merge_anyway: bool | None = None,
+        project: bool = False,
         **options: Any,
     ) -> Run:
         """One shot: the daemon creates a sandbox, runs the agent, and closes the sandbox.
@@ -127,10 +142,16 @@ class Client(Methods):
         if cwd is None and branch_strategy == "merge-to-head" and self.is_local:
             cwd = os.getcwd()
         create = self.create_params(sandbox, cwd, **options)
+        defaults = await self._defaults(sandbox, cwd) if project else None
+        if defaults:
+            merging = "merge-to-head" in (branch_strategy, defaults.info.run.get("branchStrategy"))
+            branch_strategy = "merge-to-head" if merging else "branch"
+            create = defaults.sandbox(_given(sandbox, create), invent_branch=not merging)
         return await start_run(
             self,
             prompt,
             cast(RunOptions, for_run),
+            defaults,
             sandbox=create,
             branch_strategy=branch_strategy,
             merge_anyway=merge_anyway,
@@ -176,3 +197,15 @@ class Client(Methods):
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+
+def _chosen_driver(sandbox: DriverChoice | str) -> str | None:
+    """None for the argument's default, which leaves the choice to a project."""
+    if isinstance(sandbox, DriverChoice):
+        return sandbox.name
+    return None if sandbox == "memory" else sandbox
+
+
+def _given(sandbox: DriverChoice | str, params: CreateSandbox) -> dict[str, Any]:
+    given: dict[str, Any] = msgspec.to_builtins(params)
+    return given | ({"driver": params.driver} if _chosen_driver(sandbox) else {})

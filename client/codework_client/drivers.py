@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
+
+from codework_protocol.settings import camel_case as camel_case
 
 
 @dataclass(frozen=True)
@@ -12,10 +13,6 @@ class DriverChoice:
     name: str
     options: dict[str, Any] = field(default_factory=dict)
     """As on the wire."""
-
-
-def camel_case(name: str) -> str:
-    return re.sub(r"_([a-z])", lambda match: match[1].upper(), name)
 
 
 def _choose(name: str, options: dict[str, Any]) -> DriverChoice:

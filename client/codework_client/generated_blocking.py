@@ -23,6 +23,7 @@ from .sandbox import Session
 from codework_protocol import base as _base
 from codework_protocol import events as _events
 from codework_protocol import files as _files
+from codework_protocol import projects as _projects
 from codework_protocol import runs as _runs
 from codework_protocol import sandboxes as _sandboxes
 from codework_protocol import server as _server
@@ -93,6 +94,14 @@ class BlockingMethods(Twin):
     def image_build(self, *, cwd: str, driver: str | None=None, image: str | None=None, dockerfile: str | None=None) -> _sandboxes.ImageBuilt:
         "Builds a repository's sandbox image, with `image.progress` notifications."
         return self._portal.run(self._async.image_build(cwd=cwd, driver=driver, image=image, dockerfile=dockerfile))
+
+    def project_get(self, *, cwd: str, driver: str | None=None) -> _projects.ProjectInfo:
+        "A repository's defaults for `sandbox.create` and `run.start`."
+        return self._portal.run(self._async.project_get(cwd=cwd, driver=driver))
+
+    def project_trust(self, *, cwd: str, digest: str | None=None) -> _base.Nothing:
+        "Lets a repository's defaults, as they are now, reach the host."
+        return self._portal.run(self._async.project_trust(cwd=cwd, digest=digest))
 
     def sandbox_snapshot(self, *, sandbox_id: str, snapshot_id: str | None=None, label: str | None=None) -> _snapshots.SnapshotInfo:
         "Records the sandbox's files as they are now."
@@ -250,9 +259,9 @@ class BlockingMethods(Twin):
 class BlockingClient(BlockingMethods):
     _async: Client
 
-    def create_sandbox(self, *, sandbox: DriverChoice | str='memory', sandbox_id: str | None=None, branch: str | None=None, base_branch: str | None=None, cwd: HostPath | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, hooks: Hooks | dict[str, Any] | None=None, copy_to_worktree: list[str] | None=None, timeouts: Timeouts | dict[str, Any] | None=None) -> BlockingSandbox:
-        'The handle closes the sandbox on leaving `with`.'
-        return BlockingSandbox(self._portal.run(self._async.create_sandbox(sandbox=sandbox, sandbox_id=sandbox_id, branch=branch, base_branch=base_branch, cwd=cwd, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, hooks=hooks, copy_to_worktree=copy_to_worktree, timeouts=timeouts)), self._portal)
+    def create_sandbox(self, *, sandbox: DriverChoice | str='memory', sandbox_id: str | None=None, branch: str | None=None, base_branch: str | None=None, cwd: HostPath | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, hooks: Hooks | dict[str, Any] | None=None, copy_to_worktree: list[str] | None=None, timeouts: Timeouts | dict[str, Any] | None=None, project: bool=False) -> BlockingSandbox:
+        'The handle closes the sandbox on leaving `with`. With `project`, what is not given comes from the `.codework/project.toml` of `cwd`.'
+        return BlockingSandbox(self._portal.run(self._async.create_sandbox(sandbox=sandbox, sandbox_id=sandbox_id, branch=branch, base_branch=base_branch, cwd=cwd, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, hooks=hooks, copy_to_worktree=copy_to_worktree, timeouts=timeouts, project=project)), self._portal)
 
     def create_params(self, sandbox: DriverChoice | str, cwd: HostPath | None=None, **fields: Any) -> CreateSandbox:
         'The params of `sandbox.create`, with host paths made absolute and `cwd` given its default.'
@@ -276,9 +285,9 @@ class BlockingClient(BlockingMethods):
     def attach_run(self, run_id: str) -> BlockingRun:
         return BlockingRun(self._portal.run(self._async.attach_run(run_id)), self._portal)
 
-    def start_run(self, prompt: str | None=None, *, sandbox: DriverChoice | str='memory', cwd: HostPath | None=None, branch_strategy: Literal['branch', 'merge-to-head']='branch', merge_anyway: bool | None=None, **options: Any) -> BlockingRun:
+    def start_run(self, prompt: str | None=None, *, sandbox: DriverChoice | str='memory', cwd: HostPath | None=None, branch_strategy: Literal['branch', 'merge-to-head']='branch', merge_anyway: bool | None=None, project: bool=False, **options: Any) -> BlockingRun:
         'One shot: the daemon creates a sandbox, runs the agent, and closes the sandbox. `options` are those of `Sandbox.run` and of `create_sandbox`.'
-        return BlockingRun(self._portal.run(self._async.start_run(prompt, sandbox=sandbox, cwd=cwd, branch_strategy=branch_strategy, merge_anyway=merge_anyway, **options)), self._portal)
+        return BlockingRun(self._portal.run(self._async.start_run(prompt, sandbox=sandbox, cwd=cwd, branch_strategy=branch_strategy, merge_anyway=merge_anyway, project=project, **options)), self._portal)
 
     def run(self, prompt: str | None=None, *, on_event: OnEvent | None=None, check: bool=False, **options: Any) -> RunInfo:
         '`start_run`, and a wait for its end.'

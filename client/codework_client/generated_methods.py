@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from codework_protocol import base as _base, events as _events, files as _files, methods as _methods, runs as _runs, sandboxes as _sandboxes, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools
+from codework_protocol import base as _base, events as _events, files as _files, methods as _methods, projects as _projects, runs as _runs, sandboxes as _sandboxes, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools
 
 from .caller import Caller
 
@@ -164,6 +164,30 @@ class Methods(Caller):
             "driver": driver,
             "image": image,
             "dockerfile": dockerfile,
+        })
+
+    async def project_get(
+        self,
+        *,
+        cwd: str,
+        driver: str | None = None,
+    ) -> _projects.ProjectInfo:
+        """A repository's defaults for `sandbox.create` and `run.start`."""
+        return await self.call(_methods.PROJECT_GET, {
+            "cwd": cwd,
+            "driver": driver,
+        })
+
+    async def project_trust(
+        self,
+        *,
+        cwd: str,
+        digest: str | None = None,
+    ) -> _base.Nothing:
+        """Lets a repository's defaults, as they are now, reach the host."""
+        return await self.call(_methods.PROJECT_TRUST, {
+            "cwd": cwd,
+            "digest": digest,
         })
 
     async def sandbox_snapshot(

@@ -6,11 +6,16 @@ import os
 from collections.abc import AsyncIterator, Callable
 from typing import TYPE_CHECKING, Any, TypedDict
 
+import msgspec
+
+from codework_protocol import methods
 from codework_protocol.events import Event
 from codework_protocol.runs import AgentSpec, OutputSpec, RunInfo, Undone
+from codework_protocol.settings import camel_case
 from codework_protocol.snapshots import Diff
 
 from .errors import RunFailed
+from .projects import ProjectDefaults
 
 if TYPE_CHECKING:
     from .client import Client
@@ -45,10 +50,25 @@ def as_spec(agent: Agent | None) -> AgentSpec | dict[str, Any] | None:
     return AgentSpec(kind=agent) if isinstance(agent, str) else agent
 
 
-async def start_run(client: Client, prompt: str | None, options: RunOptions, **where: Any) -> Run:
+async def start_run(
+    client: Client,
+    prompt: str | None,
+    options: RunOptions,
+    defaults: ProjectDefaults | None = None,
+    /,
+    **where: Any,
+) -> Run:
     params: dict[str, Any] = {**where, **options, "agent": as_spec(options.get("agent"))}
     if (path := options.get("prompt_file")) is not None:
         params["prompt_file"] = client.host_path(path)
+    if defaults is not None:
+        named = {**params, "prompt": prompt}.items()
+        given = {camel_case(name): msgspec.to_builtins(value) for name, value in named if value is not None}
+        if isinstance(params["agent"], AgentSpec):
+            given["agent"]["kind"] = params["agent"].kind
+        agent = defaults.agent(given.pop("agent", {}))
+        start = msgspec.structs.replace(defaults.run(given), agent=agent)
+        return Run(client, await client.call(methods.RUN_START, start))
     return Run(client, await client.run_start(prompt=prompt, **params))
 
 

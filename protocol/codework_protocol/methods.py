@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import events, files, runs, sandboxes, server, snapshots, terminals, tools
+from . import events, files, projects, runs, sandboxes, server, snapshots, terminals, tools
 from .base import NoParams, Nothing
 from .method import Method, Notification
 
@@ -30,6 +30,11 @@ SANDBOX_PRUNE = Method("sandbox.prune", sandboxes.Prune, sandboxes.Pruned,
     "Saves preserved worktrees to refs and reclaims them, with any orphaned container.")
 IMAGE_BUILD = Method("image.build", sandboxes.BuildImage, sandboxes.ImageBuilt,
     "Builds a repository's sandbox image, with `image.progress` notifications.")
+
+PROJECT_GET = Method("project.get", projects.GetProject, projects.ProjectInfo,
+    "A repository's defaults for `sandbox.create` and `run.start`.", repeatable=True)
+PROJECT_TRUST = Method("project.trust", projects.TrustProject, Nothing,
+    "Lets a repository's defaults, as they are now, reach the host.", repeatable=True)
 
 SANDBOX_SNAPSHOT = Method("sandbox.snapshot", snapshots.TakeSnapshot, snapshots.SnapshotInfo,
     "Records the sandbox's files as they are now.")

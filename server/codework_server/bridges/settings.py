@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 import shlex
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ from typing import Any
 from codework_client import Client, DriverChoice, Sandbox
 from codework_client.client import VIRTUAL_DRIVERS
 from codework_client.progress import Copied
+from codework_protocol import methods
 from codework_protocol.errors import InvalidParams
-from codework_protocol.sandboxes import Closed
+from codework_protocol.sandboxes import Closed, CreateSandbox
 
 LABEL = "codework.bridge"
 """On a sandbox that a bridge made: `mcp` or `acp`."""
@@ -27,6 +28,8 @@ class BridgeSettings:
     branch: str | None
     furnishing: dict[str, Any]
     """More params for a new sandbox, such as its hooks."""
+    layered: Callable[[CreateSandbox, Path | None], Awaitable[CreateSandbox]]
+    """Lays params over the defaults of the project in a folder."""
     shared: Sandbox | None
     """The sandbox that `--sandbox-id` names. It is someone else's: never filled, and never closed."""
     patches: Path
@@ -68,9 +71,11 @@ class BridgeSettings:
             driver = replace(driver, options={**driver.options, "scratch": True})
         elif "isolated" in capabilities and not driver.options.get("scratch"):
             chosen = chosen or branch or f"codework/{self.bridge}-{secrets.token_hex(3)}"
-        return await self.client.create_sandbox(
-            sandbox=driver, branch=chosen, cwd=folder, labels={LABEL: self.bridge}, **self.furnishing
+        flags = self.client.create_params(
+            driver, folder, branch=chosen, labels={LABEL: self.bridge}, **self.furnishing
         )
+        params = await self.layered(flags, None if copying else folder)
+        return Sandbox(self.client, await self.client.call(methods.SANDBOX_CREATE, params), owned=True)
 
     async def _capabilities(self) -> list[str]:
         if self.driver.name in VIRTUAL_DRIVERS:  # Asking the daemon makes it ask every engine.

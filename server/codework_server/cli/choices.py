@@ -6,18 +6,23 @@ import json
 import os
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
+import typer
+
 from codework_client import Client, DriverChoice, Sandbox, Session
 from codework_client.drivers import camel_case
+from codework_client.projects import ProjectDefaults
 from codework_protocol.errors import InvalidParams, SessionExists
+from codework_protocol.runs import AgentSpec, StartRun
 from codework_protocol.sandboxes import CreateSandbox
+from codework_protocol.settings import stacked
 
-from . import creating
+from . import creating, defaults
 from .completion import sandbox_ids
-from .options import option
+from .options import flag, option
 
 
 def _option(metavar: str, text: str, *names: str, **more: Any) -> Any:
@@ -93,10 +98,29 @@ class SandboxChoice:
         list[str] | None, _option("PATH", "Copy this, such as .env, from the repository.")
     ] = None
     setup: Annotated[list[str] | None, _option("COMMAND", "Run this once in the new sandbox.")] = None
+    settings: Annotated[
+        list[str] | None,
+        _option("KEY=VALUE", "Any param, such as sandbox.limits.tasks=8 or run.max_tokens=9000.", "--set"),
+    ] = None
+    no_project: Annotated[
+        bool, flag("--no-project", "Do not read .codework/project.toml.", section="Sandbox")
+    ] = False
 
     @property
     def is_default(self) -> bool:
-        return self == SandboxChoice()
+        return self._without_layers() == SandboxChoice()
+
+    def _without_layers(self) -> SandboxChoice:
+        """Less what does not describe a new sandbox."""
+        own = [word for word in self.settings or [] if word.startswith("sandbox.")]
+        return replace(self, settings=own or None, no_project=False)
+
+    async def project(self, client: Client, attached: Sandbox | None = None) -> ProjectDefaults:
+        """What needs trust depends on the driver, so the defaults are for the one that will be used."""
+        if self.no_project:
+            return ProjectDefaults()
+        chosen = defaults.settings(self.settings)["sandbox"].get("driver", self.driver)
+        return await defaults.load(client, self.repository, attached.info.driver if attached else chosen)
 
     def kind(self) -> DriverChoice:
         return driver_choice(self.driver, self.options)
@@ -110,10 +134,39 @@ class SandboxChoice:
             "hooks": {"sandbox": {"onSandboxReady": hooks}} if hooks else None,
         }
 
-    def params(self, client: Client, **more: Any) -> CreateSandbox:
-        return client.create_params(
+    async def params(self, client: Client, *, invent_branch: bool = True, **more: Any) -> CreateSandbox:
+        """The project's defaults, under the flags and `more`, under `--set`."""
+        flags = client.create_params(
             self.kind(), self.repository, branch=self.branch, **self.furnishing(), **more
         )
+        return await self.layered(client, flags, invent_branch)
+
+    async def layered(
+        self, client: Client, flags: CreateSandbox, invent_branch: bool = True
+    ) -> CreateSandbox:
+        given = defaults.given(flags) | ({"driver": self.driver} if self.driver else {})
+        given = stacked(given, defaults.settings(self.settings)["sandbox"])
+        params = (await self.project(client)).sandbox(given, invent_branch=invent_branch)
+        params.cwd = params.cwd or client.create_params(params.driver, branch=params.branch).cwd
+        return params
+
+    async def agent(
+        self, client: Client, flags: AgentSpec, context: typer.Context, attached: Sandbox | None = None
+    ) -> AgentSpec:
+        given = defaults.given(flags) | ({"kind": flags.kind} if context.params.get("agent") else {})
+        given = stacked(given, defaults.settings(self.settings)["agent"])
+        return (await self.project(client, attached)).agent(given)
+
+    async def run(
+        self, client: Client, flags: StartRun, context: typer.Context, attached: Sandbox | None = None
+    ) -> StartRun:
+        """With its agent, and without a sandbox."""
+        given = defaults.given(flags, context)
+        given.pop("agent", None)
+        given = stacked(given, defaults.settings(self.settings)["run"])
+        params = (await self.project(client, attached)).run(given)
+        params.agent = await self.agent(client, flags.agent, context, attached)
+        return params
 
     async def attach(self, client: Client) -> Sandbox | None:
         """None if the sandbox is to be a new one."""
@@ -121,7 +174,7 @@ class SandboxChoice:
             return None
         sandbox = await client.attach(self.sandbox_id)
         # It does no harm to repeat what is true of it.
-        if self != SandboxChoice(
+        if self._without_layers() != SandboxChoice(
             self.sandbox_id, self.driver and sandbox.info.driver, branch=self.branch and sandbox.branch
         ):
             raise InvalidParams(
@@ -132,7 +185,7 @@ class SandboxChoice:
     @asynccontextmanager
     async def open(self, client: Client) -> AsyncIterator[Sandbox]:
         """The live sandbox that was named, or a new one that is closed afterwards."""
-        found = await self.attach(client) or await creating.create(client, self.params(client))
+        found = await self.attach(client) or await creating.create(client, await self.params(client))
         async with AsyncExitStack() as stack:
             yield await creating.close_with(stack, found)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +15,7 @@ from codework_client import Client
 from codework_protocol.discovery import find_home
 from codework_protocol.errors import InvalidParams, Unsupported
 from codework_protocol.runs import AgentSpec
+from codework_protocol.sandboxes import CreateSandbox
 
 from .agent_choices import describe_agent
 from .choices import SandboxChoice
@@ -47,6 +49,8 @@ async def mcp(
 
     if sum(map(bool, (copy_in, where.repository, where.sandbox_id))) > 1:
         raise InvalidParams("Give only one of --copy-in, --repo and --sandbox-id.")
+    if where.repository and not where.driver and (project := await where.project(client)).chooses_driver:
+        where.driver = project.info.sandbox.get("driver") or project.sandbox({}).driver
     folder, settings = copy_in or where.repository, await _settings(client, context, where)
     await serve(settings, folder and Path(os.path.abspath(folder)), copying=copy_in is not None)
 
@@ -65,6 +69,8 @@ async def acp(
     _require_extra("acp")
     from ..bridges.acp.agent import serve
 
+    # The editor names the project later, and with each thread.
+    agent = await replace(where, no_project=True).agent(client, agent, context)
     await serve(await _settings(client, context, where), agent)
 
 
@@ -79,6 +85,11 @@ def _require_extra(name: str) -> None:
 async def _settings(client: Client, context: typer.Context, where: SandboxChoice) -> BridgeSettings:
     from ..bridges.settings import BridgeSettings
 
+    async def layered(flags: CreateSandbox, folder: Path | None) -> CreateSandbox:
+        no_project = where.no_project or folder is None
+        chosen = replace(where, driver=flags.driver, repository=folder, no_project=no_project)
+        return await chosen.layered(client, flags)
+
     home = find_home(context.params["home"])
     return BridgeSettings(
         client=client,
@@ -86,6 +97,7 @@ async def _settings(client: Client, context: typer.Context, where: SandboxChoice
         driver=where.kind(),
         branch=where.branch,
         furnishing=where.furnishing(),
+        layered=layered,
         shared=await where.attach(client),
         patches=home / "patches",
         codework=_own_command(context, home),

@@ -29,9 +29,12 @@ async def interactive(
     where: SandboxChoice,
 ) -> int:
     """Use an agent's own interface in a sandbox. By default: claude-code, in a new docker sandbox."""
-    if context.params["agent"] is None and agent.command is None:
+    attached = await where.attach(client)
+    if not (attached or where.driver or (await where.project(client)).chooses_driver):
+        where.driver = "docker"
+    agent = await where.agent(client, agent, context, attached)
+    if context.params["agent"] is None and agent.kind == "builtin":
         agent.kind = "claude-code"
-    where.driver = where.driver or (None if where.sandbox_id else "docker")
     async with where.open(client) as sandbox:
         return await attach(sandbox, agent, prompt)
 

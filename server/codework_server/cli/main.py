@@ -38,6 +38,7 @@ SECTIONS = {
     ],
     "Repositories": [
         ("init", "project:init", "Write .codework/ with a Dockerfile and a prompt."),
+        ("trust", "trust:trust", "Let .codework/project.toml reach this machine."),
         ("image", "project:image_app", "Build the image of a repository's containers."),
         ("prune", "project:prune", "Reclaim preserved worktrees and orphaned containers."),
     ],

@@ -21,7 +21,7 @@ from codework_protocol import methods
 from codework_protocol.errors import InvalidParams, SandboxNotFound, SessionNotFound
 from codework_protocol.runs import AgentSpec, OutputSpec, RunInfo, StartRun
 
-from . import choices, creating
+from . import choices, creating, defaults
 from .agent_choices import describe_agent
 from .choices import SandboxChoice
 from .copy import report_copy
@@ -44,6 +44,7 @@ def _limit(metavar: str, text: str, **more: Any) -> Any:
 @gathered("where", SandboxChoice)
 async def run(
     client: Client,
+    context: typer.Context,
     prompt: Annotated[str | None, typer.Argument(help="Taken as it is; - reads stdin.")] = None,
     prompt_file: Annotated[Path | None, option("FILE", "A prompt with {{KEY}} and !`command`.")] = None,
     prompt_arg: Annotated[list[str] | None, option("KEY=VALUE", "A value for the prompt file.")] = None,
@@ -83,8 +84,6 @@ async def run(
     codework run "Fix the typos in the docs" --copy-in .
     codework run -a claude-code -d docker -b agent/fix-42 --prompt-file task.md
     """
-    if (prompt is None) == (prompt_file is None):
-        raise InvalidParams("Give either a PROMPT or --prompt-file.")
     if (detach and copy_out) or (merge and (copy_in or copy_out)):
         raise InvalidParams("--copy-out cannot go with --detach, nor either copy with --merge-to-head.")
     params = StartRun(
@@ -108,13 +107,21 @@ async def run(
     async with AsyncExitStack() as stack:
         if detach and client.embedded:
             client = await _lasting_client(client, stack)
+        named = defaults.settings(where.settings)["run"]
+        where.sandbox_id = named.get("sandboxId", where.sandbox_id)
         if where.is_default and not merge:
-            where.sandbox_id = await _sandbox_of_session(client, session)
-        if sandbox := await where.attach(client):
+            resumed = named.get("resume") and (await client.run_get(run_id=named["resume"])).session_id
+            where.sandbox_id = await _sandbox_of_session(client, resumed or named.get("sessionId", session))
+        sandbox = await where.attach(client)
+        params = await where.run(client, params, context, sandbox)
+        if (params.prompt is None) == (params.prompt_file is None):
+            raise InvalidParams("Give either a PROMPT or --prompt-file.")
+        merge = params.branch_strategy == "merge-to-head"
+        if sandbox:
             params.sandbox_id = sandbox.id
         else:
             where.repository = where.repository or (Path.cwd() if merge and client.is_local else None)
-            params.sandbox = where.params(client)
+            params.sandbox = await where.params(client, invent_branch=not merge)
         return await _carry_out(client, params, copy_in or [], copy_out or [], detach, as_json)
 
 

@@ -39,15 +39,15 @@ async def create(
     as_json: JsonOption = False,
 ) -> None:
     """Create a sandbox, and print its id. By default it is in memory."""
-    if client.embedded and not where.kind().options.get("persist"):
-        fail(NEEDS_DAEMON)
-    params = where.params(
+    params = await where.params(
         client,
         sandbox_id=new_id,
         env=choices.variables(env),
         labels=choices.pairs(label, "--label"),
         idle_timeout_seconds=idle_timeout,
     )
+    if client.embedded and not params.options.get("persist"):
+        fail(NEEDS_DAEMON)
     print_new((await creating.create(client, params)).info, as_json)
 
 

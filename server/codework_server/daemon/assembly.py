@@ -15,10 +15,12 @@ from ..agents.catalog import AgentCatalog
 from ..agents.cli.terminals import Terminals
 from ..config import Config
 from ..machine import total_memory_limit
+from ..projects.service import Projects
 from ..rpc.call import handlers_of
 from ..rpc.dispatch import Dispatcher
 from ..rpc.handlers.events import EventHandlers
 from ..rpc.handlers.files import FileHandlers
+from ..rpc.handlers.projects import ProjectHandlers
 from ..rpc.handlers.runs import RunHandlers
 from ..rpc.handlers.sandboxes import SandboxHandlers
 from ..rpc.handlers.server import ServerHandlers
@@ -113,6 +115,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         for group in (
             ServerHandlers(home, embedded, config.limits, catalog),
             SandboxHandlers(registry, execs),
+            ProjectHandlers(Projects(home, config.policy, catalog)),
             SessionHandlers(sessions),
             FileHandlers(Files(registry)),
             SnapshotHandlers(registry, snapshots),

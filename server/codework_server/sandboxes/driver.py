@@ -92,6 +92,10 @@ class Driver(ABC):
         """Why no sandbox can be made now, and the cure."""
         return None
 
+    def options_type(self) -> type[msgspec.Struct] | None:
+        """What `options` must fit. With it, a project's defaults are checked as they are read."""
+        return None
+
     def forks(self, source: Sandbox) -> bool:
         """Whether `create` can itself give a new sandbox the files of a snapshot of `source`."""
         return False

@@ -24,6 +24,9 @@ class SqldbDriver(VirtualDriver):
     def _path(self, spec: Spec) -> Path:
         return self.home / "sqldb" / f"{spec.key}.db"
 
+    def options_type(self) -> type[Options]:
+        return Options
+
     async def create(self, spec: Spec) -> Sandbox:
         if not spec.options(Options).persist:
             return await self._open(spec, None, new=True)

@@ -55,6 +55,9 @@ class RealDriver(Driver):
         await self._retries.cancel()
         await self._provider.shut_down()
 
+    def options_type(self) -> type[msgspec.Struct]:
+        return self._provider.options
+
     def forks(self, source: Sandbox) -> bool:
         """From any source, so that the files are there when the hooks run."""
         return True

@@ -17,8 +17,8 @@ from ..driver import Spec
 from .records import FilesKind, RealRecord
 from .sandbox import RealSandbox
 
-OWN_BRANCH = re.compile(r"codework/(run|mcp|acp)-[0-9a-f]+")
-"""The names that runs and bridges make up."""
+OWN_BRANCH = re.compile(r"codework/(run|mcp|acp|tmp)-[0-9a-f]+")
+"""The names that runs, bridges and a project's defaults make up."""
 
 
 def is_within(path: str | Path, roots: Sequence[str] | None) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 
 from codework_protocol.sandboxes import Closed
 
@@ -15,6 +16,9 @@ from ..history.snapshots import snapshot_refs
 from ..history.survey import Survey
 from ..records import FilesKind, HostSide
 from ..runtimes.interface import Runtime
+
+TEMPORARY_BRANCH = re.compile(r"codework[/-]tmp-[0-9a-f]{8}")
+"""Made up for a sandbox that was given no branch."""
 
 
 class HostFiles:
@@ -65,6 +69,8 @@ class HostFiles:
             await self._runtime.hand_back()
             closed.preserved_worktree_path = host.record.path
         await self._remove_own_folder(closed)
+        if not keep_worktree and TEMPORARY_BRANCH.fullmatch(host.record.branch or ""):
+            await self._drop_unused_branch()
 
     async def undo(self) -> Closed:
         """Takes back what a create made, once the runtime is removed. A worktree that it reused stays."""
@@ -76,6 +82,12 @@ class HostFiles:
             await self._preserve(worktree, closed)
         await self.clear_git(worktree_too=True)
         await self._remove_own_folder(closed)
+        await self._drop_unused_branch()
+        return closed
+
+    async def _drop_unused_branch(self) -> None:
+        """If this sandbox made it, and it has not moved."""
+        record, worktree = self._host.record, self._host.worktree
         if worktree and record.new_branch_at:
             async with worktree.repository.lock("worktrees"):
                 if worktree.live_holder() is None and not worktree.path.exists():
@@ -86,7 +98,6 @@ class HostFiles:
                         await worktree.repository.git.attempt(
                             "config", "--remove-section", f"branch.{worktree.branch}"
                         )
-        return closed
 
     async def _undo_reuse(self, worktree: Worktree) -> None:
         record, note = self._host.record, worktree.note()
