@@ -139,6 +139,7 @@ class Client(Methods):
         `options` are those of `Sandbox.run` and of `create_sandbox`.
         """
         for_run = {name: options.pop(name) for name in options.keys() & RunOptions.__annotations__.keys()}
+        options["labels"] = for_run.get("labels")  # The sandbox gets them too.
         if cwd is None and branch_strategy == "merge-to-head" and self.is_local:
             cwd = os.getcwd()
         create = self.create_params(sandbox, cwd, **options)

@@ -30,6 +30,7 @@ from codework_protocol import server as _server
 from codework_protocol import snapshots as _snapshots
 from codework_protocol import terminals as _terminals
 from codework_protocol import tools as _tools
+from codework_protocol import usage as _usage
 from codework_protocol.base import Encoding
 from codework_protocol.events import Event
 from codework_protocol.files import Entry
@@ -195,9 +196,9 @@ class BlockingMethods(Twin):
         'Ends a subscription.'
         return self._portal.run(self._async.events_unsubscribe(subscription_id=subscription_id))
 
-    def run_start(self, *, sandbox_id: str | None=None, sandbox: _sandboxes.CreateSandbox | dict[str, Any] | None=None, session_id: str | None=None, resume: str | None=None, fork: bool | None=None, close_sandbox: bool | None=None, agent: _runs.AgentSpec | dict[str, Any] | None=None, prompt: str | None=None, prompt_file: str | None=None, prompt_args: dict[str, str | int | float | bool] | None=None, name: str | None=None, max_iterations: int | None=None, completion_signal: str | list[str] | None=None, idle_timeout_seconds: float | None=None, completion_timeout_seconds: float | None=None, output: _runs.OutputSpec | dict[str, Any] | None=None, max_tokens: int | None=None, rate_limit_wait_seconds: float | None=None, branch_strategy: Literal['branch', 'merge-to-head'] | None=None, merge_anyway: bool | None=None) -> _runs.RunInfo:
+    def run_start(self, *, sandbox_id: str | None=None, sandbox: _sandboxes.CreateSandbox | dict[str, Any] | None=None, session_id: str | None=None, resume: str | None=None, fork: bool | None=None, close_sandbox: bool | None=None, agent: _runs.AgentSpec | dict[str, Any] | None=None, prompt: str | None=None, prompt_file: str | None=None, prompt_args: dict[str, str | int | float | bool] | None=None, name: str | None=None, max_iterations: int | None=None, completion_signal: str | list[str] | None=None, idle_timeout_seconds: float | None=None, completion_timeout_seconds: float | None=None, output: _runs.OutputSpec | dict[str, Any] | None=None, max_tokens: int | None=None, max_cost_usd: float | None=None, timeout_seconds: float | None=None, labels: dict[str, str] | None=None, rate_limit_wait_seconds: float | None=None, branch_strategy: Literal['branch', 'merge-to-head'] | None=None, merge_anyway: bool | None=None) -> _runs.RunInfo:
         'Gives a prompt to an agent. The run goes on when the caller disconnects.'
-        return self._portal.run(self._async.run_start(sandbox_id=sandbox_id, sandbox=sandbox, session_id=session_id, resume=resume, fork=fork, close_sandbox=close_sandbox, agent=agent, prompt=prompt, prompt_file=prompt_file, prompt_args=prompt_args, name=name, max_iterations=max_iterations, completion_signal=completion_signal, idle_timeout_seconds=idle_timeout_seconds, completion_timeout_seconds=completion_timeout_seconds, output=output, max_tokens=max_tokens, rate_limit_wait_seconds=rate_limit_wait_seconds, branch_strategy=branch_strategy, merge_anyway=merge_anyway))
+        return self._portal.run(self._async.run_start(sandbox_id=sandbox_id, sandbox=sandbox, session_id=session_id, resume=resume, fork=fork, close_sandbox=close_sandbox, agent=agent, prompt=prompt, prompt_file=prompt_file, prompt_args=prompt_args, name=name, max_iterations=max_iterations, completion_signal=completion_signal, idle_timeout_seconds=idle_timeout_seconds, completion_timeout_seconds=completion_timeout_seconds, output=output, max_tokens=max_tokens, max_cost_usd=max_cost_usd, timeout_seconds=timeout_seconds, labels=labels, rate_limit_wait_seconds=rate_limit_wait_seconds, branch_strategy=branch_strategy, merge_anyway=merge_anyway))
 
     def run_wait(self, *, run_id: str, timeout_ms: int | None=None) -> _runs.RunInfo:
         'Waits for a run to end.'
@@ -226,6 +227,10 @@ class BlockingMethods(Twin):
     def run_undo(self, *, run_id: str) -> _runs.Undone:
         "Puts the sandbox's files and branch back as they were before a run."
         return self._portal.run(self._async.run_undo(run_id=run_id))
+
+    def usage_get(self, *, by: Literal['day', 'model', 'repository', 'label', 'user'] | None=None, since: str | None=None, until: str | None=None, user: str | None=None, labels: dict[str, str] | None=None) -> _usage.UsageReport:
+        'Totals the tokens and the cost of runs, also of those that have been deleted.'
+        return self._portal.run(self._async.usage_get(by=by, since=since, until=until, user=user, labels=labels))
 
     def terminal_open(self, *, sandbox_id: str, agent: _runs.AgentSpec | dict[str, Any] | None=None, prompt: str | None=None, env: dict[str, str] | None=None, rows: int | None=None, columns: int | None=None) -> _terminals.TerminalInfo:
         "Starts an agent's own interface, or bash, on a terminal. It is closed if unread for 30 seconds."

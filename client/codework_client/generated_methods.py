@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from codework_protocol import base as _base, events as _events, files as _files, methods as _methods, projects as _projects, runs as _runs, sandboxes as _sandboxes, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools
+from codework_protocol import base as _base, events as _events, files as _files, methods as _methods, projects as _projects, runs as _runs, sandboxes as _sandboxes, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools, usage as _usage
 
 from .caller import Caller
 
@@ -570,6 +570,9 @@ class Methods(Caller):
         completion_timeout_seconds: float | None = None,
         output: _runs.OutputSpec | dict[str, Any] | None = None,
         max_tokens: int | None = None,
+        max_cost_usd: float | None = None,
+        timeout_seconds: float | None = None,
+        labels: dict[str, str] | None = None,
         rate_limit_wait_seconds: float | None = None,
         branch_strategy: Literal['branch', 'merge-to-head'] | None = None,
         merge_anyway: bool | None = None,
@@ -593,6 +596,9 @@ class Methods(Caller):
             "completionTimeoutSeconds": completion_timeout_seconds,
             "output": output,
             "maxTokens": max_tokens,
+            "maxCostUsd": max_cost_usd,
+            "timeoutSeconds": timeout_seconds,
+            "labels": labels,
             "rateLimitWaitSeconds": rate_limit_wait_seconds,
             "branchStrategy": branch_strategy,
             "mergeAnyway": merge_anyway,
@@ -680,6 +686,24 @@ class Methods(Caller):
         """Puts the sandbox's files and branch back as they were before a run."""
         return await self.call(_methods.RUN_UNDO, {
             "runId": run_id,
+        })
+
+    async def usage_get(
+        self,
+        *,
+        by: Literal['day', 'model', 'repository', 'label', 'user'] | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        user: str | None = None,
+        labels: dict[str, str] | None = None,
+    ) -> _usage.UsageReport:
+        """Totals the tokens and the cost of runs, also of those that have been deleted."""
+        return await self.call(_methods.USAGE_GET, {
+            "by": by,
+            "since": since,
+            "until": until,
+            "user": user,
+            "labels": labels,
         })
 
     async def terminal_open(

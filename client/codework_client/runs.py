@@ -40,6 +40,9 @@ class RunOptions(TypedDict, total=False):
     completion_timeout_seconds: float | None
     output: OutputSpec | dict[str, Any] | None
     max_tokens: int | None
+    max_cost_usd: float | None
+    timeout_seconds: float | None
+    labels: dict[str, str] | None
     rate_limit_wait_seconds: float | None
     session_id: str | None
     resume: str | None

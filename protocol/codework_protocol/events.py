@@ -19,7 +19,7 @@ TYPES = {
     "tool.call": "The agent called the tool `name` with `input`, as `callId`.",
     "tool.result": "The call `callId` gave `text`, or failed if `isError`. `change` is the file it wrote.",
     "stderr": "A CLI agent wrote `text` to its standard error.",
-    "usage": "The agent used tokens: `usage`.",
+    "usage": "The agent used tokens: `usage`, of `model` if that is known.",
     "notice": "A warning or a remark from the daemon, in `text`.",
     "iteration.ended": "The run's `iteration` ended.",
     "run.ended": "The run ended with `status`, and `text` if it failed. It is the last event of a run.",
@@ -33,6 +33,9 @@ class Usage(Result, kw_only=True):
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     cost_usd: float | None = None
+    """Of the tokens that have a price. Null if none has."""
+    unpriced_tokens: int = 0
+    """Those whose price is unknown, and which `costUsd` therefore leaves out."""
 
 
 class FileChange(Result, kw_only=True):
@@ -64,6 +67,7 @@ class Event(Result, kw_only=True, omit_defaults=True):
     is_error: bool | None = None
     change: FileChange | None = None
     usage: Usage | None = None
+    model: str | None = None
     exit_code: int | None = None
     status: str | None = None
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import events, files, projects, runs, sandboxes, server, snapshots, terminals, tools
+from . import events, files, projects, runs, sandboxes, server, snapshots, terminals, tools, usage
 from .base import NoParams, Nothing
 from .method import Method, Notification
 
@@ -102,6 +102,8 @@ RUN_PATCH = Method("run.patch", runs.ReadPatch, runs.PatchPiece,
     "A piece of what `run.diff` gives, for a patch of any size.", repeatable=True)
 RUN_UNDO = Method("run.undo", runs.RunRef, runs.Undone,
     "Puts the sandbox's files and branch back as they were before a run.")
+USAGE_GET = Method("usage.get", usage.GetUsage, usage.UsageReport,
+    "Totals the tokens and the cost of runs, also of those that have been deleted.", repeatable=True)
 
 TERMINAL_OPEN = Method("terminal.open", terminals.OpenTerminal, terminals.TerminalInfo,
     "Starts an agent's own interface, or bash, on a terminal. It is closed if unread for 30 seconds.")

@@ -93,6 +93,12 @@ class StartRun(Params, kw_only=True):
     """A structured answer to take from what the agent says."""
     max_tokens: Positive | None = None
     """The run fails once it has used more, counting input, output and cache."""
+    max_cost_usd: Annotated[float, Meta(gt=0, le=10**9)] | None = None
+    """The run fails once it has cost more. It is refused if the agent's cost cannot be followed."""
+    timeout_seconds: Seconds | None = None
+    """The run fails if the agent is still at work this long after the start."""
+    labels: Annotated[dict[Text, str], Meta(max_length=64)] = {}
+    """For `usage.get` to total by."""
     rate_limit_wait_seconds: Annotated[float, Meta(ge=0, le=10**9)] = 0
     """How long in all to wait out rate limits and go on, before the run fails."""
     branch_strategy: Literal["branch", "merge-to-head"] = "branch"
@@ -119,7 +125,7 @@ class RunError(Result, kw_only=True):
     kind: str
     """`authentication`, `rate_limit`, `idle_timeout`, `out_of_memory`, `agent_not_installed`,
     `agent_failed`, `interrupted`, `prompt_failed`, `invalid_output`, `token_limit`, `turn_limit`,
-    `context_full`, `output_limit`, or the kind of an error such as `merge_failed`."""
+    `cost_limit`, `time_limit`, `context_full`, `output_limit`, or an error's kind, as `merge_failed`."""
     message: str
 
 
@@ -133,6 +139,9 @@ class RunInfo(Result, kw_only=True):
     name: str | None = None
     agent: str = ""
     """The agent's kind."""
+    labels: dict[str, str] = {}
+    user: str | None = None
+    """Who started it."""
     prompt_preview: str = ""
     """How the prompt begins."""
     iterations: list[Iteration] = []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Struct, field
@@ -80,6 +80,18 @@ class Plugins(Section):
     """Variables that plugin commands need, and that workers would not get because they look like secrets."""
 
 
+Dollars = Annotated[float, msgspec.Meta(ge=0, le=10**9)]
+
+
+class Price(Section):
+    """US dollars for a million tokens. The cache costs as much as other input, unless it has a price."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
 class Config(Section):
     version: int = FORMAT_VERSION
     server: Server = field(default_factory=Server)
@@ -87,6 +99,8 @@ class Config(Section):
     policy: Policy = field(default_factory=Policy)
     retention: Retention = field(default_factory=Retention)
     plugins: Plugins = field(default_factory=Plugins)
+    prices: dict[str, Price] = {}
+    """By the model's name."""
 
 
 def load_config(home: Path) -> Config:

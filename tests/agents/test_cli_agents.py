@@ -15,12 +15,14 @@ from tests.rigs.repositories import git
 
 from .model import KEY, Call, Failure, ModelServer, Reply, bash
 from .real_agents import agent_options
-from .steps import DONE, committing, events_of, subjects, until
+from .steps import DONE, committing, events_of, eventually, subjects, until
 
 MODEL = "claude-opus-4-7"
 AGENTS = {
     "claude-code": lambda url: claude_code(MODEL, base_url=url, effort="low", env={"ANTHROPIC_API_KEY": KEY}),
-    "codex": lambda url: codex("gpt-test", base_url=f"{url}/v1", effort="low", env={"OPENAI_API_KEY": KEY}),
+    "codex": lambda url: codex(
+        "gpt-6.2-sol", base_url=f"{url}/v1", effort="low", env={"OPENAI_API_KEY": KEY}
+    ),
     "pi": lambda url: pi(f"anthropic/{MODEL}", base_url=url, effort="low", env={"ANTHROPIC_API_KEY": KEY}),
     "opencode": lambda url: opencode(
         f"anthropic/{MODEL}", base_url=f"{url}/v1", env={"ANTHROPIC_API_KEY": KEY}
@@ -83,7 +85,7 @@ async def test_success_then_resume_and_a_fork_elsewhere(client, container, model
         second = await sandbox.run("More", agent=agent, resume=first.run_id, max_iterations=2, check=True)
         assert "first-answer" in model.requests[0].text
         assert (second.completion_signal, second.usage.input_tokens, second.commits) == (DONE, 100, [])
-        assert (second.usage.cost_usd or 0) <= (first.usage.cost_usd or 0)
+        assert second.usage.cost_usd == pytest.approx(first.usage.cost_usd / 2) != 0
 
     async with container("agent/other") as sandbox:
         model.script(Reply("third-answer"))
@@ -104,6 +106,27 @@ async def test_a_refused_key_after_a_commit_and_an_edit(client, container, model
         if event.change
     ]
     assert changes == [("hello", "bye")] * bool(EDITS[agent.kind])
+
+
+@pytest.mark.parametrize("kind", ["claude-code", "codex", "gemini"])
+async def test_a_cancelled_run_has_a_cost_and_the_next_does_not_repeat_it(container, model, kind):
+    agent = AGENTS[kind](model.url)
+    if kind == "codex":
+        agent.model = None
+    model.script(Reply(calls=[bash("true")]), Reply("Hm", hangs=True), Reply("Back."))
+
+    async def asked_again():
+        return len(model.requests) == 2
+
+    async with container() as sandbox:
+        run = await sandbox.start_run("Go", agent=agent)
+        await eventually(asked_again)
+        if kind == "claude-code":
+            await until(run, "usage")
+        used = (await run.cancel()).usage
+        assert (used.input_tokens, used.unpriced_tokens) == (100, 0) and used.cost_usd > 0
+        used = (await sandbox.run("On", agent=agent, resume=run.id, check=True)).usage
+        assert (used.input_tokens, used.unpriced_tokens) == (100, 0) and used.cost_usd > 0
 
 
 async def test_a_megabyte_prompt(container, model, agent):

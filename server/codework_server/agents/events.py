@@ -21,8 +21,9 @@ def tool_result(call_id: str, content: Any, failed: bool) -> Event:
     return Event(type="tool.result", call_id=str(call_id), text=str(content or ""), is_error=failed)
 
 
-def used(usage: Usage) -> Event:
-    return Event(type="usage", usage=usage)
+def used(usage: Usage, model: str | None = None) -> Event:
+    """Without `model`, it is the one named last, or else the agent's `model` option."""
+    return Event(type="usage", usage=usage, model=model)
 
 
 def notice(text: str) -> Event:

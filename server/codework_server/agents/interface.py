@@ -28,6 +28,10 @@ class Agent(ABC):
     """It can continue a conversation."""
     counts_tokens = False
     """It records `usage` events."""
+    counts_late = False
+    """It does so only as it ends, for all its model calls together."""
+    model: str | None = None
+    """The exact name of its model, if that is known before it starts."""
 
     def __init__(self, spec: AgentSpec) -> None:
         """Raises `InvalidParams` for options that cannot work."""

@@ -23,6 +23,8 @@ class Reading(Struct, omit_defaults=True):
     retry_at: float | None = None
     total: Usage = field(default_factory=Usage)
     """For an agent that reports running totals: the last one, carried over when it resumes."""
+    pending: Usage | None = None
+    """A total that it reported without naming the model."""
     counted: Usage = field(default_factory=Usage)
     """The sum of the `usage` events so far."""
     mark: str | None = None
@@ -52,6 +54,8 @@ class AttemptState(Struct, kw_only=True):
     held: dict[str, str] = field(default_factory=dict)
     """By type of event, text that may be the start of a secret."""
     reading: Reading = field(default_factory=Reading)
+    estimated: Usage = field(default_factory=Usage)
+    """What the agent has reported with no cost, as the run priced it."""
     signal: str | None = None
     acted: bool = False
     """The agent has said or done something."""

@@ -11,6 +11,7 @@ def add(first: Usage, second: Usage) -> Usage:
         cache_read_tokens=first.cache_read_tokens + second.cache_read_tokens,
         cache_write_tokens=first.cache_write_tokens + second.cache_write_tokens,
         cost_usd=None if unpriced else (first.cost_usd or 0) + (second.cost_usd or 0),
+        unpriced_tokens=first.unpriced_tokens + second.unpriced_tokens,
     )
 
 

@@ -21,6 +21,7 @@ SECTIONS = {
         ("logs", "runs:logs", "Show what happened in a run."),
         ("cancel", "runs:cancel", "Stop a run."),
         ("undo", "runs:undo", "Take a run back."),
+        ("usage", "usage:usage", "Total the tokens and the cost of runs."),
         ("tool", "tools:app", "List the built-in agent's tools, and try one."),
     ],
     "Sandboxes": [

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import math
 import os
 import signal
 import sys
@@ -52,7 +53,8 @@ async def run(
     copy_out: Annotated[list[str] | None, option("[THERE:]HERE", "Copy one out afterwards.")] = None,
     session: Annotated[str | None, option("ID", "Continue this conversation; it is made if new.")] = None,
     fork: Annotated[bool, flag("--fork", "Continue a copy of the session.")] = False,
-    name: Annotated[str | None, option("TEXT", "A label for the run.")] = None,
+    name: Annotated[str | None, option("TEXT", "A name for the run.")] = None,
+    label: Annotated[list[str] | None, option("KEY=VALUE", "A label for `codework usage`.")] = None,
     output_tag: Annotated[str | None, option("TAG", "Take a structured answer from this tag.")] = None,
     output_schema: Annotated[Path | None, option("FILE", "A JSON Schema for that answer.")] = None,
     detach: Annotated[bool, flag("--detach", "Print the run's id, and leave it running.")] = False,
@@ -76,6 +78,11 @@ async def run(
         float, _limit("SECONDS", "Stop an agent that finished but hangs.", min=0.001)
     ] = 60,
     max_tokens: Annotated[int | None, _limit("N", "Fail past this many tokens.", min=1)] = None,
+    max_cost: Annotated[
+        float | None,
+        option("DOLLARS", "Fail past this cost.", "--max-cost-usd", "--max-cost", section="When it ends"),
+    ] = None,
+    timeout: Annotated[float | None, _limit("SECONDS", "Fail after this long in all.", min=0.001)] = None,
     rate_limit_wait: Annotated[float, _limit("SECONDS", "How long to wait out rate limits.", min=0)] = 0,
 ) -> int:
     """Give a prompt to an agent, and stream its work. By default: builtin, in a new memory sandbox.
@@ -84,6 +91,8 @@ async def run(
     codework run "Fix the typos in the docs" --copy-in .
     codework run -a claude-code -d docker -b agent/fix-42 --prompt-file task.md
     """
+    if max_cost is not None and not 0 < max_cost < math.inf:
+        raise InvalidParams("--max-cost-usd must be a number above 0.")
     if (detach and copy_out) or (merge and (copy_in or copy_out)):
         raise InvalidParams("--copy-out cannot go with --detach, nor either copy with --merge-to-head.")
     params = StartRun(
@@ -99,6 +108,9 @@ async def run(
         completion_timeout_seconds=completion_timeout,
         output=_output_spec(output_tag, output_schema),
         max_tokens=max_tokens,
+        max_cost_usd=max_cost,
+        timeout_seconds=timeout,
+        labels=choices.pairs(label, "--label"),
         rate_limit_wait_seconds=rate_limit_wait,
         branch_strategy="merge-to-head" if merge else "branch",
         merge_anyway=merge_anyway,

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import typer
 
-from codework_protocol.events import Event
+from codework_protocol.events import Event, Usage
 from codework_protocol.runs import Commit, RunInfo
 from codework_protocol.transcript import Transcript
 
@@ -60,7 +60,7 @@ def summary(run: RunInfo) -> Iterator[str]:
     given = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
     facts = [f"{(run.ended_at or run.started_at) - run.started_at:.1f} s"] * (run.ended_at is not None)
     facts += [f"{given:,} tokens in and {usage.output_tokens:,} out"] * bool(given)
-    facts += [f"${usage.cost_usd:.2f}"] if usage.cost_usd else []
+    facts += [cost] if usage.cost_usd and (cost := cost_text(usage)) else []
     yield f"Run {run.run_id} {run.status}{': ' * bool(facts)}{', '.join(facts)}."
     if run.output is not None:
         yield f"Output: {msgspec.json.encode(run.output).decode()}"
@@ -80,6 +80,13 @@ def summary(run: RunInfo) -> Iterator[str]:
         yield f"See it with: codework diff --run {run.run_id}"
         if not (run.branch or run.in_place):
             yield f"Apply it with: codework apply --run {run.run_id}"
+
+
+def cost_text(usage: Usage) -> str | None:
+    if usage.cost_usd is None:
+        return "unknown" if usage.unpriced_tokens else None
+    digits = 4 if 0 < usage.cost_usd < 0.1 else 2
+    return f"${usage.cost_usd:,.{digits}f}" + " + unknown" * bool(usage.unpriced_tokens)
 
 
 def commit_lines(commits: list[Commit], branch: str | None) -> Iterator[str]:

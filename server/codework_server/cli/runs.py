@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+from datetime import timedelta
 from typing import Annotated
 
 import typer
@@ -9,12 +11,27 @@ import typer
 from codework_client import Client
 from codework_protocol import methods
 from codework_protocol.errors import RunNotFound
+from codework_protocol.runs import RunInfo
 
 from .completion import run_ids, sandbox_ids
 from .frame import calls_daemon
 from .options import JsonOption, RunArgument, option
 from .output import age_text, print_json, print_table, printable, warn
-from .run_display import EventPrinter, summary
+from .run_display import EventPrinter, cost_text, summary
+
+_HEADINGS = (
+    "RUN",
+    "STATUS",
+    "AGENT",
+    "SANDBOX",
+    "SESSION",
+    "BRANCH",
+    "AGE",
+    "TIME",
+    "TOKENS",
+    "COST",
+    "NAME",
+)
 
 
 @calls_daemon
@@ -38,16 +55,24 @@ async def runs(
     rows = [
         (
             *(run.run_id, run.status + (f" ({run.error.kind})" if run.error else ""), run.agent),
-            *(run.sandbox_id, run.session_id, age_text(run.started_at), run.name or run.prompt_preview[:50]),
+            *(run.sandbox_id, run.session_id, run.branch, age_text(run.started_at), *_spent(run)),
+            run.name or run.prompt_preview[:50],
         )
         for run in page.runs
     ]
     if rows:
-        print_table(("RUN", "STATUS", "AGENT", "SANDBOX", "SESSION", "AGE", "NAME"), rows)
+        print_table(_HEADINGS, rows)
     else:
         warn("no runs")
     if page.next_cursor is not None:
         warn(f"these are the newest {limit}; --limit shows more")
+
+
+def _spent(run: RunInfo) -> tuple[str, str | None, str | None]:
+    used = run.usage
+    tokens = used.input_tokens + used.output_tokens + used.cache_read_tokens + used.cache_write_tokens
+    took = timedelta(seconds=round(max((run.ended_at or time.time()) - run.started_at, 0)))
+    return str(took), f"{tokens:,}" if tokens else None, cost_text(used)
 
 
 @calls_daemon

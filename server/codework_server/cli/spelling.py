@@ -13,6 +13,7 @@ _SPELLINGS = {
     "idleTimeoutSeconds": "--idle-timeout",
     "keepInstalled": "--keep-installed",
     "login": "--login",
+    "maxCostUsd": "--max-cost-usd",
     "maxOutputTokens": "--max-output-tokens",
     "maxTokens": "--max-tokens",
     "maxTurns": "--max-turns",
@@ -25,6 +26,7 @@ _SPELLINGS = {
     "run.list": "`codework runs`",
     "sandbox.list": "`codework sandbox ls`",
     "snapshot.list": "`codework snapshot ls`",
+    "timeoutSeconds": "--timeout",
     "userSettings": "--user-settings",
 }
 

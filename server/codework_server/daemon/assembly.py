@@ -28,6 +28,7 @@ from ..rpc.handlers.sessions import SessionHandlers
 from ..rpc.handlers.snapshots import SnapshotHandlers
 from ..rpc.handlers.terminals import TerminalHandlers
 from ..rpc.handlers.tools import ToolHandlers
+from ..rpc.handlers.usage import UsageHandlers
 from ..runs.artifacts import Artifacts
 from ..runs.lifecycle import Lifecycle
 from ..runs.patches import Patches
@@ -47,6 +48,7 @@ from ..store.runs import RunTable
 from ..store.sandboxes import SandboxTable
 from ..store.schema import MIGRATIONS
 from ..store.sessions import SessionTable
+from ..store.usage import UsageTable
 from ..tasks import Tasks
 from ..tools.calls import ToolCalls
 from ..tools.toolbox import Toolbox
@@ -100,6 +102,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         toolbox = Toolbox(home, config.plugins.tools)
         agents = AgentCatalog(config.policy, toolbox, config.retention.run_spool_bytes)
         run_table, artifacts = RunTable(database, holders.me), Artifacts(home)
+        usage_table = UsageTable(database)
         patches = Patches(registry, snapshots, artifacts)
         preparer = Preparer(config, registry, sessions, execs, agents, run_table, run_events, artifacts)
         lifecycle = Lifecycle(registry, execs, sessions.table, patches, artifacts)
@@ -121,6 +124,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
             SnapshotHandlers(registry, snapshots),
             EventHandlers(registry, run_events),
             RunHandlers(runs, patches, Undo(runs, run_table, registry, snapshots, patches)),
+            UsageHandlers(usage_table),
             TerminalHandlers(terminals),
             ToolHandlers(toolbox, ToolCalls(toolbox, registry, sessions, execs)),
         ):

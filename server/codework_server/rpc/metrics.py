@@ -14,6 +14,7 @@ from prometheus_client.registry import Collector
 from codework_shell.runtime.total import total
 
 from ..in_flight import Budget
+from ..runs.budget import Accounts
 from ..runs.supervisor import Supervisor
 from ..sandboxes.service.registry import Registry
 from ..sandboxes.virtual.workers.pool import Pool
@@ -52,12 +53,26 @@ class Metrics(Collector):
         yield sandboxes
         yield from _of_workers(registry.catalog.pool)
         yield GaugeMetricFamily("codework_runs", "Runs going on.", len(self._runs.live))
+        yield from _of_models(self._runs.accounts)
         yield GaugeMetricFamily("codework_calls_in_flight", "Calls being served.", counters.in_flight)
         yield GaugeMetricFamily("codework_bytes_in_flight", "Held of `inFlightBytes`.", self._budget.used)
         yield GaugeMetricFamily("codework_memory_bytes", "Held of `totalMemoryBytes`.", total.used())
         yield GaugeMetricFamily("codework_memory_limit_bytes", "`totalMemoryBytes`.", total.limit)
         yield GaugeMetricFamily("codework_connections", "Open WebSocket connections.", counters.connections)
         yield GaugeMetricFamily("codework_tasks", "Tasks on the event loop.", len(asyncio.all_tasks()))
+
+
+def _of_models(accounts: Accounts) -> Iterator[Metric]:
+    tokens = CounterMetricFamily("codework_tokens", "Tokens that runs used.", labels=["model", "kind"])
+    cost = CounterMetricFamily("codework_cost_usd", "What those with a price cost.", labels=["model"])
+    unpriced = CounterMetricFamily("codework_unpriced_tokens", "Those with no price.", labels=["model"])
+    for model, totals in accounts.totals.items():
+        for kind in ("input", "output", "cache_read", "cache_write"):
+            tokens.add_metric([model, kind], totals[f"{kind}_tokens"])
+        if totals["cost_usd"] or not totals["unpriced_tokens"]:
+            cost.add_metric([model], totals["cost_usd"])
+        unpriced.add_metric([model], totals["unpriced_tokens"])
+    yield from (tokens, cost, unpriced)
 
 
 def _of_workers(pool: Pool | None) -> Iterator[Metric]:

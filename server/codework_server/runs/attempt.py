@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from codework_protocol.events import Event, Usage
+from codework_protocol.events import Event
 from codework_protocol.runs import StartRun
 
 from ..agents.conversations import Conversation
 from ..agents.failures import RunFailure
 from ..agents.interface import Agent, Attempt
 from ..agents.state import AttemptState
-from ..agents.usage import add
 from ..sandboxes.service.handle import SandboxHandle
-from .budget import check_budget
+from .budget import Meter
 from .journal import Journal
 
 _STREAMS = ("text", "stderr")
@@ -26,16 +25,20 @@ class SupervisedAttempt(Attempt):
         self,
         state: AttemptState,
         params: StartRun,
+        meter: Meter,
         journal: Journal,
         handle: SandboxHandle,
         conversation: Conversation,
     ) -> None:
         super().__init__(state, handle, conversation)
-        self._params, self._journal = params, journal
+        self._params, self._meter, self._journal = params, meter, journal
+        self._each_call = False
+        """A `usage` event is that of one model call."""
         self._timer: asyncio.Timeout | None = None
 
     async def supervise(self, agent: Agent) -> None:
         """Lets the agent work for as long as it shows signs of life."""
+        self._each_call = not agent.counts_late
         try:
             async with asyncio.timeout(self._patience()) as self._timer:
                 await agent.work(self)
@@ -93,13 +96,14 @@ class SupervisedAttempt(Attempt):
         await self.record()
 
     async def record(self, *events: Event) -> None:
+        events = tuple(self._priced(events))
         for event in events:
             self._observe(event)
         self.alive()
         await self._journal.record(*[shown for event in events for shown in self._hold_back(event)])
         self.alive()
         if self._timer is not None and not self.state.reading.finished:
-            check_budget(self._params, self._journal.info.usage)
+            self._meter.check()
 
     async def end(self) -> None:
         self._heard(self.state.watch.end_of_message())
@@ -114,17 +118,17 @@ class SupervisedAttempt(Attempt):
         elif event.type in ("tool.call", "tool.result"):
             state.acted, state.in_tool = True, event.type == "tool.call"
             self._heard(state.watch.end_of_message())
-        elif event.usage is not None:
-            self._count(event.usage)
 
     def _heard(self, signal: str | None) -> None:
         if signal and not self.state.signal:
             self.state.signal = self._journal.info.completion_signal = signal
 
-    def _count(self, usage: Usage) -> None:
-        info = self._journal.info
-        info.usage = add(info.usage, usage)
-        info.iterations[-1].usage = add(info.iterations[-1].usage, usage)
+    def _priced(self, events: Iterable[Event]) -> Iterator[Event]:
+        for event in events:
+            if event.usage is None:
+                yield event
+            elif not self._journal.progress.metered:
+                yield self._meter.count(event.model, event.usage, self._each_call)
 
     def _hold_back(self, event: Event) -> Iterator[Event]:
         """A secret may be split between two pieces of a stream."""

@@ -23,7 +23,6 @@ from ..agents.state import AttemptState
 from ..sandboxes.service.handle import SandboxHandle
 from . import structured_output
 from .attempt import SupervisedAttempt
-from .budget import check_budget
 from .run import Run
 
 FIRST_RATE_LIMIT_WAIT = 15
@@ -39,7 +38,7 @@ _GO_ON = "You were interrupted by a rate limit. Go on with the task from where y
 
 class Iterations:
     def __init__(self, run: Run, handle: SandboxHandle, conversation: Conversation) -> None:
-        self._journal, self._agent = run.journal, run.agent
+        self._journal, self._agent, self._meter = run.journal, run.agent, run.meter
         self._handle, self._conversation = handle, conversation
         self._template, self._params = run.request.template, run.params
         self._info, self._progress = run.info, run.progress
@@ -68,7 +67,7 @@ class Iterations:
         return bool(self._info.completion_signal) or len(self._info.iterations) >= self._params.max_iterations
 
     async def _begin(self) -> None:
-        check_budget(self._params, self._info.usage)
+        self._meter.check()
         self._info.iterations.append(Iteration(number=len(self._info.iterations) + 1))
         await self._plan(Event(type="iteration.started"), self._progress.continuing)
 
@@ -86,7 +85,9 @@ class Iterations:
         await self._journal.record(why)
 
     def _new_attempt(self, state: AttemptState) -> SupervisedAttempt:
-        return SupervisedAttempt(state, self._params, self._journal, self._handle, self._conversation)
+        return SupervisedAttempt(
+            state, self._params, self._meter, self._journal, self._handle, self._conversation
+        )
 
     async def _attempt(self) -> AttemptState:
         state = self._progress.attempt
@@ -154,7 +155,7 @@ class Iterations:
         except structured_output.InvalidOutput as fault:
             if self._progress.output_retries >= spec.max_retries:
                 raise RunFailure("invalid_output", str(fault)) from None
-            check_budget(self._params, self._info.usage)
+            self._meter.check()
             self._progress.output_retries += 1
             followup = f"Your last answer could not be used. {fault}\n{structured_output.request(spec)}"
             await self._plan(notice(f"{fault} Asking again."), self._agent.remembers, followup)

@@ -21,6 +21,7 @@ from codework_protocol.transcript import Transcript
 from ..store.events import RunEvents
 from ..store.logs import take_excerpt
 from ..store.runs import RunTable, RunUpdate
+from ..store.usage import ledger_entries
 from .progress import Progress
 from .redaction import Redactor
 from .speech import SpeechFile
@@ -176,7 +177,8 @@ class Journal:
             for event, piece in zip(batch, shown, strict=True):
                 stored.append(take_excerpt(event, piece, name, at) if name else (event, None))
                 at += len(piece)
-            await self._events.append(self.info.run_id, stored, update)
+            spent = ledger_entries(self.info, self.progress.repository_root, batch)
+            await self._events.append(self.info.run_id, stored, [*update, spent])
         except Exception:
             self._unwritten[:0] = batch
             self.progress.log_size = offset

@@ -21,20 +21,23 @@ from codework_protocol.events import Event
 
 from ..agents.conversations import Conversation
 from ..agents.events import notice
+from ..agents.failures import RunFailure
 from ..agents.usage import tokens
+from ..prices import load_price_list
 from ..sandboxes.service.entry import Entry
 from ..sandboxes.service.execs import Execs
 from ..sandboxes.service.handle import SandboxHandle
 from ..sandboxes.service.registry import Registry
 from ..store.sessions import SessionTable
 from .artifacts import Artifacts
-from .budget import overspent
 from .closing import close_sandbox
 from .iterations import Iterations
 from .patches import Patches
 from .run import Run
 
 _RETRY_SECONDS = 2
+_CATCH_UP_SECONDS = 10
+"""For a new daemon to find out that an agent finished in time while no daemon ran."""
 
 log = logging.getLogger(__name__)
 
@@ -71,8 +74,10 @@ class Lifecycle:
             iterations = Iterations(run, handle, conversation)
             run.journal.redactor.learn(entry.params.env)
             self._patches.keep_snapshot(run, entry, held)
+            if run.agent.counts_tokens or run.progress.metered:
+                await load_price_list()
             if run.progress.stage == "working":
-                await run.step(run.until_stopped(self._work(run, handle, iterations, held)))
+                await run.step(run.until_stopped(self._work_in_time(run, handle, iterations, held)))
                 run.progress.stage = "collecting"
             await run.step(run.journal.record())
             await run.step(iterations.stop())
@@ -98,6 +103,21 @@ class Lifecycle:
         if not run.is_in(entry):
             raise SandboxNotFound(f"The run's sandbox {entry.id!r} is gone, and another has its id.")
         return entry
+
+    async def _work_in_time(
+        self, run: Run, handle: SandboxHandle, iterations: Iterations, held: AsyncExitStack
+    ) -> None:
+        left = seconds = run.params.timeout_seconds
+        if seconds is not None:
+            left = max(run.info.started_at + seconds - time.time(), _CATCH_UP_SECONDS * run.progress.begun)
+        try:
+            async with asyncio.timeout(left) as limit:
+                await self._work(run, handle, iterations, held)
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            text = f"The agent was not done in {seconds:g} s, and was stopped. `timeoutSeconds` sets that."
+            raise RunFailure("time_limit", text) from None
 
     async def _work(
         self, run: Run, handle: SandboxHandle, iterations: Iterations, held: AsyncExitStack
@@ -146,10 +166,8 @@ class Lifecycle:
         info = run.info
         if run.progress.attempt is not None:  # Its sandbox was lost.
             run.journal.add(Event(type="iteration.ended"))
-        if (text := overspent(run.params, info.usage)) and not (
-            info.error and info.error.kind == "token_limit"
-        ):
-            run.journal.warn(f"{text} The agent reported them too late to be stopped.")
+        if (over := run.meter.overspent()) and not (info.error and info.error.kind == over.kind):
+            run.journal.warn(f"{over.message} The agent reported its tokens too late to be stopped.")
         info.status, info.ended_at, run.progress.attempt = run.progress.outcome, time.time(), None
         event = Event(type="run.ended", status=info.status, text=info.error.message if info.error else None)
         run.journal.add(event)

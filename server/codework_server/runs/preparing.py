@@ -31,6 +31,7 @@ from ..agents.conversations import Conversation, decode_stored
 from ..agents.failures import RunFailure
 from ..agents.interface import Agent, Attempt
 from ..config import Config
+from ..prices import Prices
 from ..sandboxes.driver import BRANCH, ISOLATED
 from ..sandboxes.service.entry import Entry
 from ..sandboxes.service.execs import Execs
@@ -41,6 +42,7 @@ from ..store.events import RunEvents
 from ..store.runs import RunTable
 from . import structured_output
 from .artifacts import Artifacts
+from .budget import Accounts
 from .iterations import MOVED
 from .journal import Journal
 from .progress import Progress, Request
@@ -61,6 +63,7 @@ class Preparer:
         events: RunEvents,
         artifacts: Artifacts,
     ) -> None:
+        self.accounts = Accounts(Prices(config.prices))
         self._config, self._registry, self._sessions, self._agents = config, registry, sessions, agents
         self._execs, self._table, self._events, self._artifacts = execs, table, events, artifacts
 
@@ -78,10 +81,7 @@ class Preparer:
         warnings = await agent.check(driver, capabilities)
         if params.fork and not agent.remembers:
             raise InvalidParams(f"The {params.agent.kind} agent keeps no conversation to fork.")
-        if params.max_tokens is not None and not agent.counts_tokens:
-            warnings.append(
-                f"The {params.agent.kind} agent reports no tokens, so `maxTokens` cannot stop it."
-            )
+        warnings += await self.accounts.check_caps(params, agent)
         request = Request(params, await self._read_template(params))
         warnings += await _check_prompt(request, BRANCH in capabilities)
         info = RunInfo(
@@ -91,10 +91,11 @@ class Preparer:
             session_id=None if params.fork else params.session_id or f"se-{secrets.token_hex(6)}",
             name=params.name,
             agent=params.agent.kind,
+            labels=params.labels,
             started_at=time.time(),
         )
         progress = Progress(continuing=params.session_id is not None, wants_answer=params.output is not None)
-        run = Run(self._journal(info, progress), request, agent)
+        run = Run(self._journal(info, progress), request, agent, self.accounts)
         await self._make(run, session, warnings)
         return run
 
@@ -116,7 +117,7 @@ class Preparer:
                 error = RunError(kind=failure.kind, message=failure.message)
         journal = self._journal(row.info, progress)
         progress.wants_answer = request.params.output is not None
-        run = Run(journal, request, agent or _Gone(request.params.agent))
+        run = Run(journal, request, agent or _Gone(request.params.agent), self.accounts)
         if agent is None:
             run.stop("failed", error)
         return run

@@ -41,6 +41,10 @@ class Progress(Struct, kw_only=True):
     last_commit: str = ""
     """The branch's tip before the run, and after its last iteration. Empty if it has no commits."""
     attempt: AttemptState | None = None
+    metered: bool = False
+    """The gateway counts the tokens, so the agent's own reports are ignored."""
+    model: str | None = None
+    """The last that used tokens."""
     output_retries: int = 0
     rate_limits: int = 0
     waited: float = 0

@@ -8,12 +8,14 @@ from collections.abc import Awaitable, Coroutine
 from typing import Any, Literal
 
 from codework_protocol.errors import CodeworkError
+from codework_protocol.events import Usage
 from codework_protocol.runs import RunError, RunInfo
 
 from ..agents.failures import RunFailure
 from ..agents.interface import Agent
 from ..sandboxes.service.entry import Entry
 from ..sandboxes.service.handle import SandboxHandle
+from .budget import Accounts, Meter
 from .journal import Journal
 from .progress import Request
 
@@ -24,9 +26,10 @@ log = logging.getLogger(__name__)
 
 
 class Run:
-    def __init__(self, journal: Journal, request: Request, agent: Agent) -> None:
+    def __init__(self, journal: Journal, request: Request, agent: Agent, accounts: Accounts) -> None:
         self.request, self.params, self.agent = request, request.params, agent
         self.journal, self.info, self.progress = journal, journal.info, journal.progress
+        self.meter = Meter(accounts, self.params, self.info, self.progress)
         self.entry: Entry | None = None
         self.knows_secrets = False
         """The redactor has all the sandbox's too. A run that was taken over must ask for them again."""
@@ -41,6 +44,10 @@ class Run:
             redactor.learn(handle.entry.params.env)
             redactor.learn(await handle.variables())
             self.knows_secrets = True
+
+    async def spend(self, model: str, usage: Usage) -> None:
+        """Counts a model call that was measured outside the agent."""
+        await self.journal.record(self.meter.count(model, usage))
 
     def stop(self, outcome: Literal["failed", "cancelled"], error: RunError | None = None) -> None:
         """Cancels the agent's work. It does nothing once that work is over."""

@@ -47,7 +47,7 @@ class Supervisor:
         output_bytes: int,
     ) -> None:
         self._preparer, self._lifecycle, self._table, self._holders = preparer, lifecycle, table, holders
-        self._events = events
+        self._events, self.accounts = events, preparer.accounts
         self._embedded, self._most_stdout = registry.embedded, min(STDOUT_CHARACTERS, output_bytes)
         self.live: dict[str, Run] = {}
         self._tasks = Tasks()

@@ -64,4 +64,40 @@ MIGRATIONS: list[Migration] = [
         "ALTER TABLE events ADD COLUMN excerpt BLOB",
         "ALTER TABLE events ADD COLUMN excerpt_bytes INTEGER NOT NULL DEFAULT 0",
     ),
+    (
+        """
+        CREATE TABLE usage (
+            run_id TEXT NOT NULL,
+            day TEXT NOT NULL,
+            model TEXT NOT NULL,
+            repository TEXT,
+            user TEXT,
+            labels TEXT NOT NULL,
+            input_tokens INTEGER NOT NULL,
+            output_tokens INTEGER NOT NULL,
+            cache_read_tokens INTEGER NOT NULL,
+            cache_write_tokens INTEGER NOT NULL,
+            unpriced_tokens INTEGER NOT NULL,
+            cost_usd REAL,
+            PRIMARY KEY (day, run_id, model)
+        ) WITHOUT ROWID
+        """,
+        """
+        INSERT OR IGNORE INTO usage
+        SELECT id, day, '', root, NULL, '{}', i, o, r, w, iif(cost, 0, i + o + r + w), nullif(cost, 0) FROM (
+            SELECT id, date(json_extract(info, '$.startedAt'), 'unixepoch') AS day,
+                json_extract(progress, '$.repository_root') AS root,
+                json_extract(info, '$.usage.inputTokens') AS i,
+                json_extract(info, '$.usage.outputTokens') AS o,
+                json_extract(info, '$.usage.cacheReadTokens') AS r,
+                json_extract(info, '$.usage.cacheWriteTokens') AS w,
+                json_extract(info, '$.usage.costUsd') AS cost
+            FROM (
+                SELECT id, iif(json_valid(CAST(info AS TEXT)), CAST(info AS TEXT), '{}') AS info,
+                    iif(json_valid(CAST(progress AS TEXT)), CAST(progress AS TEXT), '{}') AS progress
+                FROM runs
+            )
+        ) WHERE i + o + r + w > 0
+        """,
+    ),
 ]

@@ -56,6 +56,7 @@ class BuiltinAgent(Agent):
         super().__init__(spec)
         self._toolbox = toolbox
         self._choice = choose(spec, policy)
+        self.model = self._choice.name
         self._tools: dict[str, Tool] = {}
 
     async def secrets(self) -> Iterable[str]:
@@ -105,7 +106,7 @@ class _Loop:
             await self._conversation.add(reply.message)
             self._measure(reply.usage)
             self._attempt.state.reading.finished = not (calls or reply.cut_off)
-            await self._attempt.record(used(reply.usage))
+            await self._attempt.record(used(reply.usage, self._agent.model))
             for call in calls:
                 await self._call(call, reply.cut_off)
             if calls:
@@ -223,7 +224,7 @@ class _Loop:
             request = [Message("user", compaction.record(messages, max(most, 2000)))]
             ask = partial(self._model.reply, compaction.SYSTEM, request, [], lambda _: self._attempt.alive())
             reply = await self._with_retries(ask)
-            await self._attempt.record(used(reply.usage))
+            await self._attempt.record(used(reply.usage, self._agent.model))
             summary = reply.message.text
         except ContextFull:
             summary = ""

@@ -5,9 +5,12 @@ from __future__ import annotations
 import asyncio
 import zlib
 from collections.abc import Iterable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
-from codework_protocol.errors import CodeworkError
+from msgspec.structs import replace
+
+from codework_protocol.errors import CodeworkError, StorageFailed
+from codework_protocol.events import Event
 
 from ...sandboxes.interface import Exit, Output, StreamName, TrimsSpools
 from ...sandboxes.service.files import explained
@@ -17,7 +20,7 @@ from ..interface import Agent, Attempt
 from . import setup
 from .adapters import Adapter
 from .emulated import run_emulated
-from .spool import SpoolReader, in_batches
+from .spool import SpoolReader, checked, in_batches, records_in
 
 _NOT_RUNNABLE = (126, 127)
 _TRIM_BYTES = 4 * 1024 * 1024
@@ -33,6 +36,7 @@ class CliAgent(Agent):
         self.adapter, self._spool_bytes = adapter, spool_bytes
         self.remembers = adapter.export_script is not None
         self.counts_tokens = adapter.json_lines
+        self.counts_late = adapter.counts_late
         self._kind = adapter.spec.kind
 
     async def secrets(self) -> Iterable[str]:
@@ -189,6 +193,8 @@ class CliAgent(Agent):
         """Keeps the agent's transcript with the session, which outlives the sandbox."""
         conversation, key = attempt.conversation, attempt.handle.entry.key
         transcript = await self._export(attempt, conversation_id, folder)
+        if self.counts_late:
+            await self._count_the_rest(attempt, transcript)
         if not transcript and not attempt.state.acted:
             return  # It failed before there was a conversation to resume.
         total = attempt.state.reading.total
@@ -196,6 +202,23 @@ class CliAgent(Agent):
             conversation_id, conversation.session_id, key, transcript, total
         )
         await conversation.save_header(key)
+
+    async def _count_the_rest(self, attempt: Attempt, packed: bytes) -> None:
+        """An agent that was stopped has not reported its tokens, but its transcript has them."""
+        reading = replace(attempt.state.reading)
+
+        def read() -> list[Event]:
+            lines = zlib.decompress(packed).splitlines() if packed else []
+            return checked(self.adapter.unreported(records_in(lines), reading))
+
+        try:
+            events = await asyncio.to_thread(read)
+        except Exception as error:
+            await attempt.remark(f"The tokens in {self._kind}'s transcript could not be counted: {error!r}.")
+            return
+        attempt.state.reading = reading
+        with suppress(StorageFailed):  # They go with the next batch.
+            await attempt.record(*events)
 
     async def _export(self, attempt: Attempt, conversation_id: str, folder: str) -> bytes:
         compressor, packed = zlib.compressobj(1), bytearray()

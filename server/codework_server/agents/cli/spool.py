@@ -7,7 +7,7 @@ import codecs
 import json
 import logging
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
 from functools import reduce
 from typing import Any, TypeVar
 
@@ -104,9 +104,7 @@ class SpoolReader:
         if not isinstance(record, dict):
             return [self._noise(line.decode(errors="replace") + "\n")]
         try:
-            events = list(map(self._with_edit, self._adapter.parse(record, reading)))
-            # The agent's values went in unchecked, and whatever is stored must be readable.
-            events = msgspec.convert(msgspec.to_builtins(events), list[Event])
+            events = checked(map(self._with_edit, self._adapter.parse(record, reading)))
         except Exception as error:
             log.debug("an adapter failed on a record", exc_info=True)
             kind = str(record.get("type"))[:100]
@@ -120,6 +118,15 @@ class SpoolReader:
         elif event.type == "tool.result" and not (event.is_error or event.change):
             event.change = next((edit for call_id, edit in self._edits if call_id == event.call_id), None)
         return event
+
+
+def checked(events: Iterable[Event]) -> list[Event]:
+    """The agent's values went in unchecked, and whatever is stored must be readable."""
+    return msgspec.convert(msgspec.to_builtins(list(events)), list[Event])
+
+
+def records_in(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    return (record for record in map(_decode, lines) if isinstance(record, dict))
 
 
 def _decode(line: bytes) -> Any:

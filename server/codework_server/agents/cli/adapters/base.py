@@ -87,6 +87,8 @@ class Adapter(ABC):
     """False if a shell is enough, so that it runs in a virtual sandbox too."""
     json_lines: ClassVar[bool] = True
     """False if its stdout is simply what it says."""
+    counts_late: ClassVar[bool] = False
+    """It reports tokens only as it ends, for all its model calls together."""
 
     def __init__(self, spec: AgentSpec) -> None:
         """Raises `InvalidParams` for options that cannot work."""
@@ -97,6 +99,10 @@ class Adapter(ABC):
 
     def parse(self, record: dict[str, Any], reading: Reading) -> Iterable[Event]:
         """Turns one line of JSON into events."""
+        return ()
+
+    def unreported(self, transcript: Iterable[dict[str, Any]], reading: Reading) -> Iterable[Event]:
+        """With `counts_late`: the usage in the lines of `export_script` that `parse` has not given."""
         return ()
 
     def edit_of(self, call: Event) -> FileChange | None:

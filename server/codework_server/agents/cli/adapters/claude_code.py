@@ -72,7 +72,7 @@ def _message(message: dict[str, Any], reading: Reading, subagent: bool) -> Itera
     reading.finished = False
     # A message comes once for each of its blocks, with the same usage.
     if "usage" in message and message.get("id") != reading.mark:
-        yield used(_usage(message["usage"]))
+        yield used(_usage(message["usage"]), message.get("model"))
     reading.mark = message.get("id", "")
     for block in message["content"]:
         if block["type"] == "text" and not subagent:

@@ -1,13 +1,13 @@
 """Codex."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from codework_protocol.events import Event, Usage
 
 from ...failures import diagnose
-from ...usage import beyond
+from ...usage import beyond, tokens
 from .base import BYPASS, Adapter, Command, Launch, Reading, notice, said, tool_call, tool_result, used
 
 _SESSIONS = '"${CODEX_HOME:-$HOME/.codex}/sessions"'
@@ -38,6 +38,7 @@ class Codex(Adapter):
         mkdir -p "$day" && cp "$FILE" "$day"/rollout-2000-01-01T00-00-00-"$ID".jsonl
     """
     longest_prompt = 1 << 20
+    counts_late = True
 
     def command(self, launch: Launch) -> Command:
         spec = self.spec
@@ -87,11 +88,29 @@ class Codex(Adapter):
                 )
             case {"type": "turn.completed", "usage": usage}:
                 reading.finished = True
-                total = _usage(usage)
-                yield used(beyond(total, reading.total))
-                reading.total = total
+                reading.pending = _usage(usage)
+                if self.spec.model:  # Otherwise only its transcript names the model.
+                    yield from _up_to(reading.pending, self.spec.model, reading)
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 reading.finished, reading.error = True, diagnose(message)
+
+    def unreported(self, transcript: Iterable[dict[str, Any]], reading: Reading) -> Iterator[Event]:
+        model, total = self.spec.model, None
+        for record in transcript:
+            match record.get("payload"):
+                case {"model": str(name)} if record.get("type") == "turn_context":
+                    model = name
+                case {"type": "token_count", "info": {"total_token_usage": dict(usage)}}:
+                    total = _usage(usage)
+        if total := reading.pending or total:
+            yield from _up_to(total, model, reading)
+
+
+def _up_to(total: Usage, model: str | None, reading: Reading) -> Iterator[Event]:
+    """Codex's totals are those of the whole conversation."""
+    if tokens(rest := beyond(total, reading.total)):
+        reading.total = total
+        yield used(rest, model)
 
 
 def _call(item: dict[str, Any], reading: Reading) -> Event:

@@ -1,11 +1,12 @@
 """Gemini CLI."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from codework_protocol.events import Event, FileChange, Usage
 
 from ...failures import diagnose
+from ...usage import add, beyond, tokens
 from .base import (
     BYPASS,
     COMMON_OPTIONS,
@@ -40,6 +41,7 @@ class Gemini(Adapter):
         cat "$(ls -S "${GEMINI_CLI_HOME:-$HOME}"/.gemini/tmp/*/chats/session-*-"${ID:0:8}".json* | head -1)"
     """
     longest_prompt = 2 << 20
+    counts_late = True
 
     def command(self, launch: Launch) -> Command:
         spec, command = self.spec, Command(["gemini"])
@@ -80,8 +82,22 @@ class Gemini(Adapter):
                 reading.finished = True
                 if record.get("status") != "success":
                     reading.error = diagnose(record.get("error", {}).get("message", "Gemini failed."))
-                if stats := record.get("stats"):
-                    yield used(_usage(stats))
+                stats = record.get("stats") or {}
+                for model, counts in (stats.get("models") or {None: stats}).items():
+                    if tokens(usage := _usage(counts)):
+                        yield used(usage, model)
+
+    def unreported(self, transcript: Iterable[dict[str, Any]], reading: Reading) -> Iterator[Event]:
+        total, model = Usage(), None
+        # A message is written again whenever it changes.
+        for message in {each.get("id"): each for each in transcript if each.get("tokens")}.values():
+            counts, model = message["tokens"], message.get("model")
+            output = counts.get("output", 0) + counts.get("thoughts", 0)
+            total = add(total, _usage({**counts, "input_tokens": counts["input"], "output_tokens": output}))
+        if tokens(rest := beyond(total, reading.total)):
+            reading.total = total
+            if not tokens(reading.counted):
+                yield used(rest, model)
 
     def edit_of(self, call: Event) -> FileChange | None:
         match call.name, call.input:
@@ -91,9 +107,10 @@ class Gemini(Adapter):
 
 
 def _usage(stats: dict[str, Any]) -> Usage:
-    cached = stats.get("cached", 0)
+    cached, given = stats.get("cached", 0), stats.get("input_tokens", 0)
     return Usage(
-        input_tokens=stats.get("input_tokens", 0) - cached,
-        output_tokens=stats.get("output_tokens", 0),
+        input_tokens=given - cached,
+        # Thoughts are billed as output, and show only in the total.
+        output_tokens=max(stats.get("output_tokens", 0), stats.get("total_tokens", 0) - given),
         cache_read_tokens=cached,
     )

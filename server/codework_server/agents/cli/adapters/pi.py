@@ -93,5 +93,6 @@ def _message(message: dict[str, Any], reading: Reading) -> Iterator[Event]:
                 cache_read_tokens=usage["cacheRead"],
                 cache_write_tokens=usage["cacheWrite"],
                 cost_usd=usage.get("cost", {}).get("total"),
-            )
+            ),
+            message.get("model"),
         )
