@@ -21,6 +21,7 @@ from .sandbox import Place
 from .sandbox import Sandbox
 from .sandbox import Session
 from codework_protocol import base as _base
+from codework_protocol import egress as _egress
 from codework_protocol import events as _events
 from codework_protocol import files as _files
 from codework_protocol import projects as _projects
@@ -64,9 +65,9 @@ class BlockingMethods(Twin):
         'The version, the limits, and each driver with the reason if it is unavailable.'
         return self._portal.run(self._async.server_info(drivers=drivers))
 
-    def sandbox_create(self, *, driver: str | None=None, sandbox_id: str | None=None, options: dict[str, Any] | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: _sandboxes.SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, branch: str | None=None, base_branch: str | None=None, cwd: str | None=None, hooks: _sandboxes.Hooks | dict[str, Any] | None=None, copy_to_worktree: list[str] | None=None, timeouts: _sandboxes.Timeouts | dict[str, Any] | None=None) -> _sandboxes.SandboxInfo:
+    def sandbox_create(self, *, driver: str | None=None, sandbox_id: str | None=None, options: dict[str, Any] | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: _sandboxes.SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, branch: str | None=None, base_branch: str | None=None, cwd: str | None=None, hooks: _sandboxes.Hooks | dict[str, Any] | None=None, copy_to_worktree: list[str] | None=None, timeouts: _sandboxes.Timeouts | dict[str, Any] | None=None, egress: _egress.Egress | dict[str, Any] | None=None, secrets: dict[str, _egress.Secret | dict[str, Any]] | None=None) -> _sandboxes.SandboxInfo:
         'Makes a sandbox. If any step fails, all of it is undone.'
-        return self._portal.run(self._async.sandbox_create(driver=driver, sandbox_id=sandbox_id, options=options, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, branch=branch, base_branch=base_branch, cwd=cwd, hooks=hooks, copy_to_worktree=copy_to_worktree, timeouts=timeouts))
+        return self._portal.run(self._async.sandbox_create(driver=driver, sandbox_id=sandbox_id, options=options, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, branch=branch, base_branch=base_branch, cwd=cwd, hooks=hooks, copy_to_worktree=copy_to_worktree, timeouts=timeouts, egress=egress, secrets=secrets))
 
     def sandbox_get(self, *, sandbox_id: str) -> _sandboxes.SandboxInfo:
         'Describes a sandbox.'

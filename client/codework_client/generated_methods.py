@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from codework_protocol import base as _base, events as _events, files as _files, methods as _methods, projects as _projects, runs as _runs, sandboxes as _sandboxes, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools, usage as _usage
+from codework_protocol import base as _base, egress as _egress, events as _events, files as _files, methods as _methods, projects as _projects, runs as _runs, sandboxes as _sandboxes, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools, usage as _usage
 
 from .caller import Caller
 
@@ -46,6 +46,8 @@ class Methods(Caller):
         hooks: _sandboxes.Hooks | dict[str, Any] | None = None,
         copy_to_worktree: list[str] | None = None,
         timeouts: _sandboxes.Timeouts | dict[str, Any] | None = None,
+        egress: _egress.Egress | dict[str, Any] | None = None,
+        secrets: dict[str, _egress.Secret | dict[str, Any]] | None = None,
     ) -> _sandboxes.SandboxInfo:
         """Makes a sandbox. If any step fails, all of it is undone."""
         return await self.call(_methods.SANDBOX_CREATE, {
@@ -62,6 +64,8 @@ class Methods(Caller):
             "hooks": hooks,
             "copyToWorktree": copy_to_worktree,
             "timeouts": timeouts,
+            "egress": egress,
+            "secrets": secrets,
         })
 
     async def sandbox_get(

@@ -13,6 +13,7 @@ TYPES = {
     "hook.output": "A hook, `name`, wrote `text` to `stream`.",
     "exec.output": "The exec `execId` wrote `text` to `stream`.",
     "exec.ended": "The exec `execId` ended with `exitCode`.",
+    "egress.refused": "The gateway refused a request for `name`, as HOST:PORT. `text` says why.",
     "run.started": "A run began. In its own stream, `text` is its prompt or prompt file.",
     "iteration.started": "The run's `iteration` began.",
     "text": "The agent said `text`.",

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .base import Encoding, Id, PageParams, Params, Positive, Result, Seconds
+from .egress import Egress, Secret, VariableName
 
 
 class SandboxLimits(Params, kw_only=True):
@@ -65,6 +66,10 @@ class CreateSandbox(Params, kw_only=True):
     copy_to_worktree: list[str] = []
     """Paths in the repository, such as `.env`, to copy into the new worktree."""
     timeouts: Timeouts | None = None
+    egress: Egress | None = None
+    """With this, its only network is the gateway, which reaches these hosts."""
+    secrets: dict[VariableName, Secret] = {}
+    """Variables that hold a placeholder, for which the gateway puts the real value into headers."""
 
 
 class SandboxInfo(Result, kw_only=True):
@@ -92,6 +97,8 @@ class SandboxInfo(Result, kw_only=True):
     """Of its newest event."""
     notices: list[str] = []
     """What its create or fork had to remark, such as a file that was not copied."""
+    gated: bool = False
+    """It was created with `egress`."""
 
 
 class SandboxRef(Params, kw_only=True):

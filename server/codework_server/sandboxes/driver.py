@@ -33,6 +33,8 @@ BRANCH = "branch"
 WORKTREE = "worktree"
 """Its files are in a worktree on the host, so it takes `copyToWorktree`."""
 SNAPSHOTS = "snapshots"
+EGRESS = "egress"
+"""It takes `egress` and `secrets`."""
 
 
 @dataclass(frozen=True, slots=True)

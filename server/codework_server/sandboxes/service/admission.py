@@ -11,7 +11,7 @@ from codework_protocol.errors import InvalidParams, LimitExceeded, Unsupported
 from codework_protocol.sandboxes import CreateSandbox, SandboxLimits
 from codework_protocol.server import ServerLimits
 
-from ..driver import BRANCH, WORKTREE
+from ..driver import BRANCH, EGRESS, WORKTREE
 
 
 def check_create(params: CreateSandbox, capabilities: frozenset[str]) -> None:
@@ -22,6 +22,13 @@ def check_create(params: CreateSandbox, capabilities: frozenset[str]) -> None:
         raise Unsupported(
             f"The {params.driver} driver has no worktree on the host, so it takes no `copyToWorktree`. "
             "Copy files in with `fs.import` (`codework cp`)."
+        )
+    if params.secrets and params.egress is None:
+        raise InvalidParams("`secrets` need the gateway. Give `egress` too, and allow the secrets' hosts.")
+    if params.egress is not None and EGRESS not in capabilities:
+        raise Unsupported(
+            f"The {params.driver} driver cannot put a sandbox behind the gateway, so it takes no `egress`. "
+            "Use docker, podman, kubernetes or jail."
         )
     if BRANCH not in capabilities:
         given = {"branch": params.branch, "baseBranch": params.base_branch, "cwd": params.cwd}

@@ -83,6 +83,7 @@ class Entry:
             ports=dict(status.ports),
             reason=status.reason,
             notices=list(self.notices),
+            gated=self.params.egress is not None,
             last_seq=self.events.last_seq,
         )
 
