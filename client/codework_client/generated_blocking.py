@@ -27,6 +27,7 @@ from codework_protocol import files as _files
 from codework_protocol import projects as _projects
 from codework_protocol import runs as _runs
 from codework_protocol import sandboxes as _sandboxes
+from codework_protocol import searches as _searches
 from codework_protocol import server as _server
 from codework_protocol import snapshots as _snapshots
 from codework_protocol import terminals as _terminals
@@ -44,6 +45,7 @@ from codework_protocol.sandboxes import Hooks
 from codework_protocol.sandboxes import SandboxInfo
 from codework_protocol.sandboxes import SandboxLimits
 from codework_protocol.sandboxes import Timeouts
+from codework_protocol.searches import Match
 from codework_protocol.snapshots import Diff
 from codework_protocol.snapshots import SnapshotInfo
 from codework_protocol.terminals import TerminalResult
@@ -160,6 +162,14 @@ class BlockingMethods(Twin):
     def fs_move(self, *, sandbox_id: str, path: str, to: str, overwrite: bool | None=None) -> _base.Nothing:
         'Renames a path, and makes the new parent folders.'
         return self._portal.run(self._async.fs_move(sandbox_id=sandbox_id, path=path, to=to, overwrite=overwrite))
+
+    def fs_glob(self, *, cursor: str | None=None, limit: int | None=None, sandbox_id: str, pattern: str, path: str | None=None, ignore: bool | None=None, directories: bool | None=None) -> _searches.GlobPage:
+        'Lists the files whose paths match a glob, sorted by path.'
+        return self._portal.run(self._async.fs_glob(cursor=cursor, limit=limit, sandbox_id=sandbox_id, pattern=pattern, path=path, ignore=ignore, directories=directories))
+
+    def fs_search(self, *, cursor: str | None=None, limit: int | None=None, sandbox_id: str, pattern: str, path: str | None=None, glob: str | None=None, literal: bool | None=None, ignore_case: bool | None=None, ignore: bool | None=None, context: int | None=None, files_only: bool | None=None) -> _searches.MatchPage:
+        'Finds the lines that match in text files, sorted by path and line.'
+        return self._portal.run(self._async.fs_search(cursor=cursor, limit=limit, sandbox_id=sandbox_id, pattern=pattern, path=path, glob=glob, literal=literal, ignore_case=ignore_case, ignore=ignore, context=context, files_only=files_only))
 
     def fs_import(self, *, sandbox_id: str, path: str | None=None, archive: str) -> _files.Imported:
         'Unpacks a tar archive into a folder.'
@@ -439,6 +449,14 @@ class BlockingSandbox(BlockingPlace):
     def entries(self, path: str='.', *, recursive: bool=False) -> list[Entry]:
         'All pages of `fs.list`.'
         return self._portal.run(self._async.entries(path, recursive=recursive))
+
+    def glob(self, pattern: str, path: str='.', *, ignore: bool=True, directories: bool=False) -> list[Entry]:
+        'All pages of `fs.glob`.'
+        return self._portal.run(self._async.glob(pattern, path, ignore=ignore, directories=directories))
+
+    def search(self, pattern: str, path: str='.', **params: Any) -> Iterator[Match]:
+        'The matching lines, fetched a page at a time. `params` are those of `Client.fs_search`.'
+        return self._portal.iterate(self._async.search(pattern, path, **params))
 
     def copy_in(self, source: str | os.PathLike[str], target: str='.', *, ignore: bool=True, on_progress: OnProgress | None=None) -> Copied:
         "Copies a folder's content into `target`, or a file to it, from the caller's machine. With `ignore`, `.git` and what `.gitignore` files name are left out."

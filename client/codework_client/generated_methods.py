@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from codework_protocol import base as _base, egress as _egress, events as _events, files as _files, methods as _methods, projects as _projects, runs as _runs, sandboxes as _sandboxes, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools, usage as _usage
+from codework_protocol import base as _base, egress as _egress, events as _events, files as _files, methods as _methods, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools, usage as _usage
 
 from .caller import Caller
 
@@ -428,6 +428,58 @@ class Methods(Caller):
             "path": path,
             "to": to,
             "overwrite": overwrite,
+        })
+
+    async def fs_glob(
+        self,
+        *,
+        cursor: str | None = None,
+        limit: int | None = None,
+        sandbox_id: str,
+        pattern: str,
+        path: str | None = None,
+        ignore: bool | None = None,
+        directories: bool | None = None,
+    ) -> _searches.GlobPage:
+        """Lists the files whose paths match a glob, sorted by path."""
+        return await self.call(_methods.FS_GLOB, {
+            "cursor": cursor,
+            "limit": limit,
+            "sandboxId": sandbox_id,
+            "pattern": pattern,
+            "path": path,
+            "ignore": ignore,
+            "directories": directories,
+        })
+
+    async def fs_search(
+        self,
+        *,
+        cursor: str | None = None,
+        limit: int | None = None,
+        sandbox_id: str,
+        pattern: str,
+        path: str | None = None,
+        glob: str | None = None,
+        literal: bool | None = None,
+        ignore_case: bool | None = None,
+        ignore: bool | None = None,
+        context: int | None = None,
+        files_only: bool | None = None,
+    ) -> _searches.MatchPage:
+        """Finds the lines that match in text files, sorted by path and line."""
+        return await self.call(_methods.FS_SEARCH, {
+            "cursor": cursor,
+            "limit": limit,
+            "sandboxId": sandbox_id,
+            "pattern": pattern,
+            "path": path,
+            "glob": glob,
+            "literal": literal,
+            "ignoreCase": ignore_case,
+            "ignore": ignore,
+            "context": context,
+            "filesOnly": files_only,
         })
 
     async def fs_import(

@@ -1,4 +1,4 @@
-"""What `.gitignore` files leave out of a copy."""
+"""What `.gitignore` files leave out of a copy or a search."""
 
 from __future__ import annotations
 
@@ -44,11 +44,16 @@ class Ignores:
         sources = [(each, each / IGNORE_FILE) for each in chain[1 : chain.index(root) + 1]]
         for base, path in [*sources, (root, root / ".git" / "info" / "exclude")]:
             if path.is_file():
-                prefix = "" if base == folder else path_to_wire(f"{folder.relative_to(base)}/")
-                spec = _parse(path.read_bytes())
-                # A folder that was asked for by name is copied even if a rule covers all of it.
-                if not (prefix and spec.match_file(prefix)):
-                    self._above.append((prefix, spec))
+                self.add_above(
+                    "" if base == folder else folder.relative_to(base).as_posix(), path.read_bytes()
+                )
+
+    def add_above(self, way_down: str, content: bytes) -> None:
+        """Rules of a folder from which that path leads here. The nearest must be added first."""
+        prefix, spec = way_down and path_to_wire(f"{way_down}/"), _parse(content)
+        # A folder that was asked for by name is taken even if a rule covers all of it.
+        if not (prefix and spec.match_file(prefix)):
+            self._above.append((prefix, spec))
 
     def covers(self, path: str, is_folder: bool) -> bool:
         if path.rpartition("/")[2].lower() == ".git":

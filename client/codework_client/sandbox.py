@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import base64
 import os
-from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING, Any, Unpack
+import warnings
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from codework_protocol import methods
 from codework_protocol.base import Encoding
 from codework_protocol.errors import CodeworkError
 from codework_protocol.events import Event
-from codework_protocol.files import Entry
+from codework_protocol.files import Entry, EntryPage
 from codework_protocol.runs import RunInfo
 from codework_protocol.sandboxes import Closed, Exec, ExecResult, SandboxInfo, SessionInfo
+from codework_protocol.searches import GlobPage, Match, MatchPage
 from codework_protocol.snapshots import Diff, SnapshotInfo
 from codework_protocol.terminals import TerminalResult
 
@@ -24,6 +27,16 @@ from .runs import Agent, OnEvent, Run, RunOptions, as_spec, start_run
 
 if TYPE_CHECKING:
     from .client import Client
+
+Page = TypeVar("Page", EntryPage, GlobPage, MatchPage)
+
+
+async def _pages(fetch: Callable[..., Awaitable[Page]]) -> AsyncIterator[Page]:
+    page = await fetch()
+    yield page
+    while page.next_cursor is not None:
+        page = await fetch(cursor=page.next_cursor)
+        yield page
 
 
 class Place:
@@ -190,15 +203,27 @@ class Sandbox(Place):
 
     async def entries(self, path: str = ".", *, recursive: bool = False) -> list[Entry]:
         """All pages of `fs.list`."""
-        found: list[Entry] = []
-        cursor = None
-        while True:
-            page = await self._client.fs_list(
-                sandbox_id=self.id, path=path, recursive=recursive, cursor=cursor, limit=100_000
-            )
-            found += page.entries
-            if (cursor := page.next_cursor) is None:
-                return found
+        find = partial(
+            self._client.fs_list, sandbox_id=self.id, path=path, recursive=recursive, limit=100_000
+        )
+        return [entry async for page in _pages(find) for entry in page.entries]
+
+    async def glob(
+        self, pattern: str, path: str = ".", *, ignore: bool = True, directories: bool = False
+    ) -> list[Entry]:
+        """All pages of `fs.glob`."""
+        find = partial(self._client.fs_glob, sandbox_id=self.id, pattern=pattern, path=path, limit=100_000)
+        pages = _pages(partial(find, ignore=ignore, directories=directories))
+        return [entry async for page in pages for entry in page.entries]
+
+    async def search(self, pattern: str, path: str = ".", **params: Any) -> AsyncIterator[Match]:
+        """The matching lines, fetched a page at a time. `params` are those of `Client.fs_search`."""
+        find = partial(self._client.fs_search, sandbox_id=self.id, pattern=pattern, path=path, **params)
+        async for page in _pages(find):
+            for notice in page.notices:
+                warnings.warn(notice, stacklevel=2)
+            for match in page.matches:
+                yield match
 
     async def copy_in(
         self,

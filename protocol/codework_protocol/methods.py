@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import events, files, projects, runs, sandboxes, server, snapshots, terminals, tools, usage
+from . import events, files, projects, runs, sandboxes, searches, server, snapshots, terminals, tools, usage
 from .base import NoParams, Nothing
 from .method import Method, Notification
 
@@ -65,6 +65,10 @@ FS_REMOVE = Method("fs.remove", files.RemovePath, Nothing,
     "Removes a file, a link or an empty folder; with `recursive`, any folder.")
 FS_MOVE = Method("fs.move", files.MovePath, Nothing,
     "Renames a path, and makes the new parent folders.")
+FS_GLOB = Method("fs.glob", searches.GlobFiles, searches.GlobPage,
+    "Lists the files whose paths match a glob, sorted by path.", repeatable=True)
+FS_SEARCH = Method("fs.search", searches.SearchFiles, searches.MatchPage,
+    "Finds the lines that match in text files, sorted by path and line.", repeatable=True)
 FS_IMPORT = Method("fs.import", files.ImportArchive, files.Imported,
     "Unpacks a tar archive into a folder.")
 FS_EXPORT = Method("fs.export", files.ExportArchive, files.Exported,

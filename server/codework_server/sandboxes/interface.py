@@ -129,6 +129,20 @@ class FileAccess(Protocol):
         """Writes a plain tar of a folder's content, or of just those members."""
 
 
+@runtime_checkable
+class ReadsInBulk(Protocol):
+    """What `FileAccess` may also do, to save trips. Names are relative to `path`.
+
+    Whatever is gone or cannot be read is left out.
+    """
+
+    async def entries_of(self, path: str, folders: Sequence[str]) -> list[Entry]:
+        """What is directly in each of the folders. The empty name is `path` itself."""
+
+    async def contents_of(self, path: str, names: Sequence[str], most: int) -> dict[str, bytes]:
+        """Of whole regular files, as many as fit into `most` bytes."""
+
+
 class Snapshots(Protocol):
     """The registry names snapshots and keeps their list. An id is safe in a path and in a git ref."""
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-pytest.register_assert_rewrite(f"{__name__}.contract", f"{__name__}.helpers")
+pytest.register_assert_rewrite(*(f"{__name__}.{name}" for name in ("contract", "finding", "helpers")))
 
 from .contract import SandboxContract  # noqa: E402
 from .driver import DriverContract  # noqa: E402

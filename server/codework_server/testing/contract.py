@@ -13,6 +13,7 @@ import pytest
 
 from codework_client import errors
 
+from .finding import SearchContract
 from .helpers import EVERY_BYTE, archive, host_tree, output, started
 
 
@@ -337,5 +338,7 @@ class ClosingContract:
             await sandbox.exec("true")
 
 
-class SandboxContract(ExecContract, SessionContract, FilesContract, SnapshotContract, ClosingContract):
+class SandboxContract(
+    ExecContract, SessionContract, FilesContract, SearchContract, SnapshotContract, ClosingContract
+):
     pass

@@ -10,9 +10,10 @@ from codework_server.testing.contract import (
     SessionContract,
     SnapshotContract,
 )
+from codework_server.testing.finding import SearchContract
 
 
-class InOneSandbox(ExecContract, SessionContract, FilesContract):
+class InOneSandbox(ExecContract, SessionContract, FilesContract, SearchContract):
     @pytest.fixture(scope="class")
     @classmethod
     def lasting(cls):

@@ -1,5 +1,5 @@
 from codework_protocol import files as wire
-from codework_protocol import methods
+from codework_protocol import methods, searches
 from codework_protocol.base import Nothing
 
 from ...sandboxes.service.files import Files
@@ -25,6 +25,14 @@ class FileHandlers:
     @handles(methods.FS_LIST)
     async def page(self, call: Call, params: wire.ListFiles) -> wire.EntryPage:
         return await self._files.page(params)
+
+    @handles(methods.FS_GLOB)
+    async def glob(self, call: Call, params: searches.GlobFiles) -> searches.GlobPage:
+        return await self._files.glob(params)
+
+    @handles(methods.FS_SEARCH)
+    async def search(self, call: Call, params: searches.SearchFiles) -> searches.MatchPage:
+        return await self._files.search(params)
 
     @handles(methods.FS_STAT)
     async def stat(self, call: Call, params: wire.StatFile) -> wire.Entry:

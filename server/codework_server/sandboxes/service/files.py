@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from codework_protocol import files as wire
 from codework_protocol.errors import EditFailed, FileError, FileNotFound, InvalidParams, LimitExceeded
 from codework_protocol.files import path_from_wire, path_to_wire
+from codework_protocol.searches import GlobFiles, GlobPage, MatchPage, SearchFiles
 
 from ...in_flight import make_room
 from ...paging import paginate
@@ -90,6 +91,19 @@ class Files:
             found = await entry.sandbox.files.entries(path, params.recursive)
         entries, cursor = paginate(map(_to_wire, found), lambda each: each.path, params)
         return wire.EntryPage(entries=entries, next_cursor=cursor)
+
+    async def glob(self, params: GlobFiles) -> GlobPage:
+        from ..finding.search import glob  # Here, because its matchers are slow to load.
+
+        async with self._at(params.sandbox_id, params.path) as (entry, _):
+            return await glob(entry.sandbox, params)
+
+    async def search(self, params: SearchFiles) -> MatchPage:
+        from ..finding.search import BATCH_BYTES, search
+
+        async with self._at(params.sandbox_id, params.path) as (entry, _):
+            await make_room(2 * BATCH_BYTES)
+            return await search(entry.sandbox, params)
 
     async def mkdir(self, params: wire.PathRef) -> None:
         async with self._at(params.sandbox_id, params.path) as (entry, path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import posixpath
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import IO, TYPE_CHECKING
 
 from codework_protocol.files import Entry, Imported
@@ -34,6 +35,12 @@ class VirtualFiles:
 
     async def entries(self, path: str, recursive: bool) -> list[Entry]:
         return await self._sandbox.call(lambda files: _entries(files, path, recursive))
+
+    async def entries_of(self, path: str, folders: Sequence[str]) -> list[Entry]:
+        return await self._sandbox.call(lambda files: _entries_of(files, path, folders))
+
+    async def contents_of(self, path: str, names: Sequence[str], most: int) -> dict[str, bytes]:
+        return await self._sandbox.call(lambda files: _contents_of(files, path, names, most))
 
     async def mkdir(self, path: str) -> None:
         await self._sandbox.change(lambda files: files.makedirs(path))
@@ -123,6 +130,29 @@ def _entries(files: Files, path: str, recursive: bool) -> list[Entry]:
                 pending.append(f"{prefix}{name}/")
             tick()
     return entries
+
+
+def _entries_of(files: Files, path: str, folders: Sequence[str]) -> list[Entry]:
+    entries = []
+    for folder in folders:
+        with suppress(OSError):
+            for entry in _entries(files, f"{path}/{folder}", False):
+                entry.path = posixpath.join(folder, entry.path)
+                entries.append(entry)
+        tick()
+    return entries
+
+
+def _contents_of(files: Files, path: str, names: Sequence[str], most: int) -> dict[str, bytes]:
+    contents = {}
+    for name in names:
+        with suppress(OSError):
+            found = files.lstat(f"{path}/{name}")
+            if found.is_file and found.size <= most:
+                contents[name], _ = _read(files, f"{path}/{name}", 0, found.size)
+                most -= found.size
+        tick()
+    return contents
 
 
 def _remove(files: Files, path: str, recursive: bool) -> None:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import errno
+import io
 import os
+import posixpath
 import stat
 import tarfile
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import IO
 
 from codework_protocol.archives import parents, safe_members
@@ -73,6 +76,22 @@ class ShellFiles:
             for ((at = 0; at < ${{#names[@]}}; at += 500)); do describe "${{names[@]:at:500}}"; done
             exit 0"""
         return await asyncio.to_thread(_entries, await self._run(path, script))
+
+    async def entries_of(self, path: str, folders: Sequence[str]) -> list[Entry]:
+        prefixes = words(posixpath.join(".", each, "") for each in folders)
+        script = f"""cd -- "$p" || exit 0
+            names=()
+            for folder in {prefixes}; do names+=("$folder"*); done
+            for ((at = 0; at < ${{#names[@]}}; at += 500)); do describe "${{names[@]:at:500}}"; done
+            exit 0"""
+        return await asyncio.to_thread(_entries, await self._run(path, script))
+
+    async def contents_of(self, path: str, names: Sequence[str], most: int) -> dict[str, bytes]:
+        # A header and its padding take at most 1 KiB, and a long name as much again beside itself.
+        room = most + sum(2048 + 4 * len(name) for name in names)
+        script = f"""cd -- "$p" || exit 0
+            tar -cf - --format=gnu --hard-dereference --no-recursion --null -T - | head -c {room}"""
+        return await asyncio.to_thread(_contents, await self._run(path, script, join_names(names)))
 
     async def mkdir(self, path: str) -> None:
         await self._run(path, 'mkdir -p -- "$p"')
@@ -150,6 +169,16 @@ def _entries(listing: bytes) -> list[Entry]:
             )
         )
     return entries
+
+
+def _contents(archive: bytes) -> dict[str, bytes]:
+    """The whole files of a tar that may be cut short."""
+    contents = {}
+    with suppress(tarfile.TarError), tarfile.open(fileobj=io.BytesIO(archive), mode="r:") as members:
+        for member in members:
+            if member.isfile() and member.offset_data + member.size <= len(archive):
+                contents[member.name] = archive[member.offset_data : member.offset_data + member.size]
+    return contents
 
 
 def _survey(archive: IO[bytes]) -> tuple[Imported, list[str], list[str]]:

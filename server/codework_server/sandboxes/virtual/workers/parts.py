@@ -36,6 +36,14 @@ class WorkerFiles:
     async def entries(self, path: str, recursive: bool) -> list[Entry]:
         return cast(list[Entry], await self._sandbox.call("read_files", ("entries", path, recursive), "none"))
 
+    async def entries_of(self, path: str, folders: Sequence[str]) -> list[Entry]:
+        found = await self._sandbox.call("read_files", ("entries_of", path, folders), "none")
+        return cast(list[Entry], found)
+
+    async def contents_of(self, path: str, names: Sequence[str], most: int) -> dict[str, bytes]:
+        found = await self._sandbox.call("read_files", ("contents_of", path, names, most), "none")
+        return cast(dict[str, bytes], found)
+
     async def mkdir(self, path: str) -> None:
         await self._sandbox.call("change_files", ("mkdir", path), "files")
 

@@ -44,7 +44,7 @@ def _translate(glob: str, shown: str) -> str:
         if token in _WILDCARDS:
             parts.append(_WILDCARDS[token])
         elif token[0] == "*":
-            whole_rest = token == "**" and glob[found.start() - 1 :] == "/**"
+            whole_rest = token == "**" and f"/{glob}"[found.start() :] == "/**"
             parts.append(".+" if whole_rest else "[^/]*")
         elif token[0] == "[":
             parts.append(_class(token))
