@@ -33,6 +33,7 @@ from codework_protocol import snapshots as _snapshots
 from codework_protocol import terminals as _terminals
 from codework_protocol import tools as _tools
 from codework_protocol import usage as _usage
+from codework_protocol import users as _users
 from codework_protocol.base import Encoding
 from codework_protocol.events import Event
 from codework_protocol.files import Entry
@@ -75,9 +76,9 @@ class BlockingMethods(Twin):
         'Describes a sandbox.'
         return self._portal.run(self._async.sandbox_get(sandbox_id=sandbox_id))
 
-    def sandbox_list(self, *, cursor: str | None=None, limit: int | None=None, labels: dict[str, str] | None=None) -> _sandboxes.SandboxPage:
+    def sandbox_list(self, *, cursor: str | None=None, limit: int | None=None, labels: dict[str, str] | None=None, user: str | None=None) -> _sandboxes.SandboxPage:
         'Lists the live sandboxes, oldest first.'
-        return self._portal.run(self._async.sandbox_list(cursor=cursor, limit=limit, labels=labels))
+        return self._portal.run(self._async.sandbox_list(cursor=cursor, limit=limit, labels=labels, user=user))
 
     def sandbox_exec(self, *, sandbox_id: str | None=None, command: str, session_id: str | None=None, cwd: str | None=None, env: dict[str, str] | None=None, stdin: str | None=None, timeout_ms: int | None=None, encoding: Literal['utf-8', 'utf8', 'base64'] | None=None, exec_id: str | None=None, stream: bool | None=None) -> _sandboxes.ExecResult:
         'Runs a bash command. One that fails or hits a limit is a result, not an error.'
@@ -187,9 +188,9 @@ class BlockingMethods(Twin):
         'Describes a session.'
         return self._portal.run(self._async.session_get(session_id=session_id, sandbox_id=sandbox_id))
 
-    def session_list(self, *, cursor: str | None=None, limit: int | None=None, sandbox_id: str | None=None) -> _sandboxes.SessionPage:
+    def session_list(self, *, cursor: str | None=None, limit: int | None=None, user: str | None=None, sandbox_id: str | None=None) -> _sandboxes.SessionPage:
         'Lists sessions, oldest first.'
-        return self._portal.run(self._async.session_list(cursor=cursor, limit=limit, sandbox_id=sandbox_id))
+        return self._portal.run(self._async.session_list(cursor=cursor, limit=limit, user=user, sandbox_id=sandbox_id))
 
     def session_close(self, *, session_id: str, sandbox_id: str | None=None) -> _base.Nothing:
         'Forgets a session and its conversation. Safe to repeat.'
@@ -223,9 +224,9 @@ class BlockingMethods(Twin):
         'Stops a run, and leaves its sandbox usable.'
         return self._portal.run(self._async.run_cancel(run_id=run_id))
 
-    def run_list(self, *, cursor: str | None=None, limit: int | None=None, sandbox_id: str | None=None, session_id: str | None=None, status: Literal['running', 'succeeded', 'failed', 'cancelled'] | None=None) -> _runs.RunPage:
+    def run_list(self, *, cursor: str | None=None, limit: int | None=None, user: str | None=None, sandbox_id: str | None=None, session_id: str | None=None, status: Literal['running', 'succeeded', 'failed', 'cancelled'] | None=None) -> _runs.RunPage:
         'Lists runs.'
-        return self._portal.run(self._async.run_list(cursor=cursor, limit=limit, sandbox_id=sandbox_id, session_id=session_id, status=status))
+        return self._portal.run(self._async.run_list(cursor=cursor, limit=limit, user=user, sandbox_id=sandbox_id, session_id=session_id, status=status))
 
     def run_diff(self, *, run_id: str) -> _snapshots.Diff:
         'What a run changed, as a patch. It is kept after the sandbox is gone.'
@@ -270,6 +271,22 @@ class BlockingMethods(Twin):
     def tool_call(self, *, sandbox_id: str | None=None, session_id: str | None=None, name: str, input: dict[str, Any] | None=None, exec_id: str | None=None) -> _tools.ToolResult:
         'Calls a tool in a sandbox, with no model. A tool that fails is a result, not an error.'
         return self._portal.run(self._async.tool_call(sandbox_id=sandbox_id, session_id=session_id, name=name, input=input, exec_id=exec_id))
+
+    def token_create(self, *, user: str | None=None, label: str | None=None, sandbox_id: str | None=None, read_only: bool | None=None, expires_seconds: float | None=None) -> _users.NewToken:
+        "Makes a token. It is no wider than the caller's own, and ends with that."
+        return self._portal.run(self._async.token_create(user=user, label=label, sandbox_id=sandbox_id, read_only=read_only, expires_seconds=expires_seconds))
+
+    def token_list(self, *, user: str | None=None) -> _users.TokenList:
+        'Lists tokens, without their secrets.'
+        return self._portal.run(self._async.token_list(user=user))
+
+    def token_revoke(self, *, token_id: str) -> _base.Nothing:
+        'Ends a token and those that it made, with their calls and connections.'
+        return self._portal.run(self._async.token_revoke(token_id=token_id))
+
+    def token_self(self) -> _users.Caller:
+        'Who the caller is, and what they may do.'
+        return self._portal.run(self._async.token_self())
 
 
 class BlockingClient(BlockingMethods):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from codework_protocol import base as _base, egress as _egress, events as _events, files as _files, methods as _methods, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools, usage as _usage
+from codework_protocol import base as _base, egress as _egress, events as _events, files as _files, methods as _methods, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools, usage as _usage, users as _users
 
 from .caller import Caller
 
@@ -84,12 +84,14 @@ class Methods(Caller):
         cursor: str | None = None,
         limit: int | None = None,
         labels: dict[str, str] | None = None,
+        user: str | None = None,
     ) -> _sandboxes.SandboxPage:
         """Lists the live sandboxes, oldest first."""
         return await self.call(_methods.SANDBOX_LIST, {
             "cursor": cursor,
             "limit": limit,
             "labels": labels,
+            "user": user,
         })
 
     async def sandbox_exec(
@@ -539,12 +541,14 @@ class Methods(Caller):
         *,
         cursor: str | None = None,
         limit: int | None = None,
+        user: str | None = None,
         sandbox_id: str | None = None,
     ) -> _sandboxes.SessionPage:
         """Lists sessions, oldest first."""
         return await self.call(_methods.SESSION_LIST, {
             "cursor": cursor,
             "limit": limit,
+            "user": user,
             "sandboxId": sandbox_id,
         })
 
@@ -697,6 +701,7 @@ class Methods(Caller):
         *,
         cursor: str | None = None,
         limit: int | None = None,
+        user: str | None = None,
         sandbox_id: str | None = None,
         session_id: str | None = None,
         status: Literal['running', 'succeeded', 'failed', 'cancelled'] | None = None,
@@ -705,6 +710,7 @@ class Methods(Caller):
         return await self.call(_methods.RUN_LIST, {
             "cursor": cursor,
             "limit": limit,
+            "user": user,
             "sandboxId": sandbox_id,
             "sessionId": session_id,
             "status": status,
@@ -855,4 +861,49 @@ class Methods(Caller):
             "name": name,
             "input": input,
             "execId": exec_id,
+        })
+
+    async def token_create(
+        self,
+        *,
+        user: str | None = None,
+        label: str | None = None,
+        sandbox_id: str | None = None,
+        read_only: bool | None = None,
+        expires_seconds: float | None = None,
+    ) -> _users.NewToken:
+        """Makes a token. It is no wider than the caller's own, and ends with that."""
+        return await self.call(_methods.TOKEN_CREATE, {
+            "user": user,
+            "label": label,
+            "sandboxId": sandbox_id,
+            "readOnly": read_only,
+            "expiresSeconds": expires_seconds,
+        })
+
+    async def token_list(
+        self,
+        *,
+        user: str | None = None,
+    ) -> _users.TokenList:
+        """Lists tokens, without their secrets."""
+        return await self.call(_methods.TOKEN_LIST, {
+            "user": user,
+        })
+
+    async def token_revoke(
+        self,
+        *,
+        token_id: str,
+    ) -> _base.Nothing:
+        """Ends a token and those that it made, with their calls and connections."""
+        return await self.call(_methods.TOKEN_REVOKE, {
+            "tokenId": token_id,
+        })
+
+    async def token_self(
+        self,
+    ) -> _users.Caller:
+        """Who the caller is, and what they may do."""
+        return await self.call(_methods.TOKEN_SELF, {
         })

@@ -27,6 +27,9 @@ Positive = Annotated[int, Meta(ge=1, le=2**53)]
 Seconds = Annotated[float, Meta(gt=0, le=10**9)]
 Encoding = Literal["utf-8", "utf8", "base64"]
 
+ADMIN = "admin"
+"""The user of the home's token, the unix socket and stdio."""
+
 
 class PageParams(Params, kw_only=True):
     cursor: str | None = None

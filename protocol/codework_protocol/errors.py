@@ -66,11 +66,11 @@ class Unauthorized(CodeworkError, kind="unauthorized"):
 
 
 class Forbidden(CodeworkError, kind="forbidden"):
-    """The policy in `config.toml` does not allow it."""
+    """The token, the user's policy or `config.toml` does not allow it. `data.grant` names a missing grant."""
 
 
 class LimitExceeded(CodeworkError, kind="limit_exceeded"):
-    """A limit was passed. `data.limit` names it."""
+    """A limit or a quota was passed. `data.limit` names it, and for a quota so does `data.quota`."""
 
 
 class Overloaded(CodeworkError, kind="overloaded"):
@@ -163,6 +163,14 @@ class TerminalNotFound(CodeworkError, kind="terminal_not_found"):
 
 class ToolNotFound(CodeworkError, kind="tool_not_found"):
     """There is no such tool."""
+
+
+class UserNotFound(CodeworkError, kind="user_not_found"):
+    """There is no such user."""
+
+
+class TokenNotFound(CodeworkError, kind="token_not_found"):
+    """There is no such token."""
 
 
 class FileNotFound(CodeworkError, kind="file_not_found"):

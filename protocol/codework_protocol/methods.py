@@ -2,128 +2,155 @@
 
 from typing import Any
 
-from . import events, files, projects, runs, sandboxes, searches, server, snapshots, terminals, tools, usage
+from . import (
+    events,
+    files,
+    projects,
+    runs,
+    sandboxes,
+    searches,
+    server,
+    snapshots,
+    terminals,
+    tools,
+    usage,
+    users,
+)
 from .base import NoParams, Nothing
-from .method import Method, Notification
+from .method import Method, Need, Notification
 
 # fmt: off
 DISCOVER = Method("rpc.discover", NoParams, dict[str, Any],
-    "The OpenRPC document of this protocol.", repeatable=True)
+    "The OpenRPC document of this protocol.", repeatable=True, need=Need.ANY)
 SERVER_INFO = Method("server.info", server.DescribeServer, server.ServerInfo,
-    "The version, the limits, and each driver with the reason if it is unavailable.", repeatable=True)
+    "The version, the limits, and each driver with the reason if it is unavailable.", repeatable=True,
+    need=Need.ANY)
 CANCEL_REQUEST = Method("$/cancelRequest", server.CancelRequest, Nothing,
-    "Stops a call in flight on this connection, which then fails with `request_cancelled`.")
+    "Stops a call in flight on this connection, which then fails with `request_cancelled`.",
+    need=Need.ANY, relieving=True)
 
 SANDBOX_CREATE = Method("sandbox.create", sandboxes.CreateSandbox, sandboxes.SandboxInfo,
-    "Makes a sandbox. If any step fails, all of it is undone.")
+    "Makes a sandbox. If any step fails, all of it is undone.", need=Need.CREATE)
 SANDBOX_GET = Method("sandbox.get", sandboxes.SandboxRef, sandboxes.SandboxInfo,
-    "Describes a sandbox.", repeatable=True)
+    "Describes a sandbox.", repeatable=True, need=Need.VIEW)
 SANDBOX_LIST = Method("sandbox.list", sandboxes.ListSandboxes, sandboxes.SandboxPage,
-    "Lists the live sandboxes, oldest first.", repeatable=True)
+    "Lists the live sandboxes, oldest first.", repeatable=True, need=Need.ANY)
 SANDBOX_EXEC = Method("sandbox.exec", sandboxes.Exec, sandboxes.ExecResult,
-    "Runs a bash command. One that fails or hits a limit is a result, not an error.")
+    "Runs a bash command. One that fails or hits a limit is a result, not an error.", need=Need.USE)
 SANDBOX_CANCEL = Method("sandbox.cancel", sandboxes.CancelExec, sandboxes.Cancelled,
-    "Stops an exec, which then returns its output so far.")
+    "Stops an exec, which then returns its output so far.", need=Need.USE, relieving=True)
 SANDBOX_CLOSE = Method("sandbox.close", sandboxes.SandboxRef, sandboxes.Closed,
-    "Ends a sandbox and all that runs in it. Safe to repeat.")
+    "Ends a sandbox and all that runs in it. Safe to repeat.", need=Need.OWN)
 SANDBOX_PRUNE = Method("sandbox.prune", sandboxes.Prune, sandboxes.Pruned,
-    "Saves preserved worktrees to refs and reclaims them, with any orphaned container.")
+    "Saves preserved worktrees to refs and reclaims them, with any orphaned container.", need=Need.ADMIN)
 IMAGE_BUILD = Method("image.build", sandboxes.BuildImage, sandboxes.ImageBuilt,
-    "Builds a repository's sandbox image, with `image.progress` notifications.")
+    "Builds a repository's sandbox image, with `image.progress` notifications.", need=Need.ADMIN)
 
 PROJECT_GET = Method("project.get", projects.GetProject, projects.ProjectInfo,
-    "A repository's defaults for `sandbox.create` and `run.start`.", repeatable=True)
+    "A repository's defaults for `sandbox.create` and `run.start`.", repeatable=True, need=Need.ANY)
 PROJECT_TRUST = Method("project.trust", projects.TrustProject, Nothing,
-    "Lets a repository's defaults, as they are now, reach the host.", repeatable=True)
+    "Lets a repository's defaults, as they are now, reach the host.", repeatable=True, need=Need.ADMIN)
 
 SANDBOX_SNAPSHOT = Method("sandbox.snapshot", snapshots.TakeSnapshot, snapshots.SnapshotInfo,
-    "Records the sandbox's files as they are now.")
+    "Records the sandbox's files as they are now.", need=Need.USE)
 SANDBOX_RESTORE = Method("sandbox.restore", snapshots.SnapshotRef, snapshots.Restored,
-    "Puts a snapshot's files back, after taking a snapshot of what it replaces.")
+    "Puts a snapshot's files back, after taking a snapshot of what it replaces.", need=Need.USE)
 SANDBOX_DIFF = Method("sandbox.diff", snapshots.DiffSandbox, snapshots.Diff,
-    "What changed since a snapshot, as a patch.", repeatable=True)
+    "What changed since a snapshot, as a patch.", repeatable=True, need=Need.VIEW)
 SANDBOX_FORK = Method("sandbox.fork", snapshots.ForkSandbox, snapshots.Forked,
-    "Makes a new sandbox with the same files, on the same driver or another.")
+    "Makes a new sandbox with the same files, on the same driver or another.", need=Need.CREATE)
 SNAPSHOT_LIST = Method("snapshot.list", snapshots.ListSnapshots, snapshots.SnapshotPage,
-    "Lists a sandbox's snapshots.", repeatable=True)
+    "Lists a sandbox's snapshots.", repeatable=True, need=Need.VIEW)
 SNAPSHOT_DELETE = Method("snapshot.delete", snapshots.SnapshotRef, Nothing,
-    "Deletes a snapshot.")
+    "Deletes a snapshot.", need=Need.USE)
 
 FS_WRITE = Method("fs.write", files.WriteFile, files.Written,
-    "Writes a file, and makes its parent folders.")
+    "Writes a file, and makes its parent folders.", need=Need.USE)
 FS_READ = Method("fs.read", files.ReadFile, files.FileContent,
-    "Reads a file, or a range of it.", repeatable=True)
+    "Reads a file, or a range of it.", repeatable=True, need=Need.VIEW)
 FS_EDIT = Method("fs.edit", files.EditFile, files.Edited,
-    "Replaces exact text in a file.")
+    "Replaces exact text in a file.", need=Need.USE)
 FS_LIST = Method("fs.list", files.ListFiles, files.EntryPage,
-    "Lists a folder, sorted by path.", repeatable=True)
+    "Lists a folder, sorted by path.", repeatable=True, need=Need.VIEW)
 FS_STAT = Method("fs.stat", files.StatFile, files.Entry,
-    "Describes a path.", repeatable=True)
+    "Describes a path.", repeatable=True, need=Need.VIEW)
 FS_MKDIR = Method("fs.mkdir", files.PathRef, Nothing,
-    "Makes a folder and its parents. One that exists is no error.")
+    "Makes a folder and its parents. One that exists is no error.", need=Need.USE)
 FS_REMOVE = Method("fs.remove", files.RemovePath, Nothing,
-    "Removes a file, a link or an empty folder; with `recursive`, any folder.")
+    "Removes a file, a link or an empty folder; with `recursive`, any folder.", need=Need.USE)
 FS_MOVE = Method("fs.move", files.MovePath, Nothing,
-    "Renames a path, and makes the new parent folders.")
+    "Renames a path, and makes the new parent folders.", need=Need.USE)
 FS_GLOB = Method("fs.glob", searches.GlobFiles, searches.GlobPage,
-    "Lists the files whose paths match a glob, sorted by path.", repeatable=True)
+    "Lists the files whose paths match a glob, sorted by path.", repeatable=True, need=Need.VIEW)
 FS_SEARCH = Method("fs.search", searches.SearchFiles, searches.MatchPage,
-    "Finds the lines that match in text files, sorted by path and line.", repeatable=True)
+    "Finds the lines that match in text files, sorted by path and line.", repeatable=True, need=Need.VIEW)
 FS_IMPORT = Method("fs.import", files.ImportArchive, files.Imported,
-    "Unpacks a tar archive into a folder.")
+    "Unpacks a tar archive into a folder.", need=Need.USE)
 FS_EXPORT = Method("fs.export", files.ExportArchive, files.Exported,
-    "Packs a folder as a tar archive.", repeatable=True)
+    "Packs a folder as a tar archive.", repeatable=True, need=Need.VIEW)
 
 SESSION_CREATE = Method("session.create", sandboxes.CreateSession, sandboxes.SessionInfo,
-    "Makes a session: a directory, variables, functions and a conversation of its own.")
+    "Makes a session: a directory, variables, functions and a conversation of its own.", need=Need.USE)
 SESSION_GET = Method("session.get", sandboxes.SessionRef, sandboxes.SessionInfo,
-    "Describes a session.", repeatable=True)
+    "Describes a session.", repeatable=True, need=Need.VIEW)
 SESSION_LIST = Method("session.list", sandboxes.ListSessions, sandboxes.SessionPage,
-    "Lists sessions, oldest first.", repeatable=True)
+    "Lists sessions, oldest first.", repeatable=True, need=Need.LIST)
 SESSION_CLOSE = Method("session.close", sandboxes.SessionRef, Nothing,
-    "Forgets a session and its conversation. Safe to repeat.")
+    "Forgets a session and its conversation. Safe to repeat.", need=Need.USE)
 
 EVENTS_READ = Method("events.read", events.ReadEvents, events.EventPage,
-    "Returns the events after a `seq`; with `waitMs`, a long poll.", repeatable=True)
+    "Returns the events after a `seq`; with `waitMs`, a long poll.", repeatable=True, need=Need.VIEW)
 EVENTS_SUBSCRIBE = Method("events.subscribe", events.ReadEvents, events.Subscription,
-    "Sends the events after a `seq` as `events` notifications. Not on plain HTTP.")
+    "Sends the events after a `seq` as `events` notifications. Not on plain HTTP.", need=Need.VIEW)
 EVENTS_UNSUBSCRIBE = Method("events.unsubscribe", events.SubscriptionRef, Nothing,
-    "Ends a subscription.")
+    "Ends a subscription.", need=Need.ANY)
 
 RUN_START = Method("run.start", runs.StartRun, runs.RunInfo,
-    "Gives a prompt to an agent. The run goes on when the caller disconnects.")
+    "Gives a prompt to an agent. The run goes on when the caller disconnects.", need=Need.USE)
 RUN_WAIT = Method("run.wait", runs.WaitRun, runs.RunInfo,
-    "Waits for a run to end.", repeatable=True)
+    "Waits for a run to end.", repeatable=True, need=Need.VIEW)
 RUN_GET = Method("run.get", runs.RunRef, runs.RunInfo,
-    "Describes a run.", repeatable=True)
+    "Describes a run.", repeatable=True, need=Need.VIEW)
 RUN_CANCEL = Method("run.cancel", runs.RunRef, runs.RunInfo,
-    "Stops a run, and leaves its sandbox usable.", repeatable=True)
+    "Stops a run, and leaves its sandbox usable.", repeatable=True, need=Need.USE)
 RUN_LIST = Method("run.list", runs.ListRuns, runs.RunPage,
-    "Lists runs.", repeatable=True)
+    "Lists runs.", repeatable=True, need=Need.LIST)
 RUN_DIFF = Method("run.diff", runs.RunRef, snapshots.Diff,
-    "What a run changed, as a patch. It is kept after the sandbox is gone.", repeatable=True)
+    "What a run changed, as a patch. It is kept after the sandbox is gone.", repeatable=True, need=Need.VIEW)
 RUN_PATCH = Method("run.patch", runs.ReadPatch, runs.PatchPiece,
-    "A piece of what `run.diff` gives, for a patch of any size.", repeatable=True)
+    "A piece of what `run.diff` gives, for a patch of any size.", repeatable=True, need=Need.VIEW)
 RUN_UNDO = Method("run.undo", runs.RunRef, runs.Undone,
-    "Puts the sandbox's files and branch back as they were before a run.")
+    "Puts the sandbox's files and branch back as they were before a run.", need=Need.USE)
 USAGE_GET = Method("usage.get", usage.GetUsage, usage.UsageReport,
-    "Totals the tokens and the cost of runs, also of those that have been deleted.", repeatable=True)
+    "Totals the tokens and the cost of runs, also of those that have been deleted.", repeatable=True,
+    need=Need.LIST)
 
 TERMINAL_OPEN = Method("terminal.open", terminals.OpenTerminal, terminals.TerminalInfo,
-    "Starts an agent's own interface, or bash, on a terminal. It is closed if unread for 30 seconds.")
+    "Starts an agent's own interface, or bash, on a terminal. It is closed if unread for 30 seconds.",
+    need=Need.USE)
 TERMINAL_READ = Method("terminal.read", terminals.ReadTerminal, terminals.TerminalOutput,
-    "Returns a terminal's output after an offset; with `waitMs`, a long poll.", repeatable=True)
+    "Returns a terminal's output after an offset; with `waitMs`, a long poll.", repeatable=True,
+    need=Need.USE)
 TERMINAL_WRITE = Method("terminal.write", terminals.WriteTerminal, Nothing,
-    "Types on a terminal.")
+    "Types on a terminal.", need=Need.USE)
 TERMINAL_RESIZE = Method("terminal.resize", terminals.ResizeTerminal, Nothing,
-    "Sets a terminal's size.", repeatable=True)
+    "Sets a terminal's size.", repeatable=True, need=Need.USE)
 TERMINAL_CLOSE = Method("terminal.close", terminals.TerminalRef, terminals.TerminalResult,
-    "Kills what still runs on a terminal, and returns its exit code and commits.")
+    "Kills what still runs on a terminal, and returns its exit code and commits.", need=Need.USE)
 
 TOOL_LIST = Method("tool.list", NoParams, tools.ToolList,
-    "Lists the built-in agent's tools, and the plugins that are broken.", repeatable=True)
+    "Lists the built-in agent's tools, and the plugins that are broken.", repeatable=True, need=Need.ANY)
 TOOL_CALL = Method("tool.call", tools.CallTool, tools.ToolResult,
-    "Calls a tool in a sandbox, with no model. A tool that fails is a result, not an error.")
+    "Calls a tool in a sandbox, with no model. A tool that fails is a result, not an error.", need=Need.USE)
+
+TOKEN_CREATE = Method("token.create", users.CreateToken, users.NewToken,
+    "Makes a token. It is no wider than the caller's own, and ends with that.", need=Need.SELF)
+TOKEN_LIST = Method("token.list", users.ListTokens, users.TokenList,
+    "Lists tokens, without their secrets.", repeatable=True, need=Need.ANY)
+TOKEN_REVOKE = Method("token.revoke", users.TokenRef, Nothing,
+    "Ends a token and those that it made, with their calls and connections.", need=Need.SELF, relieving=True)
+TOKEN_SELF = Method("token.self", NoParams, users.Caller,
+    "Who the caller is, and what they may do.", repeatable=True, need=Need.ANY)
 
 EVENTS = Notification("events", events.EventNotification,
     "The next events of a subscription.")

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
-from .base import Count, Id, PageParams, Params, Positive, Result, Seconds
+from .base import ADMIN, Count, Id, PageParams, Params, Positive, Result, Seconds
 from .events import Usage
 from .sandboxes import CreateSandbox
 from .snapshots import ChangedFile
@@ -131,6 +131,8 @@ class RunError(Result, kw_only=True):
 
 class RunInfo(Result, kw_only=True):
     run_id: str
+    user: str = ADMIN
+    """Who started it."""
     status: str
     """`running`, `succeeded`, `failed` or `cancelled`."""
     sandbox_id: str | None = None
@@ -140,8 +142,6 @@ class RunInfo(Result, kw_only=True):
     agent: str = ""
     """The agent's kind."""
     labels: dict[str, str] = {}
-    user: str | None = None
-    """Who started it."""
     prompt_preview: str = ""
     """How the prompt begins."""
     iterations: list[Iteration] = []
@@ -201,6 +201,8 @@ class PatchPiece(Result, kw_only=True):
 
 
 class ListRuns(PageParams, kw_only=True):
+    user: str | None = None
+    """For the admin: only this user's."""
     sandbox_id: str | None = None
     session_id: str | None = None
     status: RunStatus | None = None

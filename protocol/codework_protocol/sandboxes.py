@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .base import Encoding, Id, PageParams, Params, Positive, Result, Seconds
+from .base import ADMIN, Encoding, Id, PageParams, Params, Positive, Result, Seconds
 from .egress import Egress, Secret, VariableName
 
 
@@ -74,6 +74,10 @@ class CreateSandbox(Params, kw_only=True):
 
 class SandboxInfo(Result, kw_only=True):
     sandbox_id: str
+    user: str = ADMIN
+    """Its owner."""
+    shares: dict[str, str] = {}
+    """`use` or `view`, by the user with whom it is shared."""
     driver: str
     state: str
     """`creating`, `running`, `stopped` (it starts again on next use), `failed` or `closing`."""
@@ -108,6 +112,8 @@ class SandboxRef(Params, kw_only=True):
 class ListSandboxes(PageParams, kw_only=True):
     labels: dict[str, str] = {}
     """Only sandboxes that have all of these."""
+    user: str | None = None
+    """Only those that this user owns."""
 
 
 class SandboxPage(Result, kw_only=True):
@@ -225,9 +231,12 @@ class SessionInfo(Result, kw_only=True):
     sandbox_id: str
     """The sandbox may be gone: a session's conversation outlives it."""
     created_at: float
+    user: str = ADMIN
 
 
 class ListSessions(PageParams, kw_only=True):
+    user: str | None = None
+    """For the admin: only this user's."""
     sandbox_id: str | None = None
 
 

@@ -61,6 +61,7 @@ class DescribeServer(Params, kw_only=True):
 class ServerInfo(Result, kw_only=True):
     version: str
     pid: int
+    """0 unless the caller is the admin, as `home` and `workers` are empty."""
     home: str
     embedded: bool
     """Whether the daemon ends with its one caller."""

@@ -9,7 +9,8 @@ import pytest
 from playwright.async_api import expect
 
 from codework_protocol.discovery import is_claimed, running_daemon
-from codework_server.rpc.sign_in import KEY_SECONDS, TICKET_SECONDS, SignIn
+from codework_server.principal import HOME
+from codework_server.rpc.sign_in import TICKET_SECONDS, Tickets
 
 from .browser import Console, link_to
 
@@ -32,6 +33,9 @@ async def test_the_link_signs_in_once_and_leaves_no_secret_behind(signed_out, ne
         assert secret not in daemon.log() + "".join(signed_out.requests)
 
     await signed_out.press("Sign out")
+    await signed_out.shows("paste the token")
+    copied = await page.request.post(f"{daemon.url}/rpc", headers={"Authorization": f"Bearer {key}"})
+    assert copied.status == 401
     await page.goto(link)
     await signed_out.shows("has been used already")
 
@@ -82,18 +86,14 @@ async def test_what_a_ticket_and_a_key_open(daemon):
             await http.ws_connect("/rpc", protocols=["codework", key], origin="http://other.example")
 
 
-async def test_tickets_and_keys_expire():
+async def test_tickets_expire():
     now = 1000
-    sign_in = SignIn(b"token", lambda: now)
-    early, late, key = sign_in.new_ticket(), sign_in.new_ticket(), sign_in.new_key()
+    tickets = Tickets(lambda: now)
+    early, late = tickets.new(HOME), tickets.new(HOME)
     now += TICKET_SECONDS - 1
-    assert sign_in.spend_ticket(early) and not sign_in.spend_ticket(early)
+    assert tickets.spend(early) is HOME and not tickets.spend(early)
     now += 1
-    assert not sign_in.spend_ticket(late)
-    assert sign_in.is_key(key) and not SignIn(b"other", lambda: now).is_key(key)
-    assert not any(map(sign_in.is_key, ["", "é", "key1..", key.replace("key1.", "key1.9")]))
-    now += KEY_SECONDS
-    assert not sign_in.is_key(key)
+    assert not tickets.spend(late)
 
 
 async def test_the_files_come_with_a_strict_policy(daemon):

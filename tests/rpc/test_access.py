@@ -20,7 +20,7 @@ TOKEN = {"Authorization": "Bearer secret"}
 @pytest.fixture
 async def http(aiohttp_client, tmp_path):
     async with open_daemon(tmp_path, Config(), embedded=False) as daemon:
-        access = Access("secret", ["127.0.0.1"], ["box.example"], ["https://app.example"])
+        access = Access("secret", daemon.tokens, ["127.0.0.1"], ["box.example"], ["https://app.example"])
         metrics = Metrics(daemon.dispatcher.counters, daemon.dispatcher.budget, daemon.registry, daemon.runs)
         client = await aiohttp_client(Endpoints(daemon.dispatcher, metrics, access).application())
         yield client

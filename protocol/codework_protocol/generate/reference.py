@@ -27,7 +27,9 @@ def page() -> str:
     lines += ["[The protocol](protocol.md) has the rules that hold for all of them.", "", "## Methods"]
     for method in METHODS.values():
         repeat = " A client may repeat it." if method.repeatable else ""
-        lines += ["", f"### `{method.name}`", "", f"{method.summary}{repeat} Returns {_type(method.result)}."]
+        need = f" Needs {method.need.value}." if method.need else ""
+        text = f"{method.summary}{repeat}{need} Returns {_type(method.result)}."
+        lines += ["", f"### `{method.name}`", "", text]
         lines += _table(method.params, "param")
     lines += ["", "## Notifications"]
     for notification in NOTIFICATIONS.values():

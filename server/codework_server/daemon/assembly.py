@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from codework_protocol import errors
 from codework_shell.runtime.total import total
 
 from ..agents.catalog import AgentCatalog
@@ -27,6 +28,7 @@ from ..rpc.handlers.server import ServerHandlers
 from ..rpc.handlers.sessions import SessionHandlers
 from ..rpc.handlers.snapshots import SnapshotHandlers
 from ..rpc.handlers.terminals import TerminalHandlers
+from ..rpc.handlers.tokens import TokenHandlers
 from ..rpc.handlers.tools import ToolHandlers
 from ..rpc.handlers.usage import UsageHandlers
 from ..runs.artifacts import Artifacts
@@ -41,6 +43,7 @@ from ..sandboxes.service.files import Files
 from ..sandboxes.service.registry import Registry
 from ..sandboxes.service.sessions import Sessions
 from ..sandboxes.service.snapshots import SnapshotService
+from ..store.audit import AuditTable
 from ..store.database import Database
 from ..store.events import RunEvents
 from ..store.holders import Holders
@@ -49,9 +52,16 @@ from ..store.sandboxes import SandboxTable
 from ..store.schema import MIGRATIONS
 from ..store.sessions import SessionTable
 from ..store.usage import UsageTable
+from ..store.users import UserTable
 from ..tasks import Tasks
 from ..tools.calls import ToolCalls
 from ..tools.toolbox import Toolbox
+from ..users.accounts import Accounts
+from ..users.admitting import admit_create
+from ..users.audit import Audit
+from ..users.guard import Guard
+from ..users.ownership import Ownership
+from ..users.tokens import Tokens
 from .garbage import keep_collecting
 from .sweeping import Sweeper
 
@@ -64,6 +74,7 @@ class Daemon:
     dispatcher: Dispatcher
     registry: Registry
     runs: Supervisor
+    tokens: Tokens
     shutdown_seconds: float
 
     async def drain(self) -> None:
@@ -86,6 +97,11 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         stack.callback(holders.close)
         database = await Database.open(home / "state.db", MIGRATIONS)
         stack.push_async_callback(database.close)
+        user_table, ownership, audit = UserTable(database), Ownership(), Audit(AuditTable(database))
+        stack.push_async_callback(audit.save)
+        accounts, guard = Accounts(user_table), Guard(ownership, audit)
+        tokens = Tokens(user_table, accounts, guard.review)
+        await tokens.refresh()
         pool = None
         if config.server.workers or (config.server.workers is None and not embedded):
             from ..sandboxes.virtual.workers.pool import open_pool
@@ -114,7 +130,14 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         terminals = Terminals(registry, execs, agents.adapter)
         stack.push_async_callback(terminals.shut_down)
 
-        dispatcher = Dispatcher(config.limits)
+        registry.on_creating.append(admit_create)
+        ownership.declare("sandbox_id", "sandbox", errors.SandboxNotFound, registry.owner)
+        ownership.declare("session_id", "session", errors.SessionNotFound, sessions.owner)
+        ownership.declare("run_id", "run", errors.RunNotFound, runs.owner)
+        ownership.declare("resume", "run", errors.RunNotFound, runs.owner)
+        ownership.declare("terminal_id", "terminal", errors.TerminalNotFound, terminals.owner)
+
+        dispatcher = Dispatcher(config.limits, guard)
         for group in (
             ServerHandlers(home, embedded, config.limits, catalog),
             SandboxHandlers(registry, execs),
@@ -122,7 +145,8 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
             SessionHandlers(sessions),
             FileHandlers(Files(registry)),
             SnapshotHandlers(registry, snapshots),
-            EventHandlers(registry, run_events),
+            EventHandlers(registry, run_events, guard),
+            TokenHandlers(tokens, registry),
             RunHandlers(runs, patches, Undo(runs, run_table, registry, snapshots, patches)),
             UsageHandlers(usage_table),
             TerminalHandlers(terminals),
@@ -136,6 +160,8 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         stack.push_async_callback(tasks.cancel)
         if not embedded:
             await asyncio.wait([tasks.start(sweeper.recover())], timeout=RECOVERY_SECONDS)
+        tasks.start(audit.keep_saving())
+        tasks.start(tokens.keep_fresh())
         tasks.start(sweeper.keep_sweeping(config.server.sweep_seconds))
         tasks.start(keep_collecting(lambda: not any(entry.execs for entry in registry.entries.values())))
-        yield Daemon(dispatcher, registry, runs, config.server.shutdown_seconds)
+        yield Daemon(dispatcher, registry, runs, tokens, config.server.shutdown_seconds)

@@ -8,6 +8,7 @@ from pathlib import Path
 from codework_protocol.errors import CodeworkError
 
 from ..config import Config
+from ..principal import HOME
 from ..rpc.connection import Connection
 from ..rpc.stdio import Stdio
 from ..tasks import first_of
@@ -18,7 +19,7 @@ async def embed(home: Path, config: Config, stop: asyncio.Event) -> None:
     """At the end of the input it answers what it has been asked, then closes its sandboxes."""
     stdio = Stdio(config.limits)
     async with open_daemon(home, config, embedded=True) as daemon:
-        connection = Connection(daemon.dispatcher, stdio.send)
+        connection = Connection(daemon.dispatcher, stdio.send, HOME)
 
         async def serve() -> None:
             async for message in stdio.messages():

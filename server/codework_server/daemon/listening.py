@@ -46,9 +46,11 @@ async def listen(home: Path, config: Config, stop: asyncio.Event) -> None:
         addresses = [each.getsockname() for each in sockets if each.family != socket.AF_UNIX]
         paths = [each.getsockname() for each in sockets if each.family == socket.AF_UNIX]
         hosts = [settings.host, *(address[0] for address in addresses)]
-        access = Access(ensure_token(home), hosts, settings.allowed_hosts, settings.allowed_origins)
+        token = ensure_token(home)
 
         daemon = await stack.enter_async_context(open_daemon(home, config, embedded=False))
+        await daemon.tokens.revoke_stale_keys(token)
+        access = Access(token, daemon.tokens, hosts, settings.allowed_hosts, settings.allowed_origins)
         metrics = Metrics(daemon.dispatcher.counters, daemon.dispatcher.budget, daemon.registry, daemon.runs)
         endpoints = Endpoints(daemon.dispatcher, metrics, access)
         runner = web.AppRunner(

@@ -1,4 +1,4 @@
-"""Who may call over TCP: whoever has the token, unless a foreign web page is behind the request."""
+"""Who may call over TCP: whoever has a token, unless a foreign web page is behind the request."""
 
 from __future__ import annotations
 
@@ -12,11 +12,16 @@ from aiohttp import web
 
 from codework_protocol.discovery import is_loopback
 from codework_protocol.errors import Unauthorized
+from codework_protocol.users import CreateToken, NewToken
 
-from .sign_in import SignIn
+from ..principal import HOME, Principal
+from ..users.tokens import Tokens
+from .sign_in import KEY_LABEL, KEY_SECONDS
 
 LOOPBACK_NAMES = ("localhost",)
 SUBPROTOCOL = "codework"
+PRINCIPAL = web.RequestKey("principal", Principal)
+"""Set on each request to a route that is not open."""
 
 
 def bearer(request: web.BaseRequest) -> str:
@@ -24,18 +29,22 @@ def bearer(request: web.BaseRequest) -> str:
     return given.strip() if scheme.lower() == "bearer" else ""
 
 
-def _offered_key(request: web.BaseRequest) -> str:
-    """A browser can set no header on a WebSocket, so it offers its key as a second subprotocol."""
+def _offered(request: web.BaseRequest) -> str:
+    """A browser can set no header on a WebSocket, so it offers its token as a second subprotocol."""
     first, _, key = request.headers.get("Sec-WebSocket-Protocol", "").partition(",")
-    return key.strip() if first == SUBPROTOCOL else bearer(request)
+    return key.strip() if first == SUBPROTOCOL and key else bearer(request)
 
 
 class Access:
     def __init__(
-        self, token: str, bound_hosts: Iterable[str], hosts: Iterable[str], origins: Iterable[str]
+        self,
+        token: str,
+        tokens: Tokens,
+        bound_hosts: Iterable[str],
+        hosts: Iterable[str],
+        origins: Iterable[str],
     ) -> None:
-        self._token = token.encode()
-        self.sign_in = SignIn(self._token)
+        self._token, self._tokens = token, tokens
         self._names = {name.lower() for name in (*LOOPBACK_NAMES, *bound_hosts, *hosts)}
         self._beyond_loopback = not all(map(is_loopback, bound_hosts))
         if self._beyond_loopback:
@@ -67,15 +76,27 @@ class Access:
         except ValueError:
             return name in self._names
 
-    def is_token(self, given: str) -> bool:
-        return hmac.compare_digest(given.encode("utf-8", "surrogateescape"), self._token)
+    async def find(self, given: str) -> Principal | None:
+        if hmac.compare_digest(given.encode("utf-8", "surrogateescape"), self._token.encode()):
+            return HOME
+        return await self._tokens.find(given)
 
-    def check_token(self, request: web.BaseRequest) -> None:
-        """The console's key will do in its place, but only for calls: it cannot renew itself."""
-        if self.is_token(bearer(request)):
-            return
-        if not (request.path == "/rpc" and self.sign_in.is_key(_offered_key(request))):
+    async def identify(self, request: web.BaseRequest) -> Principal:
+        if (principal := await self.find(_offered(request))) is None:
             raise Unauthorized(
-                "The token is missing or wrong. Send `Authorization: Bearer TOKEN`, with the daemon's "
-                "CODEWORK_TOKEN or the content of `token` in its home."
+                "The token is missing, wrong, expired or revoked. Send `Authorization: Bearer TOKEN`, with "
+                "your own token, the daemon's CODEWORK_TOKEN or the content of `token` in its home."
             )
+        return principal
+
+    async def new_key(self, principal: Principal) -> NewToken:
+        """A token for a browser. It ends with the one that it was made from, also if that is the home's."""
+        params = CreateToken(
+            label=KEY_LABEL,
+            sandbox_id=principal.held_to,
+            read_only=principal.read_only,
+            expires_seconds=KEY_SECONDS,
+        )
+        return await self._tokens.create(
+            principal, params, home_token=self._token if principal is HOME else None
+        )

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from codework_protocol.base import Params
 from codework_protocol.method import Method
 
+from ..principal import Principal
+
 if TYPE_CHECKING:
     from .connection import Connection
 
@@ -21,6 +23,7 @@ R = TypeVar("R")
 class Call:
     """Who is calling. It is the same for every request of one connection."""
 
+    principal: Principal
     connection: Connection | None = None
     """None on plain HTTP, which cannot carry notifications."""
 

@@ -13,6 +13,7 @@ from codework_protocol.method import Notification
 from codework_protocol.methods import EVENTS
 
 from ..in_flight import SMALL, Claim
+from ..principal import Principal
 from ..store.events import Feed
 from ..tasks import Tasks
 from . import envelope, parsing
@@ -32,10 +33,12 @@ _POLL_SECONDS = 3600
 
 
 class Connection:
-    def __init__(self, dispatcher: Dispatcher, send: Callable[[Message], Awaitable[None]]) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, send: Callable[[Message], Awaitable[None]], principal: Principal
+    ) -> None:
         """`send` waits while the peer is not reading, and raises `ConnectionError` once it has gone."""
         self._dispatcher, self._transmit = dispatcher, send
-        self._call = Call(self)
+        self._call = Call(principal, self)
         self._calls, self._pumps = Tasks(), Tasks()
         self._requests: dict[RequestId, asyncio.Task[Any]] = {}
         self._cancelled: set[asyncio.Task[Any]] = set()

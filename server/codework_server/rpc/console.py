@@ -6,8 +6,9 @@ from pathlib import Path
 
 from aiohttp import web
 
-from .access import Access, bearer
-from .sign_in import TICKET_SECONDS
+from ..principal import Principal
+from .access import PRINCIPAL, Access, bearer
+from .sign_in import KEY_LABEL, TICKET_SECONDS, Tickets
 
 FOLDER = Path(__file__).parent.parent / "console"
 TICKET_PATH = "/console/ticket"
@@ -33,7 +34,7 @@ _SECRET_HEADERS = {"Cache-Control": "no-store"}
 
 class Console:
     def __init__(self, access: Access) -> None:
-        self._access = access
+        self._access, self._tickets = access, Tickets()
         self._files = {"/": FOLDER / "index.html"} | {
             f"/console/{path.relative_to(FOLDER).as_posix()}": path
             for path in FOLDER.glob("*/**/*")
@@ -52,12 +53,18 @@ class Console:
         return web.FileResponse(path, headers={**_FILE_HEADERS, "Content-Type": content_type})
 
     async def _ticket(self, request: web.Request) -> web.Response:
-        answer = {"ticket": self._access.sign_in.new_ticket(), "seconds": TICKET_SECONDS}
+        answer = {"ticket": self._tickets.new(_no_key(request[PRINCIPAL])), "seconds": TICKET_SECONDS}
         return web.json_response(answer, headers=_SECRET_HEADERS)
 
     async def _key(self, request: web.Request) -> web.Response:
-        """For a ticket, or for the token that someone pasted."""
-        given, sign_in = bearer(request), self._access.sign_in
-        if not (self._access.is_token(given) or sign_in.spend_ticket(given)):
-            raise web.HTTPUnauthorized(headers={"WWW-Authenticate": "Bearer"})
-        return web.json_response({"key": sign_in.new_key()}, headers=_SECRET_HEADERS)
+        """For a ticket, or for a token that someone pasted."""
+        principal = self._tickets.spend(bearer(request)) or await self._access.find(bearer(request))
+        key = await self._access.new_key(_no_key(principal))
+        return web.json_response({"key": key.token}, headers=_SECRET_HEADERS)
+
+
+def _no_key(principal: Principal | None) -> Principal:
+    """A console's key cannot sign another browser in."""
+    if principal is None or (principal.token and principal.token.label == KEY_LABEL):
+        raise web.HTTPUnauthorized(headers={"WWW-Authenticate": "Bearer"})
+    return principal

@@ -13,6 +13,7 @@ import logging
 import time
 import warnings
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -20,11 +21,12 @@ import msgspec
 from codework_protocol import errors
 from codework_protocol.errors import CodeworkError
 from codework_protocol.method import Method
-from codework_protocol.methods import CANCEL_REQUEST, METHODS, SANDBOX_CANCEL
+from codework_protocol.methods import METHODS
 from codework_protocol.mismatch import explain_mismatch
 from codework_protocol.server import ServerLimits
 
 from ..in_flight import RETRY_AFTER_MS, SMALL, Budget, Claim, Room, current_room, make_room
+from ..users.guard import Guard
 from . import envelope
 from .call import Call, Handler
 from .counters import Counters
@@ -36,15 +38,12 @@ with warnings.catch_warnings():
     from jsonrpcserver.dispatcher import create_request
     from oslash.either import Left
 
-_RELIEVING = (CANCEL_REQUEST.name, SANDBOX_CANCEL.name)
-"""Served even at capacity, since they make room."""
-
 log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, limits: ServerLimits) -> None:
-        self.limits = limits
+    def __init__(self, limits: ServerLimits, guard: Guard) -> None:
+        self.limits, self.guard = limits, guard
         self.counters = Counters()
         self.budget = Budget(limits.in_flight_bytes)
         self.accepting = True
@@ -56,10 +55,13 @@ class Dispatcher:
             started, outcome = time.perf_counter(), "cancelled"
             self.counters.in_flight += 1
             try:
-                self._check_capacity(method.name)
-                if self.budget.used > self.budget.total and method.name not in _RELIEVING:
-                    await make_room(0)
-                result = await handler(call, _convert(method, positional, named))
+                if not method.relieving:
+                    self._check_capacity()
+                    if self.budget.used > self.budget.total:
+                        await make_room(0)
+                result = await self.guard.call(
+                    call.principal, method, _convert(method, positional, named), partial(handler, call)
+                )
                 outcome = "ok"
                 return Success(result)
             except Exception as failure:
@@ -75,9 +77,7 @@ class Dispatcher:
         invoke.__signature__ = inspect.signature(invoke)  # type: ignore[attr-defined]
         self.methods[method.name] = invoke
 
-    def _check_capacity(self, name: str) -> None:
-        if name in _RELIEVING:
-            return
+    def _check_capacity(self) -> None:
         if not self.accepting:
             raise errors.Overloaded("The daemon is shutting down. Retry when it is back.")
         if self.counters.in_flight > self.limits.concurrent_calls:

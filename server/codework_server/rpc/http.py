@@ -14,37 +14,43 @@ from aiohttp.typedefs import Handler
 
 from codework_protocol.errors import (
     CodeworkError,
+    Forbidden,
     InvalidRequest,
     LimitExceeded,
     Overloaded,
     TimedOut,
     Unauthorized,
 )
+from codework_protocol.method import Need
 
 from ..in_flight import SMALL, Claim
+from ..principal import HOME
 from ..slices import SLICE
 from . import envelope, parsing
-from .access import SUBPROTOCOL, Access
+from .access import PRINCIPAL, SUBPROTOCOL, Access
 from .arrivals import Frames, read_body
 from .call import Call
 from .connection import Connection
-from .console import Console
+from .console import TICKET_PATH, Console
 from .dispatch import Dispatcher
 from .gate import Peer
 from .metrics import Metrics
 
 HEARTBEAT_SECONDS = 30
+LAST_ANSWERS_SECONDS = 1
+"""For the calls of a token that has ended to be told so."""
 _JSON = "application/json"
 
 
 class Endpoints:
     def __init__(self, dispatcher: Dispatcher, metrics: Metrics, access: Access) -> None:
         self._dispatcher, self._metrics, self._access = dispatcher, metrics, access
-        self._call = Call()
         self._sockets: set[web.WebSocketResponse[bool]] = set()
         self._console = Console(access)
         self.open_paths = {"/healthz", *self._console.open_paths}
-        """Served without the token."""
+        """Served without a token."""
+        self.needs = {"/rpc": Need.ANY, "/metrics": Need.OVERSEE, TICKET_PATH: Need.SELF}
+        """By a route's pattern. A route that is in neither is refused."""
 
     def application(self) -> web.Application:
         app = web.Application(middlewares=[self._guard])
@@ -60,7 +66,7 @@ class Endpoints:
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         peer = _peer(request)
         try:
-            if (refusal := self._check_access(request)) is not None:
+            if (refusal := await self._check_access(request)) is not None:
                 return refusal
             if peer is not None and request.path not in self.open_paths:
                 try:
@@ -72,18 +78,23 @@ class Endpoints:
             if peer is not None:
                 peer.end()
 
-    def _check_access(self, request: web.Request) -> web.Response | None:
-        if _is_unix(request):
-            return None
+    async def _check_access(self, request: web.Request) -> web.Response | None:
         try:
-            self._access.check_site(request)
+            if not _is_unix(request):
+                self._access.check_site(request)
         except Unauthorized as error:
             return _refusal(403, error)
+        if request.path in self.open_paths:
+            return None
         try:
-            if request.path not in self.open_paths:
-                self._access.check_token(request)
+            principal = request[PRINCIPAL] = (
+                HOME if _is_unix(request) else await self._access.identify(request)
+            )
         except Unauthorized as error:
             return _refusal(401, error, {"WWW-Authenticate": "Bearer"})
+        route = request.match_info.route.resource
+        if route is not None and not principal.may_call(self.needs.get(route.canonical)):
+            return _refusal(403, Forbidden(f"This token cannot use {route.canonical}."))
         return None
 
     async def _post(self, request: web.Request) -> web.StreamResponse:
@@ -103,7 +114,9 @@ class Endpoints:
             except parsing.Refused as refusal:
                 return await _respond(request, refusal.answer)
             del body
-            return await _respond(request, await self._dispatcher.answer(message, self._call, claim))
+            return await _respond(
+                request, await self._dispatcher.answer(message, Call(request[PRINCIPAL]), claim)
+            )
         finally:
             claim.close()
 
@@ -121,17 +134,23 @@ class Endpoints:
         if not peer.can_prepare(request).ok:
             return _refusal(400, InvalidRequest("Invalid Request: POST to /rpc, or open a WebSocket there."))
         await peer.prepare(request)
-        connection = Connection(self._dispatcher, partial(_send_text, peer))
+        connection = Connection(self._dispatcher, partial(_send_text, peer), request[PRINCIPAL])
         self._sockets.add(peer)
         self._dispatcher.counters.connections += 1
         connection.peer = _peer(request)
         frames = Frames(self._dispatcher.budget, _peer(request))
         try:
-            async for message in peer:
-                if message.type in (WSMsgType.TEXT, WSMsgType.BINARY):
-                    receiving = connection.receive(message.data, frames.take_claim())
-                    del message  # It may be large, and the next long in coming.
-                    await receiving
+            async with self._dispatcher.guard.lease(request[PRINCIPAL]):
+                async for message in peer:
+                    if message.type in (WSMsgType.TEXT, WSMsgType.BINARY):
+                        receiving = connection.receive(message.data, frames.take_claim())
+                        del message  # It may be large, and the next long in coming.
+                        await receiving
+        except Unauthorized:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(LAST_ANSWERS_SECONDS):
+                    await connection.finish()
+            await peer.close(code=WSCloseCode.POLICY_VIOLATION, message=b"The token has ended.", drain=False)
         finally:
             frames.close()
             self._sockets.discard(peer)

@@ -2,40 +2,34 @@
 
 from __future__ import annotations
 
-import hmac
 import secrets
 import time
 from collections.abc import Callable
 
+from ..principal import Principal
+
 TICKET_SECONDS = 120
 KEY_SECONDS = 7 * 24 * 3600
-KEY_PREFIX = "key1."
+KEY_LABEL = "console"
+_MOST_TICKETS = 16
+"""Of one token. A new one ends the oldest."""
 
 
-class SignIn:
-    def __init__(self, token: bytes, clock: Callable[[], float] = time.time) -> None:
-        self._token, self._clock = token, clock
-        self._tickets: dict[str, float] = {}
+class Tickets:
+    def __init__(self, clock: Callable[[], float] = time.time) -> None:
+        self._clock = clock
+        self._tickets: dict[str, tuple[float, Principal]] = {}
 
-    def new_ticket(self) -> str:
+    def new(self, principal: Principal) -> str:
         now, ticket = self._clock(), secrets.token_urlsafe(24)
-        self._tickets = {each: expiry for each, expiry in self._tickets.items() if expiry > now}
-        self._tickets[ticket] = now + TICKET_SECONDS
+        surplus = [each for each, (_, asker) in self._tickets.items() if asker is principal][:-_MOST_TICKETS]
+        self._tickets = {
+            each: found for each, found in self._tickets.items() if found[0] > now and each not in surplus
+        }
+        self._tickets[ticket] = now + TICKET_SECONDS, principal
         return ticket
 
-    def spend_ticket(self, ticket: str) -> bool:
-        return self._tickets.pop(ticket, 0) > self._clock()
-
-    def new_key(self) -> str:
-        """Signed with the token and stored nowhere, so it outlives a restart but not a change of token."""
-        return self._signed(f"{self._clock() + KEY_SECONDS:.0f}")
-
-    def is_key(self, key: str) -> bool:
-        if not key.isascii():
-            return False
-        expiry = key.removeprefix(KEY_PREFIX).partition(".")[0]
-        return hmac.compare_digest(key, self._signed(expiry)) and int(expiry) > self._clock()
-
-    def _signed(self, expiry: str) -> str:
-        claim = KEY_PREFIX + expiry
-        return f"{claim}.{hmac.digest(self._token, claim.encode(), 'sha256').hex()}"
+    def spend(self, ticket: str) -> Principal | None:
+        """Whoever asked for it."""
+        expiry, principal = self._tickets.pop(ticket, (0, None))
+        return principal if principal and expiry > self._clock() and not principal.ended else None

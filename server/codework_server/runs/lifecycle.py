@@ -188,7 +188,7 @@ class Lifecycle:
         """Tells those who watch the sandbox or the whole daemon."""
         event = Event(type=event.type, status=event.status, name=run.info.name, run_id=run.info.run_id)
         event.sandbox_id = run.info.sandbox_id
-        self._registry.events.add(event)
+        self._registry.events.add(event, run.info.user)
         entry = self._registry.entries.get(run.info.sandbox_id or "")
         if entry is not None and run.is_in(entry):
             entry.emit(event)

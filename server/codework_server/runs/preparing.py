@@ -32,6 +32,7 @@ from ..agents.failures import RunFailure
 from ..agents.interface import Agent, Attempt
 from ..config import Config
 from ..prices import Prices
+from ..principal import current
 from ..sandboxes.driver import BRANCH, ISOLATED
 from ..sandboxes.service.entry import Entry
 from ..sandboxes.service.execs import Execs
@@ -86,6 +87,7 @@ class Preparer:
         warnings += await _check_prompt(request, BRANCH in capabilities)
         info = RunInfo(
             run_id=run_id,
+            user=current().user,
             status="running",
             sandbox_id=params.sandbox.sandbox_id if params.sandbox else params.sandbox_id,
             session_id=None if params.fork else params.session_id or f"se-{secrets.token_hex(6)}",

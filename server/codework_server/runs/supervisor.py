@@ -13,6 +13,7 @@ from codework_protocol.events import Event
 from codework_protocol.runs import ListRuns, RunInfo, RunPage, StartRun
 
 from ..agents.conversations import decode_stored
+from ..principal import Owned
 from ..sandboxes.service.entry import Entry
 from ..sandboxes.service.registry import Registry
 from ..store.events import RunEvents
@@ -117,6 +118,10 @@ class Supervisor:
         info = await self.describe(run_id)
         stdout, truncated = await self._events.said(run_id, 0, self._most_stdout)
         return replace(info, stdout=stdout, truncated=truncated or await self._was_capped(run_id))
+
+    async def owner(self, run_id: str) -> Owned:
+        info = self.live[run_id].info if run_id in self.live else (await self._table.get(run_id)).info
+        return Owned(info.user, info.sandbox_id)
 
     async def _was_capped(self, run_id: str) -> bool:
         if run := self.live.get(run_id):

@@ -12,6 +12,7 @@ from typing import Protocol
 
 import msgspec
 
+from codework_protocol.base import ADMIN
 from codework_protocol.errors import RunNotFound
 from codework_protocol.events import Event, EventPage
 
@@ -93,6 +94,30 @@ class RecentEvents:
             size += _weight(event)
         reached = page[-1].seq if page else after
         return EventPage(events=page, ended=self.ended and reached >= self.last_seq)
+
+
+class DaemonEvents:
+    """The daemon's stream. Each user has one of their own, and the admin's has everything."""
+
+    def __init__(self, budget: int) -> None:
+        self._budget = budget
+        self._streams: dict[str, RecentEvents] = {}
+
+    def of(self, user: str) -> RecentEvents:
+        if user not in self._streams:
+            self._streams[user] = RecentEvents(self._budget)
+        return self._streams[user]
+
+    def add(self, event: Event, *users: str) -> None:
+        for user in {ADMIN, *users}:
+            self.of(user).add(event)
+
+    def forget(self, user: str) -> None:
+        self._streams.pop(user, None)
+
+    def end(self) -> None:
+        for stream in self._streams.values():
+            stream.end()
 
 
 def _weight(event: Event) -> int:

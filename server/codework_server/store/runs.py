@@ -33,12 +33,12 @@ class RunTable:
     async def insert(self, info: RunInfo, progress: bytes) -> bool:
         """False if the session has a run under way."""
         inserted = await self._database.execute(
-            "INSERT INTO runs (id, holder, sandbox_id, session_id, status, info, progress)"
-            " SELECT ?1, ?2, ?3, ?4, 'running', ?5, ?6"
+            "INSERT INTO runs (id, holder, sandbox_id, session_id, status, info, progress, user)"
+            " SELECT ?1, ?2, ?3, ?4, 'running', ?5, ?6, ?7"
             " WHERE NOT EXISTS (SELECT 1 FROM runs WHERE status = 'running' AND session_id = ?4)"
             " RETURNING id",
             *(info.run_id, self._holder, info.sandbox_id, info.session_id),
-            *(msgspec.json.encode(info), progress),
+            *(msgspec.json.encode(info), progress, info.user),
         )
         return bool(inserted)
 
@@ -58,9 +58,9 @@ class RunTable:
         rows = await self._database.execute(
             "SELECT number, info FROM runs WHERE (?1 IS NULL OR number < ?1)"
             " AND (?2 IS NULL OR sandbox_id = ?2) AND (?3 IS NULL OR session_id = ?3)"
-            " AND (?4 IS NULL OR status = ?4) ORDER BY number DESC LIMIT ?5",
+            " AND (?4 IS NULL OR status = ?4) AND (?6 IS NULL OR user = ?6) ORDER BY number DESC LIMIT ?5",
             *(read_cursor(params.cursor, int), params.sandbox_id, params.session_id, params.status),
-            params.limit + 1,
+            *(params.limit + 1, params.user),
         )
         page = rows[: params.limit]
         numbers = [number for number, _ in page]

@@ -13,6 +13,7 @@ from codework_protocol.errors import StorageFailed
 from codework_protocol.sandboxes import Closed, CreateSandbox, SandboxInfo
 from codework_protocol.snapshots import SnapshotInfo
 
+from ..principal import Owned
 from .database import Database
 
 Phase = Literal["creating", "running", "closing"]
@@ -37,6 +38,10 @@ class StoredSandbox(Struct):
     snapshots: list[StoredSnapshot] | None = None
     closed: Closed | None = None
     """Where a close kept work. It is stored for a caller whose answer was lost."""
+
+    @property
+    def owned(self) -> Owned:
+        return Owned(self.info.user, self.info.sandbox_id, self.key, self.info.shares)
 
 
 @dataclass(frozen=True, slots=True)

@@ -100,4 +100,20 @@ MIGRATIONS: list[Migration] = [
         ) WHERE i + o + r + w > 0
         """,
     ),
+    (
+        "ALTER TABLE sessions ADD COLUMN user TEXT NOT NULL DEFAULT 'admin'",
+        "ALTER TABLE runs ADD COLUMN user TEXT NOT NULL DEFAULT 'admin'",
+        "CREATE INDEX runs_by_user ON runs (user)",
+        "CREATE TABLE users (user TEXT PRIMARY KEY, body BLOB NOT NULL)",
+        "CREATE TABLE tokens (id TEXT NOT NULL UNIQUE, body BLOB NOT NULL)",
+        """
+        CREATE TABLE audit (
+            number INTEGER PRIMARY KEY,
+            time REAL NOT NULL,
+            user TEXT NOT NULL,
+            method TEXT NOT NULL,
+            body BLOB NOT NULL
+        )
+        """,
+    ),
 ]

@@ -17,27 +17,30 @@ class SessionTable:
     async def insert(self, info: SessionInfo) -> bool:
         """False if the id is taken."""
         rows = await self._database.execute(
-            "INSERT OR IGNORE INTO sessions (id, sandbox_id, created_at, last_used_at)"
-            " VALUES (?1, ?2, ?3, ?3) RETURNING id",
-            *(info.session_id, info.sandbox_id, info.created_at),
+            "INSERT OR IGNORE INTO sessions (id, sandbox_id, created_at, last_used_at, user)"
+            " VALUES (?1, ?2, ?3, ?3, ?4) RETURNING id",
+            *(info.session_id, info.sandbox_id, info.created_at, info.user),
         )
         return bool(rows)
 
     async def get(self, session_id: str) -> SessionInfo | None:
-        sql = "SELECT sandbox_id, created_at FROM sessions WHERE id = ?"
-        for sandbox_id, created_at in await self._database.execute(sql, session_id):
-            return SessionInfo(session_id=session_id, sandbox_id=sandbox_id, created_at=created_at)
+        sql = "SELECT sandbox_id, created_at, user FROM sessions WHERE id = ?"
+        for sandbox_id, created_at, user in await self._database.execute(sql, session_id):
+            return SessionInfo(session_id=session_id, sandbox_id=sandbox_id, created_at=created_at, user=user)
         return None
 
     async def page(self, params: ListSessions) -> SessionPage:
         rows = await self._database.execute(
-            "SELECT number, id, sandbox_id, created_at FROM sessions"
-            " WHERE number > ?1 AND (?2 IS NULL OR sandbox_id = ?2) ORDER BY number LIMIT ?3",
-            *(read_cursor(params.cursor, int) or 0, params.sandbox_id, params.limit + 1),
+            "SELECT number, id, sandbox_id, created_at, user FROM sessions"
+            " WHERE number > ?1 AND (?2 IS NULL OR sandbox_id = ?2) AND (?4 IS NULL OR user = ?4)"
+            " ORDER BY number LIMIT ?3",
+            *(read_cursor(params.cursor, int) or 0, params.sandbox_id, params.limit + 1, params.user),
         )
         by_number = {
-            number: SessionInfo(session_id=session_id, sandbox_id=sandbox_id, created_at=created_at)
-            for number, session_id, sandbox_id, created_at in rows[: params.limit]
+            number: SessionInfo(
+                session_id=session_id, sandbox_id=sandbox_id, created_at=created_at, user=user
+            )
+            for number, session_id, sandbox_id, created_at, user in rows[: params.limit]
         }
         cursor = str(max(by_number)) if len(rows) > len(by_number) else None
         return SessionPage(sessions=list(by_number.values()), next_cursor=cursor)
@@ -64,12 +67,17 @@ class SessionTable:
         gone = "sandbox_id NOT IN (SELECT id FROM sandboxes WHERE state != 'ended')"
         await self._delete(f"last_used_at < ?1 AND {gone}", before)
 
-    async def delete_without_conversation(self, sandbox_id: str) -> None:
-        await self._database.execute(
+    async def delete_without_conversation(self, sandbox_id: str) -> list[SessionInfo]:
+        rows = await self._database.execute(
             "DELETE FROM sessions WHERE sandbox_id = ?"
-            " AND NOT EXISTS (SELECT 1 FROM conversations WHERE session_id = sessions.id)",
+            " AND NOT EXISTS (SELECT 1 FROM conversations WHERE session_id = sessions.id)"
+            " RETURNING id, created_at, user",
             sandbox_id,
         )
+        return [
+            SessionInfo(session_id=session_id, sandbox_id=sandbox_id, created_at=created_at, user=user)
+            for session_id, created_at, user in rows
+        ]
 
     async def _delete(self, condition: str, value: str | float) -> None:
         chosen = f"SELECT id FROM sessions WHERE {condition}"

@@ -19,10 +19,12 @@ from codework_protocol.errors import ToolNotFound
 from codework_protocol.tools import BrokenPlugin, ToolList
 from codework_shell.entry_points import Plugin, PluginError, installed
 
+from ..principal import current
 from . import standard
 from .tool import Tool, in_own_thread
 
 LOAD_SECONDS = 30
+_OWN = "builtin"
 
 log = logging.getLogger(__name__)
 
@@ -32,17 +34,27 @@ class Toolbox:
         self._home, self._configured = home, configured
         self._tools: dict[str, Tool] | None = None
         self._loading = asyncio.Lock()
-        self.broken: list[BrokenPlugin] = []
+        self._broken: list[BrokenPlugin] = []
 
     async def tools(self) -> dict[str, Tool]:
+        """Those that the caller may use. A plugin's code runs in the daemon, so it needs a grant."""
         async with self._loading:
             if self._tools is None:
                 self._tools = await self._load()
-        return self._tools
+        has = current().has
+        return {
+            name: each for name, each in self._tools.items() if each.info.source == _OWN or has("tools", name)
+        }
+
+    @property
+    def broken(self) -> list[BrokenPlugin]:
+        return self._broken if current().admin else []
 
     async def get(self, name: str) -> Tool:
         tools = await self.tools()
         if name not in tools:
+            if name in (self._tools or ()):
+                current().require("tools", name, "tool")
             broken = "".join(f" The plugin {each.source} is broken: {each.reason}." for each in self.broken)
             raise ToolNotFound(f"There is no tool {name!r}. Choose from {', '.join(tools)}.{broken}")
         return tools[name]
@@ -51,7 +63,7 @@ class Toolbox:
         return ToolList(tools=[tool.info for tool in (await self.tools()).values()], broken=self.broken)
 
     async def _load(self) -> dict[str, Tool]:
-        tools = {each.__name__: Tool(each, each.__name__, "builtin") for each in standard.TOOLS}
+        tools = {each.__name__: Tool(each, each.__name__, _OWN) for each in standard.TOOLS}
         broken: list[BrokenPlugin] = []
 
         def report(source: str, reason: str) -> None:
@@ -75,7 +87,7 @@ class Toolbox:
                     tools[tool_name] = Tool(function, tool_name, source)
                 except Exception as error:
                     report(f"{source} ({tool_name})", f"{type(error).__name__}: {error}")
-        self.broken = broken
+        self._broken = broken
         return tools
 
     def _plugins(self) -> list[Plugin]:

@@ -11,6 +11,7 @@ from codework_protocol.errors import AgentUnavailable, Forbidden, InvalidParams
 from codework_protocol.runs import AgentSpec
 
 from ...config import Policy
+from ...principal import current
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +57,8 @@ def choose(spec: AgentSpec, policy: Policy) -> Choice:
         any_value = " For a server that checks no key, any value will do." * bool(spec.base_url)
         raise AgentUnavailable(f"The model {spec.model} needs a key: {_cure(provider.keys[0])}{any_value}")
     for key, value in keys.items():
+        if key not in own:
+            current().require("model_keys", key, "daemon's key")
         # An HTTP library would refuse it with an error that quotes it.
         if not (value.isascii() and value.isprintable()):
             raise InvalidParams(f"{key} holds a character that no key has. Copy the key again.")
@@ -91,6 +94,7 @@ def _check_url(url: str, policy: Policy) -> None:
         valid = False
     if not valid:
         raise InvalidParams("`baseUrl` must be an http:// or https:// address.")
+    current().require_url("model_urls", url, "model server")
     if policy.model_urls is not None and url.rstrip("/") not in [
         each.rstrip("/") for each in policy.model_urls
     ]:

@@ -13,6 +13,7 @@ from codework_protocol.errors import CodeworkError, InvalidParams, LimitExceeded
 from codework_protocol.runs import AgentSpec
 from codework_protocol.terminals import OpenTerminal, TerminalInfo, TerminalOutput, TerminalResult
 
+from ...principal import Owned, current
 from ...sandboxes.interface import Terminal
 from ...sandboxes.service.admission import check_env
 from ...sandboxes.service.entry import Entry
@@ -37,7 +38,7 @@ class _BufferedTerminal:
     def __init__(
         self, entry: Entry, terminal: Terminal, first_commit: str | None, held: AsyncExitStack
     ) -> None:
-        self.entry, self.terminal = entry, terminal
+        self.entry, self.terminal, self.opener = entry, terminal, current()
         self._first_commit, self._held = first_commit, held
         self._buffer = bytearray()
         self._start = 0
@@ -84,6 +85,8 @@ class _BufferedTerminal:
             self._readers, self._lease_end = self._readers - 1, time.monotonic() + lease
 
     def is_abandoned(self) -> bool:
+        if not self.opener.may_use(self.entry.owned):
+            return True
         return not self._readers and time.monotonic() > self._lease_end
 
     async def close(self) -> TerminalResult:
@@ -148,6 +151,10 @@ class Terminals:
                 f"or when it is unread for {LEASE_SECONDS} s."
             )
         return self._open[terminal_id]
+
+    async def owner(self, terminal_id: str) -> Owned:
+        found = self._get(terminal_id)
+        return Owned(found.opener.user, found.entry.id)
 
     async def read(self, terminal_id: str, offset: int, wait: float) -> TerminalOutput:
         return await self._get(terminal_id).read(offset, wait)

@@ -25,9 +25,22 @@ export async function obtainKey(secret) {
   return true;
 }
 
+const call = (key, method, params = {}) => post("rpc", key, JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }));
+
 /** A WebSocket does not say why it failed, so this asks over HTTP. */
 export async function isRefused(key) {
-  const call = { jsonrpc: "2.0", id: 1, method: "server.info", params: { drivers: false } };
-  const response = await post("rpc", key, JSON.stringify(call)).catch(() => null);
+  const response = await call(key, "token.self").catch(() => null);
   return response?.status === 401;
+}
+
+/** Ends the key, and so every copy of it. Returns whether it is known to have ended. */
+export async function revokeKey(key) {
+  try {
+    const self = await call(key, "token.self");
+    if (self.status === 401) return true;
+    const { tokenId } = (await self.json()).result.token;
+    return "result" in (await (await call(key, "token.revoke", { tokenId })).json());
+  } catch {
+    return false;
+  }
 }

@@ -53,7 +53,7 @@ function followAddress(app, main, signal) {
 
 export function frame(key, signOut, signal) {
   const connection = new Connection(key, signal);
-  connection.addEventListener("refused", () => signOut("The sign-in has expired, or the token has changed."));
+  connection.addEventListener("refused", () => signOut("The sign-in has ended, or the token has changed."));
   const app = { connection, lists: new Lists(connection, signal), commandBoxes: new Map() };
   const main = h("main", { tabindex: -1 });
   followAddress(app, main, signal);

@@ -1,6 +1,6 @@
 // The entry point: signs in with the link's ticket, then shows the console or how to sign in.
 
-import { forgetKey, obtainKey, storedKey, watchKey } from "../daemon/key.js";
+import { forgetKey, obtainKey, revokeKey, storedKey, watchKey } from "../daemon/key.js";
 import { fill } from "../lib/dom.js";
 import { currentPlace } from "../lib/routes.js";
 import { problem } from "../parts/pieces.js";
@@ -19,9 +19,12 @@ function show(complaint = null) {
   document.querySelector("[autofocus]")?.focus();
 }
 
-function signOut(complaint = null) {
+async function signOut(complaint = null) {
+  const key = storedKey();
+  showing?.abort();
   forgetKey();
-  show(complaint);
+  const ended = complaint || (await revokeKey(key));
+  show(ended ? complaint : "This browser forgot its key, but the daemon could not end it. Use `codework token revoke`.");
 }
 
 /** Returns what went wrong, if anything. */

@@ -24,7 +24,9 @@ class SandboxHandlers:
 
     @handles(methods.SANDBOX_LIST)
     async def page(self, call: Call, params: wire.ListSandboxes) -> wire.SandboxPage:
-        found = await self._registry.matching(params.labels)
+        found = [
+            info for info in await self._registry.matching(params.labels) if params.user in (None, info.user)
+        ]
         sandboxes, cursor = paginate(found, lambda info: by_age(info.created_at, info.sandbox_id), params)
         return wire.SandboxPage(sandboxes=sandboxes, next_cursor=cursor)
 

@@ -29,14 +29,15 @@ class ServerHandlers:
 
     @handles(methods.SERVER_INFO)
     async def info(self, call: Call, params: DescribeServer) -> ServerInfo:
+        admin, drivers = call.principal.admin, await self._catalog.describe() if params.drivers else []
         return ServerInfo(
             version=VERSION,
-            pid=os.getpid(),
-            home=str(self._home),
+            pid=os.getpid() if admin else 0,
+            home=str(self._home) if admin else "",
             embedded=self._embedded,
-            drivers=await self._catalog.describe() if params.drivers else [],
+            drivers=drivers,
             limits=self._limits,
-            workers=self._catalog.pool.describe() if self._catalog.pool else [],
+            workers=self._catalog.pool.describe() if admin and self._catalog.pool else [],
         )
 
     @handles(methods.CANCEL_REQUEST)

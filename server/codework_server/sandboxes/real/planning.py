@@ -13,6 +13,7 @@ from codework_protocol.errors import Forbidden, GitFailed, InvalidParams, Unsupp
 from ...config import Policy
 from ...git import copies
 from ...git.repository import HostRepository, NotARepository, check_branch_name
+from ...principal import current
 from ..driver import Spec
 from .records import FilesKind, RealRecord
 from .sandbox import RealSandbox
@@ -27,6 +28,7 @@ def is_within(path: str | Path, roots: Sequence[str] | None) -> bool:
 
 
 def check_root(path: str | Path, policy: Policy) -> None:
+    current().require_below("repositories", os.fspath(path))
     if not is_within(path, policy.repository_roots):
         raise Forbidden(f"{path} is outside the `repository_roots` that the policy in config.toml allows.")
 

@@ -14,6 +14,7 @@ from codework_protocol.server import DriverInfo
 from codework_shell.entry_points import Plugin, PluginError, installed
 
 from ...config import Config
+from ...principal import current
 from ..driver import Driver
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ class Catalog:
         permitted = self._config.policy.drivers
         if permitted is not None and name not in permitted and name in self._plugins:
             raise Forbidden(f"The {name} driver is not among `policy.drivers` in the daemon's config.toml.")
+        if name in self._plugins:
+            current().require("drivers", name, "driver")
         return self.get(name)
 
     def get(self, name: str) -> Driver:

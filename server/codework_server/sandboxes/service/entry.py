@@ -9,6 +9,7 @@ from codework_protocol.events import Event
 from codework_protocol.sandboxes import Closed, CreateSandbox, SandboxInfo
 from codework_protocol.server import ServerLimits
 
+from ...principal import Owned, current
 from ...store.events import RecentEvents
 from ...store.sandboxes import Phase, SandboxTable, StoredSandbox, StoredSnapshot
 from ..driver import Driver, Origin, Record, Spec
@@ -28,6 +29,8 @@ class Entry:
     ) -> None:
         self.id, self.key, self.params, self.driver, self.limits = sandbox_id, key, params, driver, limits
         self.events = events
+        self.user = current().user
+        self.shares: dict[str, str] = {}
         self._table = table
         self.made: Sandbox | None = None
         """None until the driver has created or adopted it."""
@@ -55,6 +58,17 @@ class Entry:
         assert self.made is not None, "the registry gives out no entry before its sandbox is made"
         return self.made
 
+    @property
+    def owned(self) -> Owned:
+        return Owned(self.user, self.id, self.key, self.shares)
+
+    async def share(self, user: str, access: str | None) -> None:
+        """None takes it back."""
+        self.shares.pop(user, None)
+        if access is not None:
+            self.shares[user] = access
+        await self.save()
+
     def spec(self, origin: Origin | None = None) -> Spec:
         return Spec(self.id, self.key, self.params, self.limits, self._save_record, self.emit, origin)
 
@@ -69,6 +83,8 @@ class Entry:
         status = made.status() if made else Status()
         return SandboxInfo(
             sandbox_id=self.id,
+            user=self.user,
+            shares=dict(self.shares),
             driver=self.params.driver,
             state=status.state if self.phase == "running" else self.phase,
             branch=(made.branch if made else None) or self.params.branch,

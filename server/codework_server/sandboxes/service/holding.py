@@ -82,6 +82,7 @@ class Holding:
         )
         entry.created_at, entry.last_used_at = stored.info.created_at, row.last_used_at
         entry.record, entry.snapshots, entry.phase = stored.record, stored.snapshots or [], row.state
+        entry.user, entry.shares = stored.info.user, stored.info.shares
         entry.adopted = entry.has_sessions = True
         entry.created.set_result(None)
         return entry

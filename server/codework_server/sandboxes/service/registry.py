@@ -26,7 +26,8 @@ from codework_shell.runtime.total import total
 
 from ...config import Config
 from ...machine import total_exceeded
-from ...store.events import RecentEvents
+from ...principal import Owned, current
+from ...store.events import DaemonEvents, RecentEvents
 from ...store.holders import Holders
 from ...store.sandboxes import SandboxRow, SandboxTable, StoredSandbox
 from ...tasks import Tasks
@@ -58,13 +59,14 @@ class Registry:
         self.table = table
         self.holding = Holding(config, catalog, self.table, holders)
         self.entries: dict[str, Entry] = {}
-        self.events = RecentEvents(config.retention.event_bytes)
-        """The daemon's own stream."""
+        self.events = DaemonEvents(config.retention.event_bytes)
+        self.on_creating: list[Callable[[CreateSandbox], CreateSandbox]] = []
+        """Each may refuse or narrow any create: a call's, a fork's or a run's."""
         self.on_closing: list[Callable[[Entry], Awaitable[None]]] = []
         """Awaited in order before a sandbox closes, while its runs and terminals can still use it."""
         self.on_closed: list[Callable[[Entry], Awaitable[None]]] = []
         self._config, self.embedded = config, embedded
-        self._closed: OrderedDict[str, tuple[RecentEvents, Closed]] = OrderedDict()
+        self._closed: OrderedDict[str, tuple[RecentEvents, Closed, Owned]] = OrderedDict()
         self._recovering: dict[str, asyncio.Task[None]] = {}
         self._tasks = Tasks()
         self.idle = IdleExpiry(self.close, self._tasks, config.server.sweep_seconds)
@@ -102,6 +104,8 @@ class Registry:
         if self._stopping:
             raise Overloaded("The daemon is shutting down. Retry when it is back.")
         driver = self.catalog.allowed(params.driver)
+        for hook in self.on_creating:
+            params = hook(params)
         check_create(params, driver.capabilities)
         limits = narrow_limits(self._config.limits, params.limits)
         key = secrets.token_hex(8)
@@ -157,14 +161,24 @@ class Registry:
     async def describe(self, sandbox_id: str) -> SandboxInfo:
         return (self.entries.get(sandbox_id) or await self.get(sandbox_id)).info()
 
+    async def owner(self, sandbox_id: str) -> Owned | None:
+        """Also of one that waits to be adopted, or that was closed a while ago."""
+        row = None if sandbox_id in self.entries else await self.table.get(sandbox_id)
+        if entry := self.entries.get(sandbox_id):
+            return entry.owned
+        if row is not None:
+            return row.stored.owned
+        return self._closed[sandbox_id][2] if sandbox_id in self._closed else None
+
     async def matching(self, labels: Mapping[str, str]) -> list[SandboxInfo]:
-        """With those that wait to be adopted, and without those that other live processes hold."""
-        waiting = [row.stored.info for row in await self.holding.orphans() if row.stored.record is not None]
+        """The caller's, with those that wait to be adopted, and without those that other processes hold."""
+        sees, orphans = current().access, [row.stored for row in await self.holding.orphans()]
+        waiting = [each.info for each in orphans if each.record is not None and sees(each.owned)]
         found = {info.sandbox_id: info for info in waiting if labels.items() <= info.labels.items()}
         for info in found.values():
             info.state, info.reason = "stopped", "No process holds it; the next use adopts it."
         for entry in self.entries.values():
-            if labels.items() <= entry.params.labels.items():
+            if labels.items() <= entry.params.labels.items() and sees(entry.owned):
                 found[entry.id] = entry.info()
         return list(found.values())
 
@@ -292,7 +306,7 @@ class Registry:
         entry.events.end()
         entry.events.shrink(CLOSED_EVENT_BYTES)
         self._closed.pop(entry.id, None)
-        self._closed[entry.id] = (entry.events, closed)
+        self._closed[entry.id] = (entry.events, closed, entry.owned)
         if len(self._closed) > CLOSED_KEPT:
             self._closed.popitem(last=False)
 
@@ -326,7 +340,7 @@ class Registry:
 
     def _announce(self, entry: Entry, event: Event) -> None:
         entry.emit(event)
-        self.events.add(event)
+        self.events.add(event, entry.user, *entry.shares)
 
 
 async def _drain(entry: Entry) -> None:

@@ -5,14 +5,16 @@ from __future__ import annotations
 import asyncio
 import secrets
 import time
+from collections import deque
 from weakref import WeakValueDictionary
 
 from codework_protocol.errors import InvalidParams, SessionExists, SessionNotFound
 from codework_protocol.sandboxes import ListSessions, SessionInfo, SessionPage
 
+from ...principal import Owned, current
 from ...store.sessions import SessionTable
 from .entry import Entry
-from .registry import Registry
+from .registry import CLOSED_KEPT, Registry
 
 
 class Sessions:
@@ -21,11 +23,15 @@ class Sessions:
         self._live: dict[str, SessionInfo] = {}
         """The sessions of this process's sandboxes, so that an exec needs no query."""
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._gone: deque[SessionInfo] = deque(maxlen=CLOSED_KEPT)
+        """So that their users can repeat a close."""
         registry.on_closed.append(self._sandbox_closed)
 
     async def create(self, sandbox_id: str, session_id: str | None = None) -> SessionInfo:
         session_id = session_id or f"se-{secrets.token_hex(6)}"
-        info = SessionInfo(session_id=session_id, sandbox_id=sandbox_id, created_at=time.time())
+        info = SessionInfo(
+            session_id=session_id, sandbox_id=sandbox_id, created_at=time.time(), user=current().user
+        )
         async with self._registry.use(sandbox_id) as entry:
             entry.has_sessions = True
             inserted = await self.table.insert(info)
@@ -48,6 +54,15 @@ class Sessions:
         if info.sandbox_id in self._registry.entries:
             self._live[session_id] = info
         return info
+
+    async def owner(self, session_id: str) -> Owned | None:
+        try:
+            info = await self.get(session_id)
+        except SessionNotFound:
+            caller = current()
+            closed = any((each.session_id, each.user) == (session_id, caller.user) for each in self._gone)
+            return Owned(caller.user, caller.held_to) if closed else None
+        return Owned(info.user, info.sandbox_id)
 
     async def page(self, params: ListSessions) -> SessionPage:
         return await self.table.page(params)
@@ -78,6 +93,7 @@ class Sessions:
         except SessionNotFound:
             return
         await self.table.delete(session_id)
+        self._gone.append(info)
         self._live.pop(session_id, None)
         entry = self._registry.entries.get(info.sandbox_id)
         if entry is not None and entry.phase == "running":
@@ -90,4 +106,4 @@ class Sessions:
         """A session with no conversation has nothing left to keep."""
         if entry.has_sessions:
             self._live = {key: info for key, info in self._live.items() if info.sandbox_id != entry.id}
-            await self.table.delete_without_conversation(entry.id)
+            self._gone += await self.table.delete_without_conversation(entry.id)

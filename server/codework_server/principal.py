@@ -1,0 +1,158 @@
+"""Who is calling, and what they are granted. Any part of the daemon may import this."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from codework_protocol.base import ADMIN
+from codework_protocol.errors import Forbidden
+from codework_protocol.method import READING, Need
+from codework_protocol.users import Quota, TokenInfo, UserPolicy
+
+
+@dataclass(slots=True, eq=False)
+class Account:
+    """A user's settings, with the default's filled in. It is changed in place, so it is never stale."""
+
+    user: str
+    name: str | None = None
+    email: str | None = None
+    quota: Quota = field(default_factory=Quota)
+    policy: UserPolicy = field(default_factory=UserPolicy)
+
+
+@dataclass(frozen=True, slots=True)
+class Owned:
+    """Whose a thing is."""
+
+    user: str | None
+    """None if it is part of its sandbox, and so open to all with whom that is shared."""
+    sandbox_id: str | None = None
+    """The sandbox that it is, or that it works in."""
+    key: str | None = None
+    """Of a sandbox. Unlike its id, this is never used again."""
+    shares: Mapping[str, str] = field(default_factory=dict)
+    """Of a sandbox: `use` or `view`, by user."""
+
+
+@dataclass(slots=True, eq=False)
+class Principal:
+    """A user, as far as one token lets them act. All calls with that token share it."""
+
+    account: Account
+    token: TokenInfo | None = None
+    """None for the home's token, the unix socket and stdio, and for work that outlived its call."""
+    sandbox_key: str | None = None
+    """Of the one sandbox that the token is held to."""
+    revoked: bool = False
+
+    @property
+    def user(self) -> str:
+        return self.account.user
+
+    @property
+    def held_to(self) -> str | None:
+        return self.token.sandbox_id if self.token else None
+
+    @property
+    def read_only(self) -> bool:
+        return self.token is not None and self.token.read_only
+
+    @property
+    def admin(self) -> bool:
+        """A token of the admin's that is held to a sandbox has no more rights than a user's."""
+        return self.account.user == ADMIN and self.sandbox_key is None
+
+    @property
+    def seconds_left(self) -> float | None:
+        return self.token.expires_at - time.time() if self.token and self.token.expires_at else None
+
+    @property
+    def ended(self) -> bool:
+        return self.revoked or ((left := self.seconds_left) is not None and left <= 0)
+
+    def may_call(self, need: Need | None) -> bool:
+        if need is None or (need in (Need.ADMIN, Need.OVERSEE) and not self.admin):
+            return False
+        if self.held_to is not None and need in (Need.CREATE, Need.OWN):
+            return False
+        return need in READING or need is Need.SELF or not self.read_only
+
+    def access(self, sandbox: Owned) -> str | None:
+        """`own`, `use`, `view`, or None if the sandbox does not exist for this caller."""
+        found = "own" if self.user in (sandbox.user, ADMIN) else sandbox.shares.get(self.user)
+        if self.sandbox_key is None:
+            return found
+        if self.sandbox_key != sandbox.key:
+            return None
+        return "use" if found == "own" else found
+
+    def may_use(self, sandbox: Owned) -> bool:
+        return not self.ended and self.access(sandbox) in ("own", "use")
+
+    def has(self, grant: str, value: object) -> bool:
+        """`grant` is the name of a list in `UserPolicy`."""
+        patterns = getattr(self.account.policy, grant) or ()
+        return self.admin or (
+            isinstance(value, str) and any(_matches(value, *each.split("*")) for each in patterns)
+        )
+
+    def require(self, grant: str, value: object, noun: str) -> None:
+        if not self.has(grant, value):
+            raise not_granted(f"The {noun} {value!r}", grant)
+
+    def require_url(self, grant: str, url: str, noun: str) -> None:
+        """No patterns but `*` alone: text that matches one could still name any host."""
+        granted = {each.rstrip("/") for each in getattr(self.account.policy, grant) or ()}
+        if not (self.admin or granted & {url.rstrip("/"), "*"}):
+            raise not_granted(f"That {noun}", grant)
+
+    def require_below(self, grant: str, path: object) -> None:
+        """For a path of the host. The answer is the same whether or not it exists."""
+        if self.admin:
+            return
+        if isinstance(path, str) and os.path.isabs(path) and "\0" not in path:
+            real, roots = Path(os.path.realpath(path)), getattr(self.account.policy, grant) or ()
+            if any(os.path.isabs(root) and real.is_relative_to(os.path.realpath(root)) for root in roots):
+                return
+        raise not_granted(f"The host's path {path!r}", grant)
+
+
+def not_granted(what: str, grant: str) -> Forbidden:
+    name = UserPolicy.__struct_encode_fields__[UserPolicy.__struct_fields__.index(grant)]
+    return Forbidden(f"{what} is not granted to you. The admin can add it to `policy.{name}`.", grant=name)
+
+
+def _matches(value: str, first: str, *parts: str) -> bool:
+    """Only `*` is special: `fnmatch` would take the brackets of an IPv6 address for a set."""
+    if not parts or not value.startswith(first):
+        return value == first
+    rest = value[len(first) :]
+    for part in filter(None, parts[:-1]):
+        _, found, rest = rest.partition(part)
+        if not found:
+            return False
+    return rest.endswith(parts[-1])
+
+
+HOME = Principal(Account(ADMIN))
+"""Whoever can read the daemon's home."""
+
+_current = ContextVar("principal", default=HOME)
+current = _current.get
+"""For whom this task works. Dispatch sets it for each call, and a task inherits it from its starter."""
+
+
+@contextmanager
+def acting_as(principal: Principal) -> Iterator[None]:
+    before = _current.set(principal)
+    try:
+        yield
+    finally:
+        _current.reset(before)

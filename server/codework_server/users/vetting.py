@@ -1,0 +1,68 @@
+"""Judges a user's params by the tables in `params.py`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from functools import cache
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import FieldInfo, replace
+
+from codework_protocol.sandboxes import CreateSandbox
+
+from ..principal import Principal
+from . import rules
+from .params import OPTIONS, PARAMS
+from .rules import Rule
+
+
+def rule_for(shape: type, name: str) -> Rule | None:
+    return next((PARAMS[each][name] for each in shape.__mro__ if name in PARAMS.get(each, ())), None)
+
+
+@cache
+def _judged(shape: type[Struct]) -> list[tuple[FieldInfo, Any, Rule | None]]:
+    """The fields that are not free, each with its default."""
+    return [
+        (each, each.default if each.default_factory is msgspec.NODEFAULT else each.default_factory(), rule)
+        for each in msgspec.structs.fields(shape)
+        if (rule := rule_for(shape, each.name)) is not rules.free
+    ]
+
+
+def named_ids(params: Struct, kinds: Collection[str]) -> Iterator[tuple[str, str, bool]]:
+    """Each param that names an owned thing, its value, and whether the id may be a new one."""
+    for field, _, rule in _judged(type(params)):
+        value = getattr(params, field.name)
+        if value is not None and field.name in kinds and rule in (None, rules.new_or_owned):
+            yield field.name, value, rule is not None
+
+
+def vet(params: Any, principal: Principal, ids: Collection[str] = (), prefix: str = "") -> None:
+    """`ids` are the params that name owned things, which the caller checks."""
+    if isinstance(params, list | dict):
+        for each in params.values() if isinstance(params, dict) else params:
+            vet(each, principal, (), prefix)
+    elif isinstance(params, Struct):
+        # A create's params have the same paths wherever it is made, so one grant covers them all.
+        prefix = "" if isinstance(params, CreateSandbox) else prefix
+        for field, default, rule in _judged(type(params)):
+            value, path = getattr(params, field.name), prefix + field.encode_name
+            if rule is rules.nested:
+                vet(value, principal, (), f"{path}.")
+            elif value != default and (rule or field.name not in ids):
+                (rule or rules.admin_only)(value, principal, path)
+
+
+def vet_create(params: CreateSandbox, principal: Principal) -> CreateSandbox:
+    """For a create as it will be carried out, with all that it inherits from a project or a source."""
+    vet(params, principal)
+    known, options = OPTIONS.get(params.driver, {}), params.options
+    for name, value in options.items():
+        if value not in (None, [], {}):
+            known.get(name, rules.admin_only)(value, principal, f"options.{name}")
+    if "network" in known and options.get("network") is None and not principal.has("networks", "default"):
+        return replace(params, options={**options, "network": "none"})
+    return params
