@@ -34,6 +34,11 @@ class Address:
     def is_local(self) -> bool:
         return self.home is not None or self.socket is not None or _is_loopback(self.url)
 
+    def is_own(self, home: Path) -> bool:
+        """Whether it is this user's daemon on that home. Any other port or socket may be a tunnel."""
+        daemon = running_daemon(home)
+        return bool(daemon and str(self) in (daemon.socket, daemon.url) and home.stat().st_uid == os.getuid())
+
     def refreshed(self) -> Address:
         return (self.home and _discover(self.home, self.token)) or self
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TypedDict, Unpack
+from typing import Literal, TypedDict, Unpack
 
 from codework_protocol.runs import AgentSpec
 
@@ -26,6 +26,7 @@ class BuiltinOptions(_ModelOptions, total=False):
     max_turns: int | None
     context_tokens: int | None
     max_output_tokens: int | None
+    api: Literal["responses", "chat"] | None
 
 
 def builtin(model: str | None = None, **options: Unpack[BuiltinOptions]) -> AgentSpec:

@@ -34,6 +34,8 @@ class Caller:
         self.transport = transport
         self.is_local = is_local
         """Whether the daemon shares this machine's files."""
+        self.is_own = False
+        """Whether the daemon is known to be this user's, on this machine."""
         self.embedded = False
         """Whether the daemon is this client's own child, and ends with it."""
         self.reconnect_seconds = reconnect_seconds

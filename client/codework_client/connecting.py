@@ -34,6 +34,7 @@ class Connecting:
         is_local = self._address is None or self._address.is_local
         self._client = Client(await self._transport(), is_local, self._reconnect_seconds)
         self._client.embedded = self._address is None
+        self._client.is_own = self._address is None or self._address.is_own(self._home)
         return self._client
 
     async def __aexit__(self, *_: object) -> None:

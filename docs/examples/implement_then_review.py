@@ -20,7 +20,7 @@ async def main(issue: str, where: DriverChoice) -> None:
         await codework.create_sandbox(sandbox=where, branch=f"agent/fix-{issue}", hooks=hooks) as sandbox,
     ):
         work = await sandbox.run(
-            agent=claude_code("claude-opus-4-7"),
+            agent=claude_code("claude-opus-5-5"),
             prompt_file=Path(__file__).with_name("implement.md"),
             prompt_args={"ISSUE": issue},
             max_iterations=5,
@@ -34,7 +34,7 @@ async def main(issue: str, where: DriverChoice) -> None:
         review = await sandbox.run(
             f"Review the last {len(work.commits)} commits. Fix and commit what is wrong. "
             f"The tests said:\n{tests.stdout}",
-            agent=codex("gpt-5"),
+            agent=codex("gpt-6.2-sol"),
             check=True,
         )
         print("reviewed:", [commit.subject for commit in review.commits])

@@ -46,9 +46,11 @@ class AgentSpec(Params, kw_only=True):
     max_turns: Positive | None = None
     """For `builtin`: the most model calls in one iteration. By default 200."""
     context_tokens: Positive | None = None
-    """For `builtin`: the size of the model's context. By default 200,000."""
+    """For `builtin`: the size of the model's context. By default the model's own, or 200,000 if unknown."""
     max_output_tokens: Positive | None = None
-    """For `builtin`: the longest reply."""
+    """For `builtin`: the longest reply. By default the model's own limit."""
+    api: Literal["responses", "chat"] | None = None
+    """For `builtin` with `openai/NAME`. By default `responses` for OpenAI itself, and `chat` elsewhere."""
 
 
 class OutputSpec(Params, kw_only=True):

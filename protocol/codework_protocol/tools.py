@@ -1,4 +1,4 @@
-"""Messages about the built-in agent's tools: its own four, and those of plugins."""
+"""Messages about the built-in agent's tools: its own, and those of plugins."""
 
 import re
 from typing import Any
@@ -44,12 +44,20 @@ class CallTool(Params, kw_only=True):
     """Also send the output of `bash` as it comes, under this name, as an exec with `stream` does."""
 
 
+class Image(Result, kw_only=True):
+    media_type: str
+    data: str
+    """In base64."""
+
+
 class ToolResult(Result, kw_only=True):
     text: str
     """What the model would be told."""
     is_error: bool = False
     change: FileChange | None = None
     """What `write` or `edit` did."""
+    images: list[Image] = []
+    """Shown with the text, to a model that takes images."""
 
 
 def without_saved_output(diff: Diff) -> Diff:

@@ -92,6 +92,14 @@ class Price(Section):
     cache_write: Dollars | None = None
 
 
+class Models(Section):
+    anthropic: str | None = None
+    openai: str | None = None
+    """The built-in agent's model when a run names none, without the vendor's prefix."""
+    retry_seconds: Annotated[float, msgspec.Meta(ge=0, le=86_400)] = 600
+    """How long one model call waits out overloads and rate limits."""
+
+
 class Config(Section):
     version: int = FORMAT_VERSION
     server: Server = field(default_factory=Server)
@@ -99,6 +107,7 @@ class Config(Section):
     policy: Policy = field(default_factory=Policy)
     retention: Retention = field(default_factory=Retention)
     plugins: Plugins = field(default_factory=Plugins)
+    models: Models = field(default_factory=Models)
     prices: dict[str, Price] = {}
     """By the model's name."""
 

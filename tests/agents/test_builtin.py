@@ -11,9 +11,11 @@ from .model import KEY, Call, Failure, Reply, bash
 from .steps import DONE, committing, events_of, subjects, until
 
 
-@pytest.fixture(params=["anthropic/scripted", "openai/vendor/scripted"])
+@pytest.fixture(params=["anthropic", "chat", "responses"])
 def agent(request):
-    return builtin(request.param)
+    if request.param == "anthropic":
+        return builtin("anthropic/scripted")
+    return builtin("openai/vendor/scripted", api=request.param)
 
 
 async def test_the_four_tools_work_on_one_tree(client, model, memory, agent):
@@ -114,7 +116,7 @@ async def test_a_budget_that_the_last_reply_passes_draws_a_notice(model, memory)
 
 
 async def test_a_rate_limit_is_waited_out_in_the_same_conversation(model, memory):
-    model.script(Reply(calls=[bash("echo first")]), Failure(429, retry_after=0.01, times=5), Reply("Done."))
+    model.script(Reply(calls=[bash("echo first")]), Failure(429, retry_after=0.01, times=9), Reply("Done."))
     assert (await memory.run("Go", rate_limit_wait_seconds=30)).status == "succeeded"
     assert "echo first" in model.requests[-1].text
 
@@ -161,7 +163,7 @@ async def test_a_megabyte_prompt(model, memory, agent):
 
 async def test_a_long_prompt_that_the_server_took_is_not_summed_up(model, memory):
     model.script(Reply(calls=[bash(":")], input_tokens=260_000), Reply("Done."))
-    assert (await memory.run("Go")).status == "succeeded"
+    assert (await memory.run("Go", agent=builtin("anthropic/scripted"))).status == "succeeded"
     assert model.asides == []
 
 

@@ -3,8 +3,10 @@
 import pytest
 
 from codework_client import builtin, errors
+from codework_server.agents.builtin.chat_stream import ChatAssembly
+from codework_server.agents.builtin.refusals import ContextFull, error_in_stream, refusal
 
-from .model import KEY, Failure, Raw, Reply
+from .model import KEY, Failure, Raw, Reply, bash
 from .steps import DONE, events_of, until
 
 ANTHROPIC, OPENAI = builtin("anthropic/scripted"), builtin("openai/scripted")
@@ -75,10 +77,105 @@ async def test_thoughts_and_signatures_go_back_to_their_own_model_alone(model, m
     assert "Hm." not in str(other) and "abc" not in str(other)
 
 
-async def test_a_rate_limit_in_the_stream_is_one(model, memory):
-    limited = Raw([{"type": "error", "error": {"type": "rate_limit_error", "message": "Slow down"}}])
-    model.script(Failure(500, retry_after=0, times=4), limited)
-    assert (await memory.run("Go", agent=ANTHROPIC)).error.kind == "rate_limit"
+def test_a_rate_limit_in_the_stream_is_one():
+    assert (
+        error_in_stream({"error": {"type": "rate_limit_error", "message": "Slow"}}).error.kind == "rate_limit"
+    )
+
+
+def piece(arguments="", name=None, **fields):
+    return chunk(tool_calls=[{"function": {"name": name, "arguments": arguments}, **fields}])
+
+
+def assembled(*chunks):
+    assembly = ChatAssembly()
+    streamed = "".join(map(assembly.add, chunks))
+    message = assembly.reply().message
+    assert streamed == message.text
+    return message
+
+
+A, B = '{"command": "a"}', '{"command": "b"}'
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        [piece(A, "bash", index=0, id="x"), piece(B, "bash", index=0, id="y")],
+        [piece(A, "bash"), piece(B, "bash")],
+        [piece({"command": "a"}, "bash", index=1), piece({"command": "b"}, "bash", index=2)],
+        [piece("", "bash", index=0), piece(B, "bash", index=1), piece(A, "", index=0, id="late")],
+        [piece(A[:4], "bash", index=0, id="x"), piece(A[4:], index=0, id="y"), piece(B, "bash", index=1)],
+        [piece(A[:4], "bash", index=0), piece(A[4:], "bash", index=0), piece(B, "bash", index=1)],
+        [piece(A, "bash", index=0, id="x"), piece(A, "bash", index=0, id="x"), piece(B, "bash", index=1)],
+        [piece("{}", "bash", index=0), piece(A, index=0), piece(B, "bash", index=1)],
+    ],
+    ids=["one index", "no index", "objects", "late id", "new ids", "name again", "all again", "empty first"],
+)
+@pytest.mark.parametrize("end", [chunk("stop"), {"choices": [], "usage": {"prompt_tokens": 1}}])
+def test_the_ways_to_stream_two_calls(pieces, end):
+    calls = assembled(*pieces, end).calls
+    assert [(call.name, call.arguments) for call in calls] == [("bash", A), ("bash", B)]
+    assert len({call.id for call in calls} - {""}) == 2
+
+
+def detail(**fields):
+    return chunk(reasoning="Hm", reasoning_details=[{"type": "reasoning.text", "index": 0, **fields}])
+
+
+@pytest.mark.parametrize(
+    ("chunks", "sent"),
+    [
+        ([chunk(reasoning="H"), chunk(reasoning="m")], {"reasoning": "Hm"}),
+        ([chunk(reasoning="Hm", reasoning_content="Hm")], {"reasoning_content": "Hm"}),
+        (
+            [detail(text="H", signature=None), detail(text="m"), detail(signature="s")],
+            {"reasoning_details": [{"type": "reasoning.text", "index": 0, "text": "Hm", "signature": "s"}]},
+        ),
+        (
+            [chunk(content="<thi"), chunk(content=f"nk>{DONE}</th"), chunk(content="ink>")],
+            {"content": f"<think>{DONE}</think>Hi"},
+        ),
+    ],
+)
+async def test_the_ways_to_carry_thoughts(model, memory, chunks, sent):
+    model.script(Raw([*chunks, chunk(content="Hi"), *calling('{"command": ":"}').events]), Reply())
+    result = await memory.run("Go", agent=OPENAI, check=True)
+    assert (result.stdout.strip(), result.completion_signal) == ("Hi", None)
+    reply = model.requests[1].messages[2]
+    assert reply == {"role": "assistant", "content": "Hi", "tool_calls": reply["tool_calls"], **sent}
+
+
+@pytest.mark.parametrize(
+    ("status", "words"),
+    [
+        (400, "The decoder prompt (length 9000) is longer than the maximum model length of 8192."),
+        (400, "request (4476 tokens) exceeds the available context size (4096 tokens)"),
+        (500, "Context size has been exceeded."),
+        (400, "prompt too long; exceeded max context length by 12 tokens"),
+        (400, "This model's maximum prompt length is 131072"),
+        (400, "Input is too long for requested model."),
+    ],
+)
+def test_the_words_for_a_full_context(status, words):
+    assert isinstance(refusal(status, words, {}, []), ContextFull)
+
+
+async def test_a_prompt_that_is_silently_cut_is_noticed_and_summed_up(model, memory):
+    model.script(*[Reply(calls=[bash("seq 2000")], input_tokens=4096)] * 2, Reply("Done."))
+    result = await memory.run("Go", agent=OPENAI, check=True)
+    assert "about 4096 tokens" in result.notices[0] and len(model.asides) == 1
+
+
+async def test_a_call_that_came_as_text_draws_a_notice(model, memory):
+    model.script(Reply('<tool_call>\n{"name": "bash"}\n</tool_call>'))
+    assert "did not run" in (await memory.run("Go", agent=OPENAI)).notices[0]
+
+
+async def test_ids_that_only_their_own_server_takes_are_renamed(model, memory):
+    model.script(*[calling("{}", each) for each in ("a", "a", "bash:0")], Reply("Done."), Reply("Again."))
+    for agent in (OPENAI, ANTHROPIC):
+        await memory.run("Go", agent=agent, session_id=memory.id, check=True)
 
 
 async def test_a_signal_in_a_reply_that_broke_off_does_not_count(model, memory):

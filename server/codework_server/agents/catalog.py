@@ -12,7 +12,7 @@ from codework_protocol.errors import AgentUnavailable, Forbidden, InvalidParams
 from codework_protocol.runs import AgentSpec
 from codework_shell.entry_points import Plugin, PluginError, installed
 
-from ..config import Policy
+from ..config import Models, Policy
 from ..sandboxes.service.admission import check_env
 from ..tools.toolbox import Toolbox
 from .cli.adapters import Adapter
@@ -23,7 +23,8 @@ BUILTIN = "builtin"
 
 
 class AgentCatalog:
-    def __init__(self, policy: Policy, toolbox: Toolbox, spool_bytes: int) -> None:
+    def __init__(self, policy: Policy, toolbox: Toolbox, spool_bytes: int, models: Models) -> None:
+        self._models = models
         self._policy, self._toolbox, self._spool_bytes = policy, toolbox, spool_bytes
 
     @cached_property
@@ -37,7 +38,9 @@ class AgentCatalog:
         if issubclass(shape, Adapter):
             return CliAgent(self.adapter(spec), self._spool_bytes)
         _check_options(spec, shape.options)
-        return shape(spec, self._toolbox, self._policy) if issubclass(shape, BuiltinAgent) else shape(spec)
+        if issubclass(shape, BuiltinAgent):
+            return shape(spec, self._toolbox, self._policy, self._models)
+        return shape(spec)
 
     def adapter(self, spec: AgentSpec) -> Adapter:
         if spec.kind == BUILTIN or not issubclass(shape := self._load(spec.kind), Adapter):

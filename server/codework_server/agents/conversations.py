@@ -10,10 +10,12 @@ from msgspec import Struct, field
 
 from codework_protocol.errors import StorageFailed
 from codework_protocol.events import Usage
+from codework_protocol.tools import Image, ToolInfo
 
 from ..store.sessions import ConversationTable, SessionTable
 
 FORMAT_VERSION = 1
+IMAGE_LEFT_OUT = "[The image cannot be shown to you.]"
 T = TypeVar("T")
 
 
@@ -42,12 +44,28 @@ class Message(Struct, omit_defaults=True):
     calls: list[ToolCall] = field(default_factory=list)
     call_id: str = ""
     is_error: bool = False
-    thinking: list[dict[str, Any]] = field(default_factory=list)
-    """Signed blocks that Anthropic's models need back."""
-    reasoning: str | None = None
-    """Thoughts that DeepSeek's models and their like need back."""
+    images: list[Image] = field(default_factory=list)
     model: str = ""
-    """Who wrote it. Another model would refuse its `reasoning`, and its calls' `extra`."""
+    """Who wrote it. Another model would refuse its thoughts, and its calls' `extra`."""
+    api: str = ""
+    blocks: list[dict[str, Any]] = field(default_factory=list)
+    """The reply as `api` gave it, signed thoughts included. For `chat`, only those thoughts."""
+    reasoning: str | None = None
+    """Unsigned thoughts, which DeepSeek's models and their like need back."""
+    reasoning_field: str = "reasoning_content"
+    """Where the server put them."""
+
+    def plain(self) -> Message:
+        """Without the parts that a server may refuse."""
+        text = self.text + f"\n{IMAGE_LEFT_OUT}" * bool(self.images)
+        return msgspec.structs.replace(self, text=text, images=[], blocks=[])
+
+
+class Preamble(Struct):
+    """What is sent before the messages. A signed thought is valid only under the one that it came with."""
+
+    system: str
+    tools: list[ToolInfo]
 
 
 class Native(Struct):
@@ -72,6 +90,12 @@ class Header(Struct):
     """The position of the first message that the model still sees."""
     natives: dict[str, Native] = field(default_factory=dict)
     """By the agent's kind."""
+    preamble: Preamble | None = None
+    """None in a conversation that version 0.1 stored."""
+    told: str | None = None
+    """A newer system prompt, which the model was given in a message."""
+    plain_before: int = 0
+    """Messages before this position are sent plain."""
 
 
 def decode_stored(body: bytes, shape: type[T], what: str) -> T:
@@ -101,6 +125,32 @@ class Conversation:
     async def load_messages(self) -> None:
         rows = await self._table.read(self.header.first)
         self.messages = [decode_stored(body, Message, "conversation") for body in rows]
+        self._make_plain()
+
+    def _make_plain(self) -> None:
+        count = max(self.header.plain_before - self.header.first, 0)
+        self.messages[:count] = [message.plain() for message in self.messages[:count]]
+
+    async def simplify(self, preamble: Preamble) -> None:
+        """From now on the messages so far are sent plain, so they can have another preamble."""
+        await self._write(preamble=preamble, told=None, plain_before=self._end)
+        self._make_plain()
+
+    async def tell(self, system: str, message: Message) -> None:
+        """Adds the message that gives the model a newer system prompt."""
+        await self._write(message, told=system)
+        self.messages.append(message)
+
+    @property
+    def _end(self) -> int:
+        return self.header.first + len(self.messages)
+
+    async def _write(self, message: Message | None = None, **changes: Any) -> None:
+        """Changes the header, and stores the next message in the same transaction."""
+        header = msgspec.structs.replace(self.header, **changes)
+        added = {self._end: msgspec.json.encode(message)} if message else {}
+        await self._table.write({0: msgspec.json.encode(header), **added})
+        self.header = header
 
     def unanswered_calls(self) -> list[ToolCall]:
         """Results come in the order of the calls. Ids do not tell: some servers use them again."""
@@ -110,14 +160,13 @@ class Conversation:
         return waiting
 
     async def add(self, message: Message) -> None:
-        await self._table.write({self.header.first + len(self.messages): msgspec.json.encode(message)})
+        await self._table.write({self._end: msgspec.json.encode(message)})
         self.messages.append(message)
 
-    async def begin_again(self, message: Message) -> None:
+    async def begin_again(self, message: Message, preamble: Preamble | None = None) -> None:
         """From here on the model sees only this and what follows. What came before stays stored."""
-        header = msgspec.structs.replace(self.header, first=self.header.first + len(self.messages))
-        await self._table.write({0: msgspec.json.encode(header), header.first: msgspec.json.encode(message)})
-        self.header, self.messages = header, [message]
+        await self._write(message, first=self._end, preamble=preamble, told=None)
+        self.messages = [message]
 
     async def save_header(self, sandbox_key: str) -> None:
         self.header.session_id, self.header.sandbox_key = self.session_id, sandbox_key

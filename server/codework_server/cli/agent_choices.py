@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from codework_protocol.runs import AgentSpec
 
@@ -21,7 +21,7 @@ def _builtin(metavar: str, text: str, *names: str, **more: Any) -> Any:
 
 
 _CLI = "CLI agents"
-BUILTIN_ONLY = ("instructions", "tool", "max_turns", "context_tokens", "max_output_tokens")
+BUILTIN_ONLY = ("instructions", "tool", "max_turns", "context_tokens", "max_output_tokens", "api")
 
 
 def describe_agent(
@@ -38,9 +38,12 @@ def describe_agent(
     tool: Annotated[list[str] | None, _builtin("NAME", "Offer only this tool.")] = None,
     max_turns: Annotated[int | None, _builtin("N", "The most model calls. Default: 200.", min=1)] = None,
     context_tokens: Annotated[
-        int | None, _builtin("N", "The size of the model's context. Default: 200000.", min=1)
+        int | None, _builtin("N", "The size of the model's context, if it is not known.", min=1)
     ] = None,
     max_output_tokens: Annotated[int | None, _builtin("N", "The longest reply.", min=1)] = None,
+    api: Annotated[
+        Literal["responses", "chat"] | None, _builtin("NAME", "For openai/NAME: responses or chat.")
+    ] = None,
     command: Annotated[
         str | None, option("SCRIPT", "Be the agent: it gets the prompt on stdin.", section=_CLI)
     ] = None,
@@ -64,6 +67,7 @@ def describe_agent(
         max_turns=max_turns,
         context_tokens=context_tokens,
         max_output_tokens=max_output_tokens,
+        api=api,
         command=command,
         permission_mode=permission_mode,
         args=agent_arg or [],

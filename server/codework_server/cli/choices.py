@@ -22,6 +22,7 @@ from codework_protocol.settings import stacked
 
 from . import creating, defaults
 from .completion import sandbox_ids
+from .model_keys import with_shells_key
 from .options import flag, option
 
 
@@ -155,7 +156,7 @@ class SandboxChoice:
     ) -> AgentSpec:
         given = defaults.given(flags) | ({"kind": flags.kind} if context.params.get("agent") else {})
         given = stacked(given, defaults.settings(self.settings)["agent"])
-        return (await self.project(client, attached)).agent(given)
+        return with_shells_key(client, (await self.project(client, attached)).agent(given))
 
     async def run(
         self, client: Client, flags: StartRun, context: typer.Context, attached: Sandbox | None = None

@@ -116,7 +116,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         snapshots = SnapshotService(registry, sessions, config.retention)
 
         toolbox = Toolbox(home, config.plugins.tools)
-        agents = AgentCatalog(config.policy, toolbox, config.retention.run_spool_bytes)
+        agents = AgentCatalog(config.policy, toolbox, config.retention.run_spool_bytes, config.models)
         run_table, artifacts = RunTable(database, holders.me), Artifacts(home)
         usage_table = UsageTable(database)
         patches = Patches(registry, snapshots, artifacts)

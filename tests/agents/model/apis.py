@@ -3,6 +3,8 @@
 import json
 import secrets
 
+from . import rules
+
 ERROR_TYPES = {
     400: ("invalid_request_error", "INVALID_ARGUMENT"),
     401: ("authentication_error", "UNAUTHENTICATED"),
@@ -30,14 +32,29 @@ def anthropic(request, reply):
     usage = {"input_tokens": reply.input_tokens, "output_tokens": 1}
     message = {"id": _id("msg"), "type": "message", "role": "assistant", "model": request.body["model"]}
     yield _typed("message_start", message={**message, "content": [], "stop_reason": None, "usage": usage})
-    blocks = []
+    blocks, whole = [], []
+
+    def think():
+        if reply.thought:
+            signature = rules.signature(request.body, request.messages, whole, reply.thought)
+            deltas = [
+                {"type": "thinking_delta", "thinking": reply.thought},
+                {"type": "signature_delta", "signature": signature},
+            ]
+            blocks.append(({"type": "thinking", "thinking": "", "signature": ""}, deltas))
+            whole.append({"type": "thinking", "thinking": reply.thought, "signature": signature})
+
+    think()
     if reply.text:
         deltas = [{"type": "text_delta", "text": piece} for piece in reply.pieces()]
         blocks.append(({"type": "text", "text": ""}, deltas))
+        whole.append({"type": "text", "text": reply.text})
     for call in reply.calls:
+        think()
         name, arguments = call.resolve(request)
         start = {"type": "tool_use", "id": _id("toolu"), "name": name, "input": {}}
         blocks.append((start, [{"type": "input_json_delta", "partial_json": arguments}]))
+        whole.append({**start, "input": json.loads(arguments) if reply.thought else {}})
     for index, (start, deltas) in enumerate(blocks):
         yield _typed("content_block_start", index=index, content_block=start)
         for delta in deltas:
@@ -85,6 +102,14 @@ def responses(request, reply):
     response = {"id": _id("resp"), "object": "response", "created_at": 1, "model": request.body["model"]}
     yield _typed("response.created", response={**response, "status": "in_progress", "output": []})
     items = []
+
+    def think():
+        if reply.thought:
+            items.append(item := {"type": "reasoning", "id": _id("rs"), "summary": []})
+            if "reasoning.encrypted_content" in request.body.get("include", []):
+                item["encrypted_content"] = rules.encrypted(request.body["model"], item["id"])
+
+    think()
     if reply.text:
         item = {"type": "message", "id": _id("msg"), "role": "assistant", "content": []}
         yield _typed("response.output_item.added", output_index=0, item=item)
@@ -93,6 +118,7 @@ def responses(request, reply):
             yield _typed("response.output_text.delta", delta=piece, **where)
         items.append({**item, "content": [{"type": "output_text", "text": reply.text, "annotations": []}]})
     for call in reply.calls:
+        think()
         name, arguments = call.resolve(request)
         ids = {"id": _id("fc"), "call_id": _id("call")}
         items.append({"type": "function_call", **ids, "name": name, "arguments": arguments})

@@ -37,6 +37,10 @@ def bash(command):
 class Reply:
     text: str = ""
     calls: list[Call] = field(default_factory=list)
+    thought: str = ""
+    """Signed, and put first and before each call, by Anthropic's API and the Responses API."""
+    pings: float = 0
+    """For how many seconds only signs of life come."""
     input_tokens: int = 100
     output_tokens: int = 10
     cut_off: bool = False

@@ -8,7 +8,7 @@ from collections import deque
 
 from aiohttp import web
 
-from . import apis
+from . import apis, rules
 from .script import KEY, Failure, Raw, Reply, Request
 
 ENDINGS = {"/messages": "anthropic", "/chat/completions": "chat", "/responses": "responses"}
@@ -23,6 +23,7 @@ class ModelServer:
     """Answers each request that offers tools with the next step of its script.
 
     Agents also ask for titles and summaries, without tools: those get `aside`, and are kept in `asides`.
+    A request that breaks a vendor's rule takes no step, and its answer is kept in `refused`.
     `listener` is a socket to serve, such as one from `Engine.listen`.
     """
 
@@ -38,15 +39,17 @@ class ModelServer:
         self.aside = Reply("A summary.")
         self.script()
 
-    def script(self, *steps):
+    def script(self, *steps, offers=()):
         """Starts afresh. A step is a `Reply`, a `Failure`, a `Raw`, or a function from the request to one."""
         self._steps = deque(steps)
-        self.requests, self.asides = [], []
+        self.offers = list(offers)
+        self.requests, self.asides, self.refused = [], [], []
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()
         app = web.Application(client_max_size=1 << 28)
         app.router.add_post("/{path:.*}", self._handle)
+        app.router.add_get("/v1/models", self._list_models)
         self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1, access_log=None)
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -63,7 +66,13 @@ class ModelServer:
         self._thread.join()
         self._loop.close()
 
+    async def _list_models(self, _):
+        return web.json_response({"data": self.offers})
+
     def _next(self, request):
+        if failure := rules.refusal(request):
+            self.refused.append(failure)
+            return failure
         if not request.tools or request.body.get("tool_choice") in ("none", {"type": "none"}):
             self.asides.append(request)
             return self.aside
@@ -99,6 +108,10 @@ class ModelServer:
     async def _stream(self, http, request, reply):
         response = web.StreamResponse(headers={"content-type": "text/event-stream"})
         await response.prepare(http)
+        for _ in range(int(reply.pings * 10)):
+            ping = _frame("ping", {"type": "ping"}) if request.api == "anthropic" else ": PROCESSING\n\n"
+            await response.write(ping.encode())
+            await asyncio.sleep(0.1)
         for name, data in getattr(apis, request.api)(request, reply):
             await response.write(_frame(name, data).encode())
         if reply.hangs:

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import anthropic
 
 from codework_protocol.events import Usage
-from codework_protocol.tools import ToolInfo
+from codework_protocol.tools import Image
 
-from ..conversations import Message, ToolCall
+from ...vendors import usual_output_tokens
+from ..conversations import Message, Preamble, ToolCall
 from ..failures import RunFailure
 from .choice import Choice
 from .model import Assembly, Model, Reply
-from .refusals import ContextFull, broken_reply
+from .network import http_client
+from .refusals import BrokenReply, ContextFull
 
-_MAX_OUTPUT_TOKENS = 32_000
+_THOUGHTS = ("thinking", "redacted_thinking")
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _USAGE_FIELDS = {
     "input_tokens": "input_tokens",
@@ -28,31 +31,36 @@ _USAGE_FIELDS = {
 
 
 class AnthropicModel(Model):
+    listing = "/v1/models?limit=1000"
+
     def __init__(self, choice: Choice) -> None:
         client = anthropic.AsyncAnthropic(
             api_key=choice.keys.get("ANTHROPIC_API_KEY"),
             auth_token=choice.keys.get("ANTHROPIC_AUTH_TOKEN"),
             base_url=choice.base_url,
             max_retries=0,
+            http_client=http_client(choice.base_url),
         )
         super().__init__(choice, anthropic, client, client.messages.create)
 
     def assembly(self) -> Assembly:
         return _Assembly()
 
-    def request(self, system: str, messages: Sequence[Message], tools: Sequence[ToolInfo]) -> dict[str, Any]:
+    def request(self, preamble: Preamble, messages: Sequence[Message]) -> dict[str, Any]:
         choice = self.choice
         request: dict[str, Any] = {
             "model": choice.name,
-            "max_tokens": choice.max_output_tokens or _MAX_OUTPUT_TOKENS,
-            "system": [{"type": "text", "text": system, **_CACHED}],
+            "max_tokens": choice.max_output_tokens
+            or self.offer.output_tokens
+            or usual_output_tokens(choice.name),
+            "system": [{"type": "text", "text": preamble.system, **_CACHED}],
             "messages": _turns(messages),
             "stream": True,
         }
-        if tools:
+        if preamble.tools:
             request["tools"] = [
                 {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
-                for tool in tools
+                for tool in preamble.tools
             ]
         if choice.effort:
             request["extra_body"] = {
@@ -65,8 +73,9 @@ class AnthropicModel(Model):
 def _turns(messages: Sequence[Message]) -> list[dict[str, Any]]:
     """Roles must alternate, and a tool's result is the user's."""
     turns: list[dict[str, Any]] = []
+    ids = _CallIds()
     for message in messages:
-        role, blocks = "assistant" if message.role == "assistant" else "user", _blocks(message)
+        role, blocks = "assistant" if message.role == "assistant" else "user", _blocks(message, ids)
         if turns and turns[-1]["role"] == role:
             turns[-1]["content"] += blocks
         elif blocks:
@@ -77,15 +86,40 @@ def _turns(messages: Sequence[Message]) -> list[dict[str, Any]]:
     return turns
 
 
-def _blocks(message: Message) -> list[dict[str, Any]]:
+class _CallIds:
+    """Other vendors' servers use an id again, and put characters in it that this API refuses."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+        self._waiting: list[str] = []
+
+    def of_call(self, call: ToolCall) -> str:
+        fits = call.id not in self._seen and re.fullmatch(r"[\w-]+", call.id, re.ASCII)
+        self._waiting.append(chosen := call.id if fits else f"renamed_{len(self._seen)}")
+        self._seen.add(chosen)
+        return chosen
+
+    def of_result(self, message: Message) -> str:
+        return self._waiting.pop(0) if self._waiting else message.call_id
+
+
+def _blocks(message: Message, ids: _CallIds) -> list[dict[str, Any]]:
+    text: list[dict[str, Any]] = [{"type": "text", "text": message.text}] if message.text.strip() else []
     if message.role == "tool":
-        result = {"tool_use_id": message.call_id, "content": message.text, "is_error": message.is_error}
+        content = [*text, *map(_image, message.images)] if message.images else message.text
+        result = {"tool_use_id": ids.of_result(message), "content": content, "is_error": message.is_error}
         return [{"type": "tool_result", **result}]
-    blocks: list[dict[str, Any]] = [{"type": "text", "text": message.text}] if message.text.strip() else []
-    for call in message.calls:
-        arguments = call.input()
-        blocks.append({"type": "tool_use", "id": call.id, "name": call.name, "input": arguments or {}})
-    return blocks and [*message.thinking, *blocks]
+    calls = [
+        {"id": ids.of_call(call), "name": call.name, "input": call.input() or {}} for call in message.calls
+    ]
+    if message.api != "anthropic" or not message.blocks:
+        return [*text, *({"type": "tool_use", **call} for call in calls)]
+    rest = iter(calls)
+    return [block | next(rest) if block["type"] == "tool_use" else block for block in message.blocks]
+
+
+def _image(image: Image) -> dict[str, Any]:
+    return {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.data}}
 
 
 class _Assembly:
@@ -113,7 +147,7 @@ class _Assembly:
 
     def reply(self) -> Reply:
         if self._stop is None:
-            raise broken_reply("the stream ended early")
+            raise BrokenReply("the stream ended early")
         if self._stop == "model_context_window_exceeded":
             raise ContextFull(self._stop)
         if self._stop == "refusal":
@@ -123,10 +157,13 @@ class _Assembly:
             if block["type"] == "text":
                 message.text += block["text"]
             elif block["type"] == "tool_use":
-                arguments = block.get("partial_json") or json.dumps(block.get("input", {}))
+                arguments = block.pop("partial_json", "") or json.dumps(block.get("input", {}))
                 message.calls.append(ToolCall(block["id"], block["name"], arguments))
-            elif block["type"] in ("thinking", "redacted_thinking"):
-                message.thinking.append(block)
+            if block["type"] != "text" or block["text"].strip():
+                message.blocks.append(block)
+        # The API takes back neither a blank text, nor a reply that ends in a thought, as one cut off may.
+        while message.blocks and message.blocks[-1]["type"] in _THOUGHTS:
+            message.blocks.pop()
         return Reply(message, self._usage, cut_off=self._stop == "max_tokens")
 
 

@@ -14,12 +14,15 @@ from typing import Any, Protocol
 import msgspec
 
 from codework_protocol.events import Usage
-from codework_protocol.tools import ToolInfo
 
-from ..conversations import Message
+from ..conversations import Message, Preamble
 from ..failures import RunFailure
 from .choice import Choice
-from .refusals import ContextFull, PassingFailure, broken_reply, error_in_stream, refusal
+from .network import WatchedStream
+from .offers import Offer, describe, name_some, read_offers
+from .refusals import BrokenReply, ContextFull, ModelNotFound, Unreachable, error_in_stream, refusal
+
+_LISTING_SECONDS = 10
 
 
 class Reply(msgspec.Struct):
@@ -41,33 +44,48 @@ class Assembly(Protocol):
 class Model(ABC):
     """The two SDKs have one shape. Their own retries are off: they would wait out an hour in silence."""
 
+    listing = "/models"
+    cuts_silently = False
+    """A server with this API may drop part of a prompt that is too long."""
+
     def __init__(self, choice: Choice, sdk: ModuleType, client: Any, create: Callable[..., Any]) -> None:
         self.choice, self._sdk, self._client, self._create = choice, sdk, client, create
+        self.offer = Offer(choice.name)
+
+    async def look_up(self) -> None:
+        """Learns the model's sizes."""
+        self.offer = describe(self.choice.name, await self._offers())
+
+    async def _offers(self) -> list[Offer]:
+        """Empty if the server does not list its models, which many proxies do not."""
+        try:
+            async with asyncio.timeout(_LISTING_SECONDS):
+                return read_offers(await self._client.get(self.listing, cast_to=bytes))
+        except (self._sdk.APIError, TimeoutError):
+            return []
 
     @abstractmethod
-    def request(
-        self, system: str, messages: Sequence[Message], tools: Sequence[ToolInfo]
-    ) -> dict[str, Any]: ...
+    def request(self, preamble: Preamble, messages: Sequence[Message]) -> dict[str, Any]: ...
 
     @abstractmethod
     def assembly(self) -> Assembly: ...
 
     async def reply(
-        self,
-        system: str,
-        messages: Sequence[Message],
-        tools: Sequence[ToolInfo],
-        on_text: Callable[[str], None],
+        self, preamble: Preamble, messages: Sequence[Message], on_text: Callable[[str], None]
     ) -> Reply:
         """`on_text` gets the text as it streams, and "" for any other sign of life."""
         try:
-            stream = await self._create(**self.request(system, messages, tools))
+            stream = await self._create(**self.request(preamble, messages))
         except self._sdk.APIStatusError as error:
             response = error.response
-            raise refusal(error.status_code, response.text, response.headers, self.choice.keys) from None
+            refused = refusal(error.status_code, response.text, response.headers, self.choice.keys)
+            if isinstance(refused, ModelNotFound):
+                refused.error.message += name_some(await self._offers(), self.choice.name)
+            raise refused from None
         except self._sdk.APIConnectionError as error:
             why = str(error.__cause__ or "") or error
-            raise PassingFailure("agent_failed", f"Cannot reach {self._server()}: {why}") from None
+            raise Unreachable("agent_failed", f"Cannot reach {self._server()}: {why}") from None
+        stream.response.stream = WatchedStream(stream.response.stream, lambda: on_text(""))
         try:
             async with stream:
                 return await self._read(stream, on_text)
@@ -76,7 +94,7 @@ class Model(ABC):
         except Exception as error:  # An SDK passes on whatever its HTTP library raises here.
             if isinstance(error, self._sdk.APIError) and error.body:
                 raise error_in_stream(error.body) from None
-            raise broken_reply(str(error) or type(error).__name__) from None
+            raise BrokenReply(str(error) or type(error).__name__) from None
 
     async def _read(self, stream: Any, on_text: Callable[[str], None]) -> Reply:
         assembly, empty = self.assembly(), True
@@ -89,7 +107,9 @@ class Model(ABC):
             raise RunFailure(
                 "agent_failed", f"Got {kind}, not a stream of events, from {self._server()}. Check `baseUrl`."
             )
-        text = json.dumps(msgspec.to_builtins(assembly.reply()), ensure_ascii=False)
+        reply = assembly.reply()
+        reply.message.api, reply.message.model = self.choice.api, self.choice.name
+        text = json.dumps(msgspec.to_builtins(reply), ensure_ascii=False)
         return msgspec.json.decode(_code_units(text).decode("utf-16-le", "replace"), type=Reply, strict=False)
 
     def _server(self) -> str:
@@ -109,7 +129,7 @@ async def connect(choice: Choice) -> Model:
     """In a thread: an SDK takes a second to import, and its client reads certificates."""
 
     def make() -> Model:
-        model: Model = importlib.import_module(f".{choice.provider}_model", __package__).MODEL(choice)
+        model: Model = importlib.import_module(f".{choice.api}_model", __package__).MODEL(choice)
         return model
 
     return await asyncio.to_thread(make)

@@ -7,17 +7,25 @@ import re
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 
 from ..failures import RunFailure, diagnose
 
 _WORTH_RETRYING = (408, 409, 429)
 """Beside those of 500 and up."""
 _TOO_LONG = re.compile(
-    r"context[ _](length|window|size|limit)|prompt is too long|too many (input )?tokens|request_too_large"
-    r"|input token count .{0,20}exceeds",
+    r"context[ _](length|window|size|limit)|(prompt|input) (is )?too long|too many (input )?tokens"
+    r"|request_too_large|input token count .{0,20}exceeds|max(imum|_)? ?(model|prompt)[ _]len"
+    r"|exceeded model token limit|reduce the length of the messages",
     re.IGNORECASE,
 )
-_REPLY_LIMIT = re.compile(r"max_(completion_)?tokens")
+_BAD_THOUGHT = re.compile(
+    r"signature|`(redacted_)?thinking` block|encrypted[ _]content|'reasoning' item|type 'reasoning'", re.I
+)
+_BAD_IMAGE = re.compile(r"\bimages?(\b|_url)|multi-?modal|support vision", re.IGNORECASE)
+_NO_MODEL = re.compile(r"model_not_found|not a valid model|(invalid|unknown) model", re.IGNORECASE)
+_NO_CREDIT = re.compile(r"insufficient_quota|spend_limit")
+_REPLY_LIMIT = re.compile(r"max_(completion_|output_)?tokens")
 _LONGEST_MESSAGE = 2000
 
 
@@ -25,28 +33,53 @@ class ContextFull(Exception):
     """The server refused the conversation as too long."""
 
 
+class HistoryRefused(RunFailure):
+    """The server refused a thought or an image, and may take the conversation without them."""
+
+
+class ModelNotFound(RunFailure):
+    pass
+
+
 class PassingFailure(RunFailure):
     """Asking again may work."""
 
 
-def broken_reply(why: str) -> PassingFailure:
-    return PassingFailure("agent_failed", f"The model's reply broke off: {why.rstrip('.')}.")
+class Unreachable(PassingFailure):
+    pass
+
+
+class BrokenReply(PassingFailure):
+    def __init__(self, why: str, kind: str = "agent_failed") -> None:
+        super().__init__(kind, f"The model's reply broke off: {why.rstrip('.')}.")
 
 
 def refusal(status: int, body: str, headers: Mapping[str, str], key_names: Iterable[str]) -> Exception:
-    if status == 413 or (status in (400, 422) and _TOO_LONG.search(body)):
+    # llama.cpp answers 500 for faults of the request too.
+    requests_fault = status in (400, 415, 422, 500)
+    if status == 413 or (requests_fault and _TOO_LONG.search(body)):
         return ContextFull(_message(body))
-    kind, cure = diagnose(body, status).kind, ""
+    kind, text = diagnose(body, status).kind, f"The model server answered {status}: {_message(body)}"
     if kind == "authentication":
-        cure = f"\nCheck {' and '.join(key_names)}."
-    elif status == 404:
-        cure = "\nCheck the model's name, and any `baseUrl`."
-    elif status == 400 and _REPLY_LIMIT.search(body):
-        cure = "\nSet `maxOutputTokens` to what this model allows."
-    wait = headers.get("retry-after", "")
-    retry_at = time.time() + float(wait) if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", wait) else None
-    failure = PassingFailure if status in _WORTH_RETRYING or status >= 500 else RunFailure
-    return failure(kind, f"The model server answered {status}: {_message(body)}{cure}", retry_at)
+        return RunFailure(kind, f"{text}\nCheck {' and '.join(key_names)}.")
+    if (requests_fault or status == 404) and (_BAD_THOUGHT.search(body) or _BAD_IMAGE.search(body)):
+        return HistoryRefused(kind, text)
+    if status == 404 or (requests_fault and _NO_MODEL.search(body)):
+        return ModelNotFound(kind, f"{text}\nCheck the model's name, and any `baseUrl`.")
+    if status == 400 and "/v1/responses" in body:
+        return RunFailure(kind, f"{text}\nSet the agent's `api` to `responses`.")
+    if status == 400 and _REPLY_LIMIT.search(body):
+        return RunFailure(kind, f"{text}\nSet `maxOutputTokens` to what this model allows.")
+    passing = (status in _WORTH_RETRYING or status >= 500) and not _NO_CREDIT.search(body)
+    return (PassingFailure if passing else RunFailure)(kind, text, _retry_at(headers.get("retry-after", "")))
+
+
+def _retry_at(header: str) -> float | None:
+    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", header):
+        return time.time() + float(header)
+    with suppress(ValueError):
+        return parsedate_to_datetime(header).timestamp()
+    return None
 
 
 def error_in_stream(error: object) -> Exception:
@@ -54,7 +87,12 @@ def error_in_stream(error: object) -> Exception:
     body = json.dumps(error)
     if _TOO_LONG.search(body):
         return ContextFull(_message(body))
-    return PassingFailure(diagnose(body).kind, broken_reply(_message(body)).error.message)
+    kind = diagnose(body).kind
+    if _NO_CREDIT.search(body):
+        return RunFailure(kind, f"The model server refused: {_message(body)}")
+    if kind == "rate_limit" or "overload" in body.lower():
+        return PassingFailure(kind, f"The model server is busy: {_message(body)}")
+    return BrokenReply(_message(body), kind)
 
 
 def _message(body: str) -> str:
