@@ -8,9 +8,11 @@ import io
 import os
 import posixpath
 import secrets
+import shlex
 import stat
 import tarfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,6 +23,7 @@ from codework_protocol.server import MIB
 from .host_folder import HostFolder
 from .ignores import IGNORE_FILE, Ignores
 from .progress import Copied, OnProgress
+from .tracked import TRACKED_THOUGH_IGNORED, ignored_in, tracked_though_ignored
 
 if TYPE_CHECKING:
     from .client import Client
@@ -104,22 +107,32 @@ async def upload(
 
 
 def _scan(root: Path, ignore: bool, copied: Copied) -> list[_Item]:
-    ignores, items, pending = Ignores(), [], [""]
+    ignores, items = Ignores(), []
     if ignore:
         ignores.add_from_above(root)
+    # Each folder goes with what git ignores there. Where git has no answer, the rules are read here.
+    pending: list[tuple[str, set[str] | None]] = [("", None)]
     while pending:
-        folder = pending.pop()
-        if ignore and (rules := root / folder / IGNORE_FILE).is_file():
+        folder, by_git = pending.pop()
+        names = os.listdir(root / folder)
+        if ignore and (not folder or ".git" in names):
+            found_by_git = ignored_in(root / folder)
+            by_git = None if found_by_git is None else {posixpath.join(folder, each) for each in found_by_git}
+        if ignore and by_git is None and (rules := root / folder / IGNORE_FILE).is_file():
             ignores.add(folder, rules.read_bytes())
-        for name in os.listdir(root / folder):
+        for name in names:
             path = posixpath.join(folder, name)
             found = os.lstat(root / path)
             is_folder, is_file = stat.S_ISDIR(found.st_mode), stat.S_ISREG(found.st_mode)
-            if ignore and ignores.covers(path, is_folder):
+            if ignore and (
+                ignores.covers(path, is_folder)
+                if by_git is None
+                else path in by_git or name.lower() == ".git"
+            ):
                 copied.ignored += 1
             elif is_folder or is_file or stat.S_ISLNK(found.st_mode):
                 items.append(_Item(path, found.st_size if is_file else 0, is_folder))
-                pending += [path] * is_folder
+                pending += [(path, by_git)] * is_folder
             else:
                 copied.skipped.append(path)
     return items
@@ -178,7 +191,7 @@ async def download(
         transfer.copied.total_size = found.size
         await _download_file(transfer, source, found, HostFolder(path.parent), path.name)
         return transfer.copied
-    entries = await _chosen(transfer, source, ignore)
+    entries = await _chosen(transfer, source, Path(target), ignore)
     items = [
         _Item(e.path, e.size if e.type == "file" else 0, e.type == "directory") for e in entries.values()
     ]
@@ -197,7 +210,7 @@ async def download(
     return transfer.copied
 
 
-async def _chosen(transfer: _Transfer, source: str, ignore: bool) -> dict[str, Entry]:
+async def _chosen(transfer: _Transfer, source: str, target: Path, ignore: bool) -> dict[str, Entry]:
     listed = await transfer.sandbox.entries(source, recursive=True)
     files = {entry.path for entry in listed if entry.type == "file"}
     ignores, open_folders, chosen = Ignores(), set(), {}
@@ -209,19 +222,32 @@ async def _chosen(transfer: _Transfer, source: str, ignore: bool) -> dict[str, E
             ignores.add(folder, await transfer.sandbox.read_bytes(posixpath.join(source, rules)))
 
     await enter("")
+    tracked = await _tracked(transfer.sandbox, source, target) if ignore else set()
     for entry in listed:
-        if posixpath.dirname(entry.path) not in open_folders:
-            continue
+        is_open = posixpath.dirname(entry.path) in open_folders
         is_scratch = from_root and entry.path == "tmp" and bool(entry.mode & stat.S_ISVTX)
-        if ignore and (is_scratch or ignores.covers(entry.path, entry.type == "directory")):
-            transfer.copied.ignored += 1
+        is_ignored = ignore and (
+            not is_open or is_scratch or ignores.covers(entry.path, entry.type == "directory")
+        )
+        if is_ignored and entry.path not in tracked:
+            transfer.copied.ignored += is_open
         elif entry.type == "other":
             transfer.copied.skipped.append(entry.path)
         else:
             chosen[entry.path] = entry
-            if entry.type == "directory":
+            if entry.type == "directory" and not is_ignored:
                 await enter(entry.path)
     return chosen
+
+
+async def _tracked(sandbox: Sandbox, source: str, target: Path) -> set[str]:
+    """The files that a rule names, and that git tracks all the same on either side."""
+    paths = set(map(path_to_wire, await asyncio.to_thread(tracked_though_ignored, target)))
+    if "virtual" not in sandbox.info.capabilities:
+        with suppress(CodeworkError):  # The caller may only be allowed to read.
+            listed = await sandbox.exec(shlex.join(["git", *TRACKED_THOUGH_IGNORED]), cwd=source)
+            paths.update(listed.stdout.split("\0")[:-1])
+    return paths
 
 
 async def _download_file(

@@ -221,3 +221,34 @@ def test_the_command_line(daemon):
     assert daemon.cli("tool", "call", "twice", "number=4").stdout == "8\n"
     assert daemon.cli("tool", "call", "bash", "command=false").returncode == 1
     assert daemon.cli("tool", "call", "bash", '{"command": "echo hi"}').stdout == "hi\n"
+
+
+@pytest.mark.parametrize("sandbox", ["memory"], indirect=True)
+@pytest.mark.parametrize("home", ["~", "$HOME"])
+async def test_a_tilde_is_the_home_and_never_a_new_folder(call, sandbox, home):
+    await call("write", path=f"{home}/memo", content="one")
+    await call("edit", path=f"{home}/memo", old_text="one", new_text="two")
+    assert (await call("read", path=f"{home}/memo")).text == "1\ttwo"
+    assert (await sandbox.exec(f"test ! -e './{home}' && cat ~/memo")).stdout == "two"
+    with pytest.raises(errors.InvalidParams, match="not expanded"):
+        await sandbox.write("~/memo", "")
+    await sandbox.write("./~/memo", "meant")
+    await sandbox.write("~/memo", "as a listing names it")
+
+
+@pytest.mark.parametrize("sandbox", ["memory"], indirect=True)
+async def test_an_edit_does_not_garble_another_encoding(call, sandbox):
+    for data, old, new in (
+        ("café = 1".encode("latin-1"), "1", "é"),
+        ("a = 1".encode("utf-16"), "1", "22"),
+        ("表".encode("shift-jis"), "\\", "/"),
+    ):
+        await sandbox.write("f", data)
+        assert (await call("edit", path="f", old_text=old, new_text=new)).is_error
+        assert (await call("write", path="f", content=data.decode(errors="replace"))).is_error
+        with pytest.raises(errors.EditFailed, match="with a command"):
+            await sandbox.edit("f", old, new)
+        assert await sandbox.read_bytes("f") == data
+    await sandbox.write("f", b"caf\xe9 = 1")
+    await sandbox.edit("f", "1", "2")
+    assert await sandbox.read_bytes("f") == b"caf\xe9 = 2"

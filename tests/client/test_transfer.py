@@ -45,6 +45,31 @@ async def test_going_in_ignores_what_git_ignores(client, project, folder):
     assert copied == git(project / folder, "ls-files", "--others", "--exclude-standard").split()
 
 
+async def test_git_decides_in_a_repository(client, project, tmp_path, monkeypatch):
+    (tmp_path / "git").mkdir()
+    (tmp_path / "git/ignore").write_text("keep.txt\n")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    (project / "keep.txt").write_text("private")
+    (project / "build/other").write_text("ignored")
+    git(project, "add", "-f", "a.log", "build/again")
+    git(project / "sub", "init", "-q")
+    async with await client.create_sandbox() as sandbox:
+        await sandbox.copy_in(project)
+        found = (
+            "ls a.log keep.txt build/* sub/a.log sub/local/* 2>/dev/null; echo new | tee a.log > build/again"
+        )
+        assert (await output(sandbox, found)).split() == [
+            "a.log",
+            "build/again",
+            "sub/a.log",
+            "sub/local/yes",
+        ]
+        await sandbox.copy_out(".", project)
+        await sandbox.copy_in(project / "build", "named")
+        assert await output(sandbox, "ls named") == "again\nother\n"
+    assert (project / "a.log").read_text() == (project / "build/again").read_text() == "new\n"
+
+
 async def test_coming_out_ignores_the_same(client, project, tmp_path):
     async with await client.create_sandbox() as sandbox:
         await sandbox.copy_in(project, ignore=False)

@@ -204,17 +204,22 @@ class HostRepository:
             return
         # Some checks come only after the objects are written, so they are first unpacked elsewhere.
         with tempfile.TemporaryDirectory() as trial:
-            Path(trial, "info").mkdir()
-            Path(trial, "info/alternates").write_bytes(os.fsencode(f"{self.common}/objects\n"))
-            for git in (self.git.with_env(GIT_OBJECT_DIRECTORY=trial), self.git):
+            for git in (self._writing_objects_to(Path(trial)), self.git):
                 await git.run("unpack-objects", "-q", "--strict", stdin=_rewound(pack))
+
+    def _writing_objects_to(self, folder: Path) -> Git:
+        (folder / "info").mkdir()
+        (folder / "info/alternates").write_bytes(os.fsencode(f"{self.common}/objects\n"))
+        return self.git.with_env(GIT_OBJECT_DIRECTORY=str(folder))
 
     async def write_pack(self, tips: Sequence[str], known: Sequence[str], folder: Path) -> Path:
         """A pack in `folder` of what the tips need beyond the known commits."""
         revisions = "".join(f"{each}\n" for each in (*tips, *(f"^{commit}" for commit in known)))
+        # Git drafts the pack among its objects and then renames it, which cannot cross filesystems.
+        git = self._writing_objects_to(folder)
         # A partial clone would otherwise download all of its history.
         options = ("-q", "--revs", "--missing=allow-promisor")
-        name = await self.git.run("pack-objects", *options, folder / "pack", stdin=revisions.encode())
+        name = await git.run("pack-objects", *options, folder / "pack", stdin=revisions.encode())
         return folder / f"pack-{name}.pack"
 
     async def merge_commit(self, ours: str, theirs: str, message: str) -> str | list[str]:

@@ -253,7 +253,8 @@ def _move_into(trash: Path, path: Path) -> None:
 def _spare_from_cleaning(folder: Path) -> None:
     for name in ("objects", "refs"):
         (folder / ".git" / name).mkdir(parents=True, exist_ok=True)
-    (folder / ".git/HEAD").write_text("ref: refs/heads/none\n")
+    if not (folder / ".git/HEAD").exists():
+        write_whole(folder / ".git/HEAD", b"ref: refs/heads/none\n", follow_links=False)
 
 
 def hide_anchor(anchor: Path) -> None:

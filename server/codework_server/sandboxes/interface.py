@@ -143,6 +143,14 @@ class ReadsInBulk(Protocol):
         """Of whole regular files, as many as fit into `most` bytes."""
 
 
+@runtime_checkable
+class ListsInOrder(Protocol):
+    """What a `FileAccess` can add, so that a page of a listing does not cost the whole listing."""
+
+    async def first_entries(self, path: str, recursive: bool, after: str, count: int) -> list[Entry]:
+        """Of `entries`, the `count` whose paths, in their form on the wire, come next after `after`."""
+
+
 class Snapshots(Protocol):
     """The registry names snapshots and keeps their list. An id is safe in a path and in a git ref."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import shlex
 from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import Future
@@ -32,7 +33,7 @@ class Completed:
 
 
 class ToolContext:
-    """For an `async def` tool. A relative path starts at `workdir`."""
+    """For an `async def` tool. A relative path starts at `workdir`, and `~` is the home."""
 
     def __init__(self, handle: SandboxHandle, alive: Callable[[], None] = lambda: None) -> None:
         self.handle = handle
@@ -44,9 +45,18 @@ class ToolContext:
         self.workdir = handle.entry.sandbox.workdir
         self.virtual = handle.virtual
 
+    async def locate(self, path: str) -> str:
+        """The path for `handle.files`. A model that writes `~/x` or `$HOME/x` means the sandbox's home."""
+        first, slash, rest = checked_path(path).partition("/")
+        if first in ("~", "$HOME", "${HOME}"):
+            first = os.fsdecode((await self.handle.exec("printf %s ~", env=self.handle.env)).stdout)
+            if not first.startswith("/"):
+                raise ToolError(f"{path}: the sandbox has no home. Give an absolute path.")
+        return first + slash + rest
+
     async def read_bytes(self, path: str) -> bytes:
         with explained(path):
-            return await self.handle.read(checked_path(path))
+            return await self.handle.read(await self.locate(path))
 
     async def read(self, path: str) -> str:
         return (await self.read_bytes(path)).decode()
@@ -54,13 +64,13 @@ class ToolContext:
     async def write(self, path: str, content: str | bytes) -> None:
         with explained(path):
             await self.handle.files.write(
-                checked_path(path), content.encode() if isinstance(content, str) else content
+                await self.locate(path), content.encode() if isinstance(content, str) else content
             )
 
     async def entries(self, path: str = ".", recursive: bool = False) -> list[Entry]:
         with explained(path):
             return sorted(
-                await self.handle.files.entries(checked_path(path), recursive),
+                await self.handle.files.entries(await self.locate(path), recursive),
                 key=lambda entry: entry.path,
             )
 

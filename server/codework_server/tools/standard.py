@@ -10,7 +10,8 @@ from codework_protocol.events import FileChange
 from codework_protocol.tools import ToolResult
 
 from ..sandboxes.interface import StreamName
-from ..sandboxes.service.files import checked_path, count_occurrences, explained
+from ..sandboxes.service.edits import count_occurrences, is_utf8
+from ..sandboxes.service.files import explained
 from .context import ToolContext, ToolError
 from .overflow import SHOWN_BYTES, Overflow
 
@@ -46,10 +47,10 @@ async def read(
 
 
 async def _lines(context: ToolContext, path: str, skip: int) -> AsyncIterator[bytes]:
-    position, rest = 0, b""
+    position, rest, located = 0, b"", await context.locate(path)
     while True:
         with explained(path):
-            piece, size = await context.handle.files.read(checked_path(path), position, _PIECE_BYTES)
+            piece, size = await context.handle.files.read(located, position, _PIECE_BYTES)
         if not position and b"\0" in piece[:8192]:
             raise ToolError(f"{path} is binary, {size} bytes. Look at it with bash.")
         position += len(piece)
@@ -69,10 +70,16 @@ async def write(context: ToolContext, path: Path, content: str) -> ToolResult:
     data, old, comparable = content.encode(), None, len(content) <= _LONGEST_CHANGE
     async with context.handle.entry.edit_turn:
         try:
-            before, size = await context.handle.files.read(checked_path(path), 0, _LONGEST_CHANGE)
+            before, size = await context.handle.files.read(await context.locate(path), 0, _LONGEST_CHANGE)
             old, comparable = before.decode(errors="replace"), comparable and size <= _LONGEST_CHANGE
         except (OSError, CodeworkError):
             pass  # It is new, or the write will say what is wrong.
+        else:
+            if "\ufffd" in content and len(before) == size and not is_utf8(before):
+                raise ToolError(
+                    f"{path} is not UTF-8, and writing \ufffd would lose the characters that `read` shows so. "
+                    "Use `edit`, or convert it first with `iconv`."
+                )
         await context.write(path, data)
     change = FileChange(path=path, old_text=old, new_text=content) if comparable else None
     return ToolResult(text=f"Wrote {len(data)} bytes to {path}.", change=change)
@@ -92,7 +99,7 @@ async def edit(
         if b"\r" not in old + new and 0 < before.count(b"\r\n") == before.count(b"\n"):
             # A model does not see line endings, so it cannot be asked to match them.
             old, new = old.replace(b"\n", b"\r\n"), new.replace(b"\n", b"\r\n")
-        count = count_occurrences(before, old, path, replace_all)
+        count = count_occurrences(before, old, new, path, replace_all)
         if count * len(new) > context.handle.entry.limits.request_bytes:
             raise ToolError("The edited file would be too large.")
         await context.write(path, before.replace(old, new))

@@ -16,6 +16,7 @@ from ...git.disk import is_plainly_below
 from ...git.lfs import Store
 from ...git.private import object_folders
 from ...git.worktrees import Worktree
+from ...writing import write_whole
 from .layout import (
     BORROWED_LFS,
     BORROWED_OBJECTS,
@@ -47,14 +48,15 @@ async def write_mounted_files(host: HostSide, callers_mounts: Sequence[Mount]) -
     (host.folder / "state/home").mkdir()
     for mount in callers_mounts:
         _make_mount_point(host, mount)
-    (host.folder / "gitconfig").write_bytes(os.fsencode(await git_config(host)))
-    (host.folder / "state/lfs.bash").write_bytes(LFS_FILTER_TEXT)
     if host.worktree and (lfs_objects := (await Store.of(host.worktree.repository)).objects).is_dir():
         host.record.lfs_objects = str(lfs_objects.resolve())
-    (host.folder / "gitfile").write_text(f"gitdir: {PRIVATE_GIT}\n")
-    (host.folder / "empty").touch()
-    for readable in ("gitconfig", "gitfile", "empty", "state/lfs.bash"):
-        (host.folder / readable).chmod(0o644)
+    for name, content in (
+        ("gitconfig", os.fsencode(await git_config(host))),
+        ("state/lfs.bash", LFS_FILTER_TEXT),
+        ("gitfile", f"gitdir: {PRIVATE_GIT}\n".encode()),
+        ("empty", b""),
+    ):
+        write_whole(host.folder / name, content, mode=0o644, follow_links=False)
 
 
 def own_mounts(host: HostSide, closing: bool = False) -> list[Mount]:

@@ -10,13 +10,15 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING
 
 from codework_protocol import files as wire
-from codework_protocol.errors import EditFailed, FileError, FileNotFound, InvalidParams, LimitExceeded
+from codework_protocol.errors import FileError, FileNotFound, InvalidParams, LimitExceeded
 from codework_protocol.files import path_from_wire, path_to_wire
 from codework_protocol.searches import GlobFiles, GlobPage, MatchPage, SearchFiles
 
 from ...in_flight import make_room
 from ...paging import paginate
+from ..interface import ListsInOrder
 from .content import from_wire, to_base64
+from .edits import count_occurrences
 from .entry import Entry
 from .registry import Registry
 
@@ -52,6 +54,7 @@ class Files:
     async def write(self, params: wire.WriteFile) -> wire.Written:
         data = await from_wire(params.content, params.encoding, "content")
         async with self._at(params.sandbox_id, params.path) as (entry, path):
+            await _refuse_tilde(entry, params.path)
             await entry.sandbox.files.write(path, data, params.mode, params.append)
         return wire.Written(size=len(data))
 
@@ -74,7 +77,7 @@ class Files:
         old, new = params.old_text.encode(), params.new_text.encode()
         async with self._at(params.sandbox_id, params.path) as (entry, path), entry.edit_turn:
             data, _ = await _read(entry, path, 0, None)
-            count = count_occurrences(data, old, params.path, params.replace_all)
+            count = count_occurrences(data, old, new, params.path, params.replace_all)
             if len(data) + count * (len(new) - len(old)) > 2 * entry.limits.request_bytes:
                 raise _too_large("The edited file", entry, "Edit it with a command.")
             await entry.sandbox.files.write(path, data.replace(old, new))
@@ -88,7 +91,12 @@ class Files:
 
     async def page(self, params: wire.ListFiles) -> wire.EntryPage:
         async with self._at(params.sandbox_id, params.path) as (entry, path):
-            found = await entry.sandbox.files.entries(path, params.recursive)
+            if isinstance(files := entry.sandbox.files, ListsInOrder):
+                found = await files.first_entries(
+                    path, params.recursive, params.cursor or "", params.limit + 1
+                )
+            else:
+                found = await files.entries(path, params.recursive)
         entries, cursor = paginate(map(_to_wire, found), lambda each: each.path, params)
         return wire.EntryPage(entries=entries, next_cursor=cursor)
 
@@ -107,6 +115,7 @@ class Files:
 
     async def mkdir(self, params: wire.PathRef) -> None:
         async with self._at(params.sandbox_id, params.path) as (entry, path):
+            await _refuse_tilde(entry, params.path)
             await entry.sandbox.files.mkdir(path)
 
     async def remove(self, params: wire.RemovePath) -> None:
@@ -117,6 +126,7 @@ class Files:
 
     async def move(self, params: wire.MovePath) -> None:
         async with self._at(params.sandbox_id, params.path) as (entry, path):
+            await _refuse_tilde(entry, params.to)
             with explained(f"{params.path} -> {params.to}"):
                 await entry.sandbox.files.move(path, checked_path(params.to), params.overwrite)
 
@@ -125,6 +135,7 @@ class Files:
 
         data = await from_wire(params.archive, "base64", "archive")
         async with self._at(params.sandbox_id, params.path) as (entry, path):
+            await _refuse_tilde(entry, params.path)
             with await asyncio.to_thread(archives.check, data, entry.limits) as archive:
                 return await entry.sandbox.files.unpack(path, archive)
 
@@ -181,18 +192,15 @@ async def _read(entry: Entry, path: str, offset: int, length: int | None) -> tup
     return data, size
 
 
-def count_occurrences(data: bytes, old: bytes, path: str, replace_all: bool) -> int:
-    first = data.find(old)
-    if first < 0:
-        crlf = b"\r\n" in data and old.replace(b"\n", b"\r\n") in data
-        hint = "The file's lines end in CRLF, and the text's in LF." if crlf else "It must match exactly."
-        raise EditFailed(f"The text to replace is not in {path}. {hint}")
-    if not replace_all and data.find(old, first + 1) >= 0:
-        raise EditFailed(
-            f"The text to replace occurs {max(2, data.count(old))} times in {path}. "
-            "Add surrounding text to make it unique, or ask to replace all."
-        )
-    return data.count(old)
+async def _refuse_tilde(entry: Entry, path: str) -> None:
+    """Whoever writes to `~/x` means the home, and would later delete the folder `~` at great risk."""
+    if path.partition("/")[0] == "~":
+        try:
+            await entry.sandbox.files.stat("~", False)
+        except FileNotFoundError:
+            raise InvalidParams(
+                f"{path!r}: `~` is not expanded here. Give an absolute path, or `./~` for that very name."
+            ) from None
 
 
 def _too_large(what: str, entry: Entry, cure: str) -> LimitExceeded:

@@ -8,17 +8,19 @@ import io
 import os
 import posixpath
 import stat
+import sys
 import tarfile
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO
 
 from codework_protocol.archives import parents, safe_members
-from codework_protocol.files import Entry, Imported
+from codework_protocol.files import Entry, Imported, path_to_wire
 
-from ....git.command import join_names
+from ....git.command import join_names, split_names
 from .commands import Context
-from .scripts import decode, quote, words
+from .listing import first_paths
+from .scripts import bash_source, decode, quote, words
 
 KINDS = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "symlink"}
 # What the tools say in the C locale.
@@ -29,12 +31,8 @@ ERRORS = {os.strerror(code): code for code in errno.errorcode} | {
     "cannot overwrite non-directory": errno.ENOTDIR,
     "to a subdirectory of itself": errno.EINVAL,
 }
-PRELUDE = """
-fail() { printf '%s\\n' "$1" >&2; exit 1; }
-make_parent() { local up=${1%/*}; [[ -d $up/ ]] || mkdir -p -- "$up/." ; }
-describe() { QUOTING_STYLE=literal stat --printf '%f %s %.9Y %n\\0%N\\0' "$@"; }
-shopt -s dotglob nullglob globstar
-"""
+FILE_FUNCTIONS = bash_source("files.bash")
+_ENTER = """cd -- "$p" || exit; [[ -r . ]] || fail 'Permission denied'\n"""
 
 
 class ShellFiles:
@@ -54,12 +52,17 @@ class ShellFiles:
         return data, int(size)
 
     async def write(self, path: str, data: bytes, mode: int | None = None, append: bool = False) -> None:
+        octal = "''" if mode is None else f"{mode:05o}"
+        write = (
+            f'append_whole "$p" && set_mode "$p" {octal}'
+            if append
+            else f'write_whole "$p" {len(data)} {octal}'
+        )
         # A file is never readable by more than its mode allows, even for a moment.
         script = f"""make_parent "$p" || exit
             [[ -p $p ]] && fail 'Invalid argument'
             {"" if mode is None else "umask 077"}
-            cat {">>" if append else ">"}"$p" || exit
-            {"" if mode is None else f'chmod {mode:05o} -- "$p"'}"""
+            {write}"""
         await self._run(path, script, data)
 
     async def stat(self, path: str, follow: bool) -> Entry:
@@ -67,15 +70,28 @@ class ShellFiles:
         return _entries(await self._run(path, f'describe {option} -- "$p"'))[0]
 
     async def entries(self, path: str, recursive: bool) -> list[Entry]:
-        # A file that goes between the listing and its stat is simply not there.
-        script = f"""cd -- "$p" || exit
-            [[ -r . ]] || fail 'Permission denied'
-            names=({"**" if recursive else "*"})
-            # To stat, a lone dash is stdin.
-            names=("${{names[@]/#/./}}")
-            for ((at = 0; at < ${{#names[@]}}; at += 500)); do describe "${{names[@]:at:500}}"; done
-            exit 0"""
-        return await asyncio.to_thread(_entries, await self._run(path, script))
+        return await self.first_entries(path, recursive, "", sys.maxsize)
+
+    async def first_entries(self, path: str, recursive: bool, after: str, count: int) -> list[Entry]:
+        async def read(folders: list[str]) -> list[str]:
+            inner = """for name in "$folder"*/; do [[ -L ${name%/} ]] || printf '%s\\0' "$name"; done"""
+            script = f"""{_ENTER}for folder in {words(folders)}; do
+                printf '%s\\0' "$folder"*; {inner if recursive else ":"}
+            done"""
+            return [name for name in split_names(decode(await self._run(path, script))) if name]
+
+        entries: list[Entry] = []
+        while True:
+            wanted = count - len(entries)
+            names = await first_paths(read, after, wanted)
+            # A file that goes between the listing and its stat is simply not there. To stat, `-` is stdin.
+            batches = (names[at : at + 1000] for at in range(0, len(names), 1000))
+            script = "".join(f"describe {words(f'./{name}' for name in batch)}\n" for batch in batches)
+            described = await self._run(path, f"{_ENTER}{script}exit 0")
+            entries += await asyncio.to_thread(_entries, described)
+            if len(names) < wanted or len(entries) == count:
+                return entries
+            after = path_to_wire(names[-1])
 
     async def entries_of(self, path: str, folders: Sequence[str]) -> list[Entry]:
         prefixes = words(posixpath.join(".", each, "") for each in folders)
@@ -104,18 +120,14 @@ class ShellFiles:
         script = f"""to={quote(self._context.resolve(to).rstrip("/"))}
             stat -- "$p" >/dev/null || exit
             {refuse}
-            [[ $p == "$to" ]] || {{ make_parent "$to" && mv -fT -- "$p" "$to"; }}"""
+            [[ $p == "$to" ]] || {{ make_parent "$to" && move_whole "${{p%/}}" "$to"; }}"""
         await self._run(path, script)
 
     async def unpack(self, path: str, archive: IO[bytes]) -> Imported:
         imported, folders, files = await asyncio.to_thread(_survey, archive)
         script = f"""mkdir -p -- "$p" && cd -- "$p" || exit
-            for name in {words(folders)}; do
-                [[ -L $name || -e $name && ! -d $name ]] && fail "$name: Not a directory"
-            done
-            for name in {words(files)}; do [[ -d $name && ! -L $name ]] && fail "$name: Is a directory"; done
-            tar -xf - --preserve-permissions --no-same-owner --delay-directory-restore \\
-                --no-recursion --anchored --exclude=."""
+            folders=({words(folders)}) files=({words(files)})
+            unpack_whole"""
         await self._run(path, script, archive)
         return imported
 
@@ -132,7 +144,7 @@ class ShellFiles:
         self, path: str, script: str, stdin: bytes | IO[bytes] = b"", sink: IO[bytes] | None = None
     ) -> bytes:
         """The script finds the absolute path in `$p`."""
-        whole = f"{PRELUDE}p={quote(self._context.resolve(path))}\n{script}"
+        whole = f"{FILE_FUNCTIONS}p={quote(self._context.resolve(path))}\n{script}"
         reply = await self._context.shells.call(whole, stdin, sink)
         if reply.code:
             raise _os_error(reply.message, path)

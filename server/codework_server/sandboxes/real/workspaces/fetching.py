@@ -13,6 +13,7 @@ from ....git.disk import is_plainly_below, remove_trees
 from ....git.private import object_folders
 from ....git.salvage import salvage
 from ....git.worktrees import Holder, Worktree
+from ....writing import write_whole
 from ..history.branches import HostBranch
 from ..history.survey import Survey, holds_work, take_survey
 from ..layout import BORROWED_OBJECTS, PRIVATE_GIT, WORKDIR
@@ -116,6 +117,6 @@ def _borrow_objects(worktree: Worktree) -> None:
     path = worktree.private_git / relative
     if is_plainly_below(worktree.private_git, relative):
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink(missing_ok=True)
         count = len(object_folders(worktree.repository))
-        path.write_text("".join(f"{BORROWED_OBJECTS}/{number}\n" for number in range(count)))
+        listed = "".join(f"{BORROWED_OBJECTS}/{number}\n" for number in range(count))
+        write_whole(path, listed.encode(), follow_links=False)
