@@ -77,7 +77,7 @@ async def write(context: ToolContext, path: Path, content: str) -> ToolResult:
         else:
             if "\ufffd" in content and len(before) == size and not is_utf8(before):
                 raise ToolError(
-                    f"{path} is not UTF-8, and writing \ufffd would lose the characters that `read` shows so. "
+                    f"{path} is not UTF-8, and writing \ufffd would lose what `read` shows so. "
                     "Use `edit`, or convert it first with `iconv`."
                 )
         await context.write(path, data)

@@ -165,3 +165,56 @@ async def test_a_promotion_that_fails_leaves_nothing(client, setup, repository):
             await virtual.fork(sandbox=setup.choice(), branch="promoted", cwd=repository)
     assert git(repository, "for-each-ref", "--format=%(refname)") == "refs/heads/main"
     assert len(git(repository, "worktree", "list").splitlines()) == 1
+
+
+EXACTLY = 'for f in * */*; do stat -c \'%n %a\' -- "./$f"; [[ ! -f $f ]] || od -c < "$f"; done'
+
+
+@both_kinds
+async def test_an_undo_gives_back_the_same_bytes_and_modes(create, repository):
+    commit(repository, {".gitattributes": "* text=auto\n*.bat eol=crlf\n", "same": "1\n", "d/x": "x\n"})
+    sandbox = await create()
+    before = await output(
+        sandbox,
+        f"""printf 'a\\r\\nb\\n' > mixed; printf 'a\\r\\n' | tee only-ends $'\\xff\\n' >./-
+        echo unix > lf.bat
+        mkdir -m 700 keys; echo k > keys/k; chmod 600 keys/k ./-; chmod 444 mixed; {EXACTLY}""",
+    )
+    script = """rm -rf keys mixed; echo a > only-ends; echo x | tee -a lf.bat ./- $'\\xff\\n'
+        printf '1\\r\\n' > same; chmod 666 README.md; echo y > d/x; chmod 500 d"""
+    run = await sandbox.start_run("Go", agent=command(script))
+    await run.wait()
+    after = await output(sandbox, EXACTLY)
+    undone = await run.undo()
+    assert await output(sandbox, EXACTLY) == before
+    await sandbox.restore(undone.replaced_snapshot_id)
+    assert await output(sandbox, f"{EXACTLY}; chmod 755 d") == after
+
+
+@host_side
+async def test_an_undo_gives_back_what_a_filter_drops(create, repository):
+    git(repository, "config", "filter.strip.clean", "grep -v ^output")
+    commit(repository, {".gitattributes": "book filter=strip\n", "book": "code\noutput 1\n"})
+    sandbox = await create(None, cwd=repository)
+    run = await sandbox.start_run("Go", agent=command("echo other > book"))
+    await run.wait()
+    await run.undo()
+    assert (repository / "book").read_text() == "code\noutput 1\n"
+
+
+@both_kinds
+async def test_awkward_files_do_not_cost_a_run_its_undo(create, repository):
+    commit(repository, {".gitattributes": "*.wide working-tree-encoding=UTF-16\n", "pipe": "file\n"})
+    sandbox = await create()
+    await output(
+        sandbox,
+        """echo odd > bad.wide; touch git~1 locked; chmod 0 locked; rm pipe; mkfifo pipe
+        git init -q broken; echo b > broken/b; echo junk > broken/.git/index""",
+    )
+    run = await sandbox.start_run("Go", agent=command("echo x > README.md; rm broken/.git/index; touch new"))
+    assert "bad.wide, broken" in "".join((await run.wait()).notices)
+    await run.undo()
+    state = "cat README.md bad.wide broken/b; ls; test -p pipe"
+    assert (await output(sandbox, state)).split() == [
+        *("hello", "odd", "b", "README.md", "bad.wide", "broken", "git~1", "locked", "pipe")
+    ]

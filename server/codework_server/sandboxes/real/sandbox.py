@@ -36,7 +36,9 @@ class RealSandbox(Sandbox):
         self.commands = Commands(context, host.spec.limits.output_bytes)
         self.files = ShellFiles(context)
         self.processes = SpooledProcesses(context)
-        self.snapshots = GitSnapshots(context, workspace.checkout, host.spec.key, workspace.branch)
+        self.snapshots = GitSnapshots(
+            context, workspace.checkout, host.spec.key, workspace.branch, host.notices.add
+        )
         self.repository = workspace.branch
         self.workdir = workspace.workdir
         self.branch = host.record.branch

@@ -10,7 +10,14 @@ from typing import IO
 
 from msgspec.structs import asdict
 
-from codework_protocol.errors import InvalidParams, SnapshotExists, SnapshotNotFound, Unsupported
+from codework_protocol.errors import (
+    CodeworkError,
+    GitFailed,
+    InvalidParams,
+    SnapshotExists,
+    SnapshotNotFound,
+    Unsupported,
+)
 from codework_protocol.files import path_from_wire
 from codework_protocol.sandboxes import CreateSandbox
 from codework_protocol.snapshots import (
@@ -100,7 +107,10 @@ class SnapshotService:
             replaced = await self._take(entry, None, f"before restoring {snapshot_id}", True, snapshot.key)
             if between is not None:
                 await between()
-            await _of_driver(entry).restore(snapshot.key)
+            try:
+                await _of_driver(entry).restore(snapshot.key)
+            except GitFailed as error:
+                raise await _take_back(entry, replaced, error) from None
             await self._thin_out(entry)
         restored = Restored(replaced_snapshot_id=replaced.snapshot_id)
         for hook in self.on_restored:
@@ -194,6 +204,19 @@ class SnapshotService:
                 await self.take(fork, label=f"forked from {source.id}", automatic=True)
 
         return await self._registry.create(create, origin, fill)
+
+
+async def _take_back(entry: Entry, replaced: SnapshotInfo, cause: GitFailed) -> GitFailed:
+    """Git changes one file after another, so a restore that fails, as on a full disk, has done a part."""
+    try:
+        await _of_driver(entry).restore(_find(entry, replaced.snapshot_id).key)
+    except CodeworkError:
+        return GitFailed(
+            f"The restore stopped half way. {cause.message} Once that is put right, repeat it, or restore "
+            f"the snapshot {replaced.snapshot_id}, which has the files as they were.",
+            replacedSnapshotId=replaced.snapshot_id,
+        )
+    return GitFailed(f"The restore failed, and the files are as they were. {cause.message}")
 
 
 def _of_driver(entry: Entry) -> interface.Snapshots:

@@ -12,19 +12,21 @@ import io
 import posixpath
 import secrets
 import tempfile
+from collections.abc import Callable
 from typing import IO
 
 from codework_protocol.errors import LimitExceeded, SnapshotNotFound
 from codework_protocol.files import path_to_wire
 from codework_protocol.snapshots import ChangedFile, Diff
 
-from ....git.command import split_names
+from ....git.command import name_some, split_names
 from ....git.salvage import VERBATIM
 from ..shell.commands import Context
 from ..shell.scripts import decode, quote, words
 from ..shell.shells import REPLY_BYTES
 from .branches import HostBranch
 from .checkout import Checkout, object_id
+from .exact import Exact, ExactFiles
 from .patch_text import is_text, replace_what_is_not_text
 from .trees import Trees
 
@@ -41,12 +43,21 @@ def snapshot_refs(key: str) -> str:
 class GitSnapshots:
     """With a `branch` the refs are in the host repository; else in the checkout's own git folder."""
 
-    def __init__(self, context: Context, checkout: Checkout, key: str, branch: HostBranch | None) -> None:
+    def __init__(
+        self,
+        context: Context,
+        checkout: Checkout,
+        key: str,
+        branch: HostBranch | None,
+        notify: Callable[[str], None],
+    ) -> None:
+        self._notify = notify
         self._context = context
         self._checkout = checkout
         self._prefix = snapshot_refs(key)
         self._branch = branch
         self._trees = Trees(checkout, f"{context.state_folder}/snapshot-index")
+        self._exact = ExactFiles(checkout, f"{context.state_folder}/exact")
         self._turn = asyncio.Lock()
         self._has_store = branch is not None
 
@@ -55,6 +66,8 @@ class GitSnapshots:
             tree = await self._write_files()
             if restoring is not None:
                 tree = await self._trees.add_endangered(tree, await self.find(restoring))
+            if key != BASE:  # Nothing restores that one.
+                await self._exact.save(key, await self._exact.look(tree, self._trees.skipped))
             staged = await self._checkout.commit_index() if self._branch else None
             script = f"""head=$(git rev-parse -q --verify HEAD)
                 git commit-tree --no-gpg-sign ${{head:+-p "$head" {f"-p {staged}" if staged else ""}}} \\
@@ -84,7 +97,7 @@ class GitSnapshots:
 
     async def restore(self, key: str) -> None:
         commit = await self.find(key)
-        await self.restore_commit(commit)
+        await self.restore_commit(commit, await self._exact.load(key))
         if self._branch and self._branch.branch:
             await self._return_to_branch(self._branch, commit)
 
@@ -99,15 +112,23 @@ class GitSnapshots:
         if head_ref.strip() != branch.ref and (parent, taken_on.strip()) == (tip.strip(), branch.ref):
             await branch.come_back(detached=not head_ref)
 
-    async def restore_commit(self, commit: str) -> None:
+    async def restore_commit(self, commit: str, exact: Exact | None = None) -> None:
+        """Without `exact`, files get the modes and line ends that a checkout gives them."""
         async with self._turn:
-            await self._trees.read(commit)
+            tree = await self._trees.write()
+            if exact is None:
+                await self._trees.read(commit)
+            else:
+                await self._exact.open_folders(await self._exact.look(tree, self._trees.skipped))
+                await self._trees.read(commit, exact.skipped)
+                await self._exact.put_back(commit, exact)
             await self._checkout.run(
                 f"""staged=$(git rev-parse -q --verify {commit}^2) || exit 0
                 git read-tree --reset -i "$staged\""""
             )
 
     async def delete(self, key: str) -> None:
+        await self._exact.forget(key)
         if self._branch:
             await self._branch.host.update_refs(f"delete {self._prefix}{key}")
         else:
@@ -190,6 +211,10 @@ class GitSnapshots:
     async def _write_files(self) -> str:
         await self._open_store()
         tree = await self._trees.write()
+        if skipped := self._trees.skipped:
+            self._notify(
+                f"Git cannot read or store {name_some(sorted(skipped))}. It is in no snapshot or patch."
+            )
         if self._branch is None:
             # Nobody else uses this git folder's index, and with it the next snapshot reads only what changed.
             await self._checkout.run(

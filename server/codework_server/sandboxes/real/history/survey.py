@@ -15,8 +15,6 @@ from .checkout import GITLINKS, NESTING, Checkout, object_id
 
 UNWATCHED = re.compile(r"(?:^|\0)[a-zS] ")
 """In `git ls-files -v`, an entry whose changes git was told to overlook."""
-CHANGES = """git status --porcelain -z --no-renames --untracked-files=all --ignore-submodules=none \\
-    2>"$cw_folder/warnings" || { cat "$cw_folder/warnings" >&2; false; }"""
 WARNINGS = 'printf %s "$(<"$cw_folder/warnings")"'
 UNREADABLE = re.compile(r"(?m)^(?!warning: unable to access).*: Permission denied$")
 """Of a folder that it cannot look into, git only warns."""
@@ -41,6 +39,13 @@ TIPS = f"""{{
     done
 }} | git cat-file --batch-check='%(objectname) found %(rest)'"""
 """A branch may have no commit yet, and a borrowed tag may be gone from the host. Neither is `found`."""
+
+
+def status_script(ignore_submodules: str) -> str:
+    """Prints the changes. Afterwards `WARNINGS` prints what git warned of."""
+    return f"""git status --porcelain -z --no-renames --untracked-files=all \\
+        --ignore-submodules={ignore_submodules} 2>"$cw_folder/warnings" ||
+        {{ cat "$cw_folder/warnings" >&2; false; }}"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +77,7 @@ async def take_survey(checkout: Checkout, files: bool = True) -> Survey:
     """Without `files`, which have been deleted, only of the git folder."""
     status, warnings, tracked, linked_changes, stores, head_ref, tips, present = await checkout.read(
         *(
-            (CHANGES, WARNINGS, "git ls-files -z -v --stage", LINKED_CHANGES, OTHER_STORES)
+            (status_script("none"), WARNINGS, "git ls-files -z -v --stage", LINKED_CHANGES, OTHER_STORES)
             if files
             else (":",) * 5
         ),
