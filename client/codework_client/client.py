@@ -17,7 +17,7 @@ from codework_protocol.sandboxes import CreateSandbox, Hooks, SandboxInfo, Sandb
 from .drivers import DriverChoice, camel_case
 from .generated_methods import Methods
 from .projects import ProjectDefaults
-from .runs import OnEvent, Run, RunOptions, start_run
+from .runs import OnEvent, Run, RunOptions, check_command, start_run
 from .sandbox import Sandbox, Session
 
 POLL_MS = 30_000
@@ -131,6 +131,7 @@ class Client(Methods):
         cwd: HostPath | None = None,
         branch_strategy: Literal["branch", "merge-to-head"] = "branch",
         merge_anyway: bool | None = None,
+        check: str | None = None,
         project: bool = False,
         **options: Any,
     ) -> Run:
@@ -156,6 +157,7 @@ class Client(Methods):
             sandbox=create,
             branch_strategy=branch_strategy,
             merge_anyway=merge_anyway,
+            check=check,
         )
 
     async def run(
@@ -163,11 +165,12 @@ class Client(Methods):
         prompt: str | None = None,
         *,
         on_event: OnEvent | None = None,
-        check: bool = False,
+        check: bool | str = False,
         **options: Any,
     ) -> RunInfo:
         """`start_run`, and a wait for its end."""
-        return await (await self.start_run(prompt, **options)).wait(on_event=on_event, check=check)
+        started = await self.start_run(prompt, check=check_command(check), **options)
+        return await started.wait(on_event=on_event, check=check is True)
 
     async def sandboxes(self, labels: dict[str, str] | None = None) -> list[SandboxInfo]:
         """All pages of `sandbox.list`."""

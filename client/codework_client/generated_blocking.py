@@ -24,6 +24,7 @@ from codework_protocol import base as _base
 from codework_protocol import egress as _egress
 from codework_protocol import events as _events
 from codework_protocol import files as _files
+from codework_protocol import merges as _merges
 from codework_protocol import projects as _projects
 from codework_protocol import runs as _runs
 from codework_protocol import sandboxes as _sandboxes
@@ -37,6 +38,11 @@ from codework_protocol import users as _users
 from codework_protocol.base import Encoding
 from codework_protocol.events import Event
 from codework_protocol.files import Entry
+from codework_protocol.merges import MergeResult
+from codework_protocol.merges import PullRequestSpec
+from codework_protocol.merges import PushResult
+from codework_protocol.merges import Strategy
+from codework_protocol.merges import UpdateResult
 from codework_protocol.runs import RunInfo
 from codework_protocol.runs import Undone
 from codework_protocol.sandboxes import Closed
@@ -108,6 +114,30 @@ class BlockingMethods(Twin):
         "Lets a repository's defaults, as they are now, reach the host."
         return self._portal.run(self._async.project_trust(cwd=cwd, digest=digest))
 
+    def sandbox_merge(self, *, sandbox_id: str | None=None, branch: str | None=None, cwd: str | None=None, into: str | None=None, strategy: Literal['merge', 'squash', 'rebase'] | None=None, check: str | None=None, check_timeout_ms: int | None=None, message: str | None=None, merge_anyway: bool | None=None, sandbox: _sandboxes.CreateSandbox | dict[str, Any] | None=None) -> _merges.MergeResult:
+        "Merges a sandbox's branch into one of the host's, if a check passes on the result."
+        return self._portal.run(self._async.sandbox_merge(sandbox_id=sandbox_id, branch=branch, cwd=cwd, into=into, strategy=strategy, check=check, check_timeout_ms=check_timeout_ms, message=message, merge_anyway=merge_anyway, sandbox=sandbox))
+
+    def sandbox_update(self, *, sandbox_id: str, source: str | None=None, strategy: Literal['merge', 'rebase'] | None=None) -> _merges.UpdateResult:
+        "Merges another branch into a sandbox's, or rebases onto it. Conflicts stay there."
+        return self._portal.run(self._async.sandbox_update(sandbox_id=sandbox_id, source=source, strategy=strategy))
+
+    def sandbox_push(self, *, sandbox_id: str | None=None, branch: str | None=None, cwd: str | None=None, remote: str | None=None, force: bool | None=None, pull_request: bool | _merges.PullRequestSpec | dict[str, Any] | None=None, push_anyway: bool | None=None) -> _merges.PushResult:
+        "Pushes a sandbox's branch from the host, and can open a pull request."
+        return self._portal.run(self._async.sandbox_push(sandbox_id=sandbox_id, branch=branch, cwd=cwd, remote=remote, force=force, pull_request=pull_request, push_anyway=push_anyway))
+
+    def branch_list(self, *, cursor: str | None=None, limit: int | None=None, cwd: str | None=None, user: str | None=None, sandbox_id: str | None=None) -> _merges.BranchPage:
+        'Lists work not yet merged: the branches that sandboxes have or left, oldest first.'
+        return self._portal.run(self._async.branch_list(cursor=cursor, limit=limit, cwd=cwd, user=user, sandbox_id=sandbox_id))
+
+    def branch_get(self, *, sandbox_id: str | None=None, branch: str | None=None, cwd: str | None=None, base: str | None=None) -> _merges.BranchDetails:
+        "A branch's unmerged commits, the files that they change, and its last check."
+        return self._portal.run(self._async.branch_get(sandbox_id=sandbox_id, branch=branch, cwd=cwd, base=base))
+
+    def branch_diff(self, *, sandbox_id: str | None=None, branch: str | None=None, cwd: str | None=None, base: str | None=None, path: str | None=None) -> _merges.BranchDiff:
+        "What a branch's unmerged commits change, whole or in one file."
+        return self._portal.run(self._async.branch_diff(sandbox_id=sandbox_id, branch=branch, cwd=cwd, base=base, path=path))
+
     def sandbox_snapshot(self, *, sandbox_id: str, snapshot_id: str | None=None, label: str | None=None) -> _snapshots.SnapshotInfo:
         "Records the sandbox's files as they are now."
         return self._portal.run(self._async.sandbox_snapshot(sandbox_id=sandbox_id, snapshot_id=snapshot_id, label=label))
@@ -120,9 +150,9 @@ class BlockingMethods(Twin):
         'What changed since a snapshot, as a patch.'
         return self._portal.run(self._async.sandbox_diff(sandbox_id=sandbox_id, snapshot_id=snapshot_id, to_snapshot_id=to_snapshot_id, path=path))
 
-    def sandbox_fork(self, *, sandbox_id: str, snapshot_id: str | None=None, new_sandbox_id: str | None=None, driver: str | None=None, options: dict[str, Any] | None=None, cwd: str | None=None, branch: str | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: _sandboxes.SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, hooks: _sandboxes.Hooks | dict[str, Any] | None=None, timeouts: _sandboxes.Timeouts | dict[str, Any] | None=None, keep_installed: bool | None=None, session_id: str | None=None) -> _snapshots.Forked:
+    def sandbox_fork(self, *, sandbox_id: str, snapshot_id: str | None=None, new_sandbox_id: str | None=None, driver: str | None=None, options: dict[str, Any] | None=None, cwd: str | None=None, branch: str | None=None, base_branch: str | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: _sandboxes.SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, hooks: _sandboxes.Hooks | dict[str, Any] | None=None, timeouts: _sandboxes.Timeouts | dict[str, Any] | None=None, keep_installed: bool | None=None, session_id: str | None=None) -> _snapshots.Forked:
         'Makes a new sandbox with the same files, on the same driver or another.'
-        return self._portal.run(self._async.sandbox_fork(sandbox_id=sandbox_id, snapshot_id=snapshot_id, new_sandbox_id=new_sandbox_id, driver=driver, options=options, cwd=cwd, branch=branch, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, hooks=hooks, timeouts=timeouts, keep_installed=keep_installed, session_id=session_id))
+        return self._portal.run(self._async.sandbox_fork(sandbox_id=sandbox_id, snapshot_id=snapshot_id, new_sandbox_id=new_sandbox_id, driver=driver, options=options, cwd=cwd, branch=branch, base_branch=base_branch, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, hooks=hooks, timeouts=timeouts, keep_installed=keep_installed, session_id=session_id))
 
     def snapshot_list(self, *, cursor: str | None=None, limit: int | None=None, sandbox_id: str) -> _snapshots.SnapshotPage:
         "Lists a sandbox's snapshots."
@@ -208,9 +238,9 @@ class BlockingMethods(Twin):
         'Ends a subscription.'
         return self._portal.run(self._async.events_unsubscribe(subscription_id=subscription_id))
 
-    def run_start(self, *, sandbox_id: str | None=None, sandbox: _sandboxes.CreateSandbox | dict[str, Any] | None=None, session_id: str | None=None, resume: str | None=None, fork: bool | None=None, close_sandbox: bool | None=None, agent: _runs.AgentSpec | dict[str, Any] | None=None, prompt: str | None=None, prompt_file: str | None=None, prompt_args: dict[str, str | int | float | bool] | None=None, name: str | None=None, max_iterations: int | None=None, completion_signal: str | list[str] | None=None, idle_timeout_seconds: float | None=None, completion_timeout_seconds: float | None=None, output: _runs.OutputSpec | dict[str, Any] | None=None, max_tokens: int | None=None, max_cost_usd: float | None=None, timeout_seconds: float | None=None, labels: dict[str, str] | None=None, rate_limit_wait_seconds: float | None=None, branch_strategy: Literal['branch', 'merge-to-head'] | None=None, merge_anyway: bool | None=None) -> _runs.RunInfo:
+    def run_start(self, *, sandbox_id: str | None=None, sandbox: _sandboxes.CreateSandbox | dict[str, Any] | None=None, session_id: str | None=None, resume: str | None=None, fork: bool | None=None, close_sandbox: bool | None=None, agent: _runs.AgentSpec | dict[str, Any] | None=None, prompt: str | None=None, prompt_file: str | None=None, prompt_args: dict[str, str | int | float | bool] | None=None, name: str | None=None, max_iterations: int | None=None, completion_signal: str | list[str] | None=None, idle_timeout_seconds: float | None=None, completion_timeout_seconds: float | None=None, output: _runs.OutputSpec | dict[str, Any] | None=None, max_tokens: int | None=None, max_cost_usd: float | None=None, timeout_seconds: float | None=None, labels: dict[str, str] | None=None, rate_limit_wait_seconds: float | None=None, check: str | None=None, check_timeout_ms: int | None=None, max_fixes: int | None=None, require_signal: bool | None=None, branch_strategy: Literal['branch', 'merge-to-head'] | None=None, merge_anyway: bool | None=None) -> _runs.RunInfo:
         'Gives a prompt to an agent. The run goes on when the caller disconnects.'
-        return self._portal.run(self._async.run_start(sandbox_id=sandbox_id, sandbox=sandbox, session_id=session_id, resume=resume, fork=fork, close_sandbox=close_sandbox, agent=agent, prompt=prompt, prompt_file=prompt_file, prompt_args=prompt_args, name=name, max_iterations=max_iterations, completion_signal=completion_signal, idle_timeout_seconds=idle_timeout_seconds, completion_timeout_seconds=completion_timeout_seconds, output=output, max_tokens=max_tokens, max_cost_usd=max_cost_usd, timeout_seconds=timeout_seconds, labels=labels, rate_limit_wait_seconds=rate_limit_wait_seconds, branch_strategy=branch_strategy, merge_anyway=merge_anyway))
+        return self._portal.run(self._async.run_start(sandbox_id=sandbox_id, sandbox=sandbox, session_id=session_id, resume=resume, fork=fork, close_sandbox=close_sandbox, agent=agent, prompt=prompt, prompt_file=prompt_file, prompt_args=prompt_args, name=name, max_iterations=max_iterations, completion_signal=completion_signal, idle_timeout_seconds=idle_timeout_seconds, completion_timeout_seconds=completion_timeout_seconds, output=output, max_tokens=max_tokens, max_cost_usd=max_cost_usd, timeout_seconds=timeout_seconds, labels=labels, rate_limit_wait_seconds=rate_limit_wait_seconds, check=check, check_timeout_ms=check_timeout_ms, max_fixes=max_fixes, require_signal=require_signal, branch_strategy=branch_strategy, merge_anyway=merge_anyway))
 
     def run_wait(self, *, run_id: str, timeout_ms: int | None=None) -> _runs.RunInfo:
         'Waits for a run to end.'
@@ -318,11 +348,11 @@ class BlockingClient(BlockingMethods):
     def attach_run(self, run_id: str) -> BlockingRun:
         return BlockingRun(self._portal.run(self._async.attach_run(run_id)), self._portal)
 
-    def start_run(self, prompt: str | None=None, *, sandbox: DriverChoice | str='memory', cwd: HostPath | None=None, branch_strategy: Literal['branch', 'merge-to-head']='branch', merge_anyway: bool | None=None, project: bool=False, **options: Any) -> BlockingRun:
+    def start_run(self, prompt: str | None=None, *, sandbox: DriverChoice | str='memory', cwd: HostPath | None=None, branch_strategy: Literal['branch', 'merge-to-head']='branch', merge_anyway: bool | None=None, check: str | None=None, project: bool=False, **options: Any) -> BlockingRun:
         'One shot: the daemon creates a sandbox, runs the agent, and closes the sandbox. `options` are those of `Sandbox.run` and of `create_sandbox`.'
-        return BlockingRun(self._portal.run(self._async.start_run(prompt, sandbox=sandbox, cwd=cwd, branch_strategy=branch_strategy, merge_anyway=merge_anyway, project=project, **options)), self._portal)
+        return BlockingRun(self._portal.run(self._async.start_run(prompt, sandbox=sandbox, cwd=cwd, branch_strategy=branch_strategy, merge_anyway=merge_anyway, check=check, project=project, **options)), self._portal)
 
-    def run(self, prompt: str | None=None, *, on_event: OnEvent | None=None, check: bool=False, **options: Any) -> RunInfo:
+    def run(self, prompt: str | None=None, *, on_event: OnEvent | None=None, check: bool | str=False, **options: Any) -> RunInfo:
         '`start_run`, and a wait for its end.'
         return self._portal.run(self._async.run(prompt, on_event=on_event, check=check, **options))
 
@@ -387,12 +417,12 @@ class BlockingPlace(Twin):
         'Stops the exec that was given that id. It then returns its output so far.'
         return self._portal.run(self._async.cancel(exec_id))
 
-    def start_run(self, prompt: str | None=None, **options: Unpack[RunOptions]) -> BlockingRun:
+    def start_run(self, prompt: str | None=None, *, check: str | None=None, **options: Unpack[RunOptions]) -> BlockingRun:
         'Starts an agent here, and returns at once.'
-        return BlockingRun(self._portal.run(self._async.start_run(prompt, **options)), self._portal)
+        return BlockingRun(self._portal.run(self._async.start_run(prompt, check=check, **options)), self._portal)
 
-    def run(self, prompt: str | None=None, *, on_event: OnEvent | None=None, check: bool=False, **options: Unpack[RunOptions]) -> RunInfo:
-        'Runs an agent here to its end. A run that fails is a result, or with `check` a `RunFailed`.'
+    def run(self, prompt: str | None=None, *, on_event: OnEvent | None=None, check: bool | str=False, **options: Unpack[RunOptions]) -> RunInfo:
+        'Runs an agent here to its end. A run that fails is a result, or with `check=True` a `RunFailed`. A `check` that is text is a command that the work must pass.'
         return self._portal.run(self._async.run(prompt, on_event=on_event, check=check, **options))
 
 
@@ -482,6 +512,18 @@ class BlockingSandbox(BlockingPlace):
     def copy_out(self, source: str, target: str | os.PathLike[str], *, ignore: bool=True, on_progress: OnProgress | None=None) -> Copied:
         'The reverse of `copy_in`. Nothing is ever written outside `target`.'
         return self._portal.run(self._async.copy_out(source, target, ignore=ignore, on_progress=on_progress))
+
+    def merge(self, into: str | None=None, *, check: str | None=None, strategy: Strategy='merge', **params: Any) -> MergeResult:
+        'A merge that did not happen is a result. It works after `close` too.'
+        return self._portal.run(self._async.merge(into, check=check, strategy=strategy, **params))
+
+    def update(self, source: str | None=None, *, strategy: Literal['merge', 'rebase']='merge') -> UpdateResult:
+        'Takes in the commits of another branch. Conflicts are left in the sandbox.'
+        return self._portal.run(self._async.update(source, strategy=strategy))
+
+    def push(self, remote: str | None=None, *, pull_request: bool | PullRequestSpec | dict[str, Any]=False, **params: Any) -> PushResult:
+        "From the host, with the host's credentials. It works after `close` too."
+        return self._portal.run(self._async.push(remote, pull_request=pull_request, **params))
 
     def snapshot(self, snapshot_id: str | None=None, *, label: str | None=None) -> str:
         "Returns the snapshot's id."

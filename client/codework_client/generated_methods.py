@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from codework_protocol import base as _base, egress as _egress, events as _events, files as _files, methods as _methods, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools, usage as _usage, users as _users
+from codework_protocol import base as _base, egress as _egress, events as _events, files as _files, merges as _merges, methods as _methods, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools, usage as _usage, users as _users
 
 from .caller import Caller
 
@@ -196,6 +196,122 @@ class Methods(Caller):
             "digest": digest,
         })
 
+    async def sandbox_merge(
+        self,
+        *,
+        sandbox_id: str | None = None,
+        branch: str | None = None,
+        cwd: str | None = None,
+        into: str | None = None,
+        strategy: Literal['merge', 'squash', 'rebase'] | None = None,
+        check: str | None = None,
+        check_timeout_ms: int | None = None,
+        message: str | None = None,
+        merge_anyway: bool | None = None,
+        sandbox: _sandboxes.CreateSandbox | dict[str, Any] | None = None,
+    ) -> _merges.MergeResult:
+        """Merges a sandbox's branch into one of the host's, if a check passes on the result."""
+        return await self.call(_methods.SANDBOX_MERGE, {
+            "sandboxId": sandbox_id,
+            "branch": branch,
+            "cwd": cwd,
+            "into": into,
+            "strategy": strategy,
+            "check": check,
+            "checkTimeoutMs": check_timeout_ms,
+            "message": message,
+            "mergeAnyway": merge_anyway,
+            "sandbox": sandbox,
+        })
+
+    async def sandbox_update(
+        self,
+        *,
+        sandbox_id: str,
+        source: str | None = None,
+        strategy: Literal['merge', 'rebase'] | None = None,
+    ) -> _merges.UpdateResult:
+        """Merges another branch into a sandbox's, or rebases onto it. Conflicts stay there."""
+        return await self.call(_methods.SANDBOX_UPDATE, {
+            "sandboxId": sandbox_id,
+            "from": source,
+            "strategy": strategy,
+        })
+
+    async def sandbox_push(
+        self,
+        *,
+        sandbox_id: str | None = None,
+        branch: str | None = None,
+        cwd: str | None = None,
+        remote: str | None = None,
+        force: bool | None = None,
+        pull_request: bool | _merges.PullRequestSpec | dict[str, Any] | None = None,
+        push_anyway: bool | None = None,
+    ) -> _merges.PushResult:
+        """Pushes a sandbox's branch from the host, and can open a pull request."""
+        return await self.call(_methods.SANDBOX_PUSH, {
+            "sandboxId": sandbox_id,
+            "branch": branch,
+            "cwd": cwd,
+            "remote": remote,
+            "force": force,
+            "pullRequest": pull_request,
+            "pushAnyway": push_anyway,
+        })
+
+    async def branch_list(
+        self,
+        *,
+        cursor: str | None = None,
+        limit: int | None = None,
+        cwd: str | None = None,
+        user: str | None = None,
+        sandbox_id: str | None = None,
+    ) -> _merges.BranchPage:
+        """Lists work not yet merged: the branches that sandboxes have or left, oldest first."""
+        return await self.call(_methods.BRANCH_LIST, {
+            "cursor": cursor,
+            "limit": limit,
+            "cwd": cwd,
+            "user": user,
+            "sandboxId": sandbox_id,
+        })
+
+    async def branch_get(
+        self,
+        *,
+        sandbox_id: str | None = None,
+        branch: str | None = None,
+        cwd: str | None = None,
+        base: str | None = None,
+    ) -> _merges.BranchDetails:
+        """A branch's unmerged commits, the files that they change, and its last check."""
+        return await self.call(_methods.BRANCH_GET, {
+            "sandboxId": sandbox_id,
+            "branch": branch,
+            "cwd": cwd,
+            "base": base,
+        })
+
+    async def branch_diff(
+        self,
+        *,
+        sandbox_id: str | None = None,
+        branch: str | None = None,
+        cwd: str | None = None,
+        base: str | None = None,
+        path: str | None = None,
+    ) -> _merges.BranchDiff:
+        """What a branch's unmerged commits change, whole or in one file."""
+        return await self.call(_methods.BRANCH_DIFF, {
+            "sandboxId": sandbox_id,
+            "branch": branch,
+            "cwd": cwd,
+            "base": base,
+            "path": path,
+        })
+
     async def sandbox_snapshot(
         self,
         *,
@@ -248,6 +364,7 @@ class Methods(Caller):
         options: dict[str, Any] | None = None,
         cwd: str | None = None,
         branch: str | None = None,
+        base_branch: str | None = None,
         env: dict[str, str] | None = None,
         labels: dict[str, str] | None = None,
         limits: _sandboxes.SandboxLimits | dict[str, Any] | None = None,
@@ -266,6 +383,7 @@ class Methods(Caller):
             "options": options,
             "cwd": cwd,
             "branch": branch,
+            "baseBranch": base_branch,
             "env": env,
             "labels": labels,
             "limits": limits,
@@ -634,6 +752,10 @@ class Methods(Caller):
         timeout_seconds: float | None = None,
         labels: dict[str, str] | None = None,
         rate_limit_wait_seconds: float | None = None,
+        check: str | None = None,
+        check_timeout_ms: int | None = None,
+        max_fixes: int | None = None,
+        require_signal: bool | None = None,
         branch_strategy: Literal['branch', 'merge-to-head'] | None = None,
         merge_anyway: bool | None = None,
     ) -> _runs.RunInfo:
@@ -660,6 +782,10 @@ class Methods(Caller):
             "timeoutSeconds": timeout_seconds,
             "labels": labels,
             "rateLimitWaitSeconds": rate_limit_wait_seconds,
+            "check": check,
+            "checkTimeoutMs": check_timeout_ms,
+            "maxFixes": max_fixes,
+            "requireSignal": require_signal,
             "branchStrategy": branch_strategy,
             "mergeAnyway": merge_anyway,
         })

@@ -44,9 +44,17 @@ class RunOptions(TypedDict, total=False):
     timeout_seconds: float | None
     labels: dict[str, str] | None
     rate_limit_wait_seconds: float | None
+    check_timeout_ms: int | None
+    max_fixes: int | None
+    require_signal: bool | None
     session_id: str | None
     resume: str | None
     fork: bool
+
+
+def check_command(check: bool | str | None) -> str | None:
+    """The `check` of a `run` is a command that must pass, or `True` to raise if the run fails."""
+    return check if isinstance(check, str) else None
 
 
 def as_spec(agent: Agent | None) -> AgentSpec | dict[str, Any] | None:

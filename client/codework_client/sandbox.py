@@ -7,13 +7,14 @@ import os
 import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack
 
 from codework_protocol import methods
 from codework_protocol.base import Encoding
 from codework_protocol.errors import CodeworkError
 from codework_protocol.events import Event
 from codework_protocol.files import Entry, EntryPage
+from codework_protocol.merges import MergeResult, PullRequestSpec, PushResult, Strategy, UpdateResult
 from codework_protocol.runs import RunInfo
 from codework_protocol.sandboxes import Closed, Exec, ExecResult, SandboxInfo, SessionInfo
 from codework_protocol.searches import GlobPage, Match, MatchPage
@@ -23,7 +24,7 @@ from codework_protocol.terminals import TerminalResult
 from .drivers import DriverChoice
 from .execs import OnOutput, stream_exec
 from .progress import Copied, OnProgress
-from .runs import Agent, OnEvent, Run, RunOptions, as_spec, start_run
+from .runs import Agent, OnEvent, Run, RunOptions, as_spec, check_command, start_run
 
 if TYPE_CHECKING:
     from .client import Client
@@ -81,21 +82,27 @@ class Place:
         """Stops the exec that was given that id. It then returns its output so far."""
         return (await self._client.sandbox_cancel(sandbox_id=self._sandbox_id, exec_id=exec_id)).cancelled
 
-    async def start_run(self, prompt: str | None = None, **options: Unpack[RunOptions]) -> Run:
+    async def start_run(
+        self, prompt: str | None = None, *, check: str | None = None, **options: Unpack[RunOptions]
+    ) -> Run:
         """Starts an agent here, and returns at once."""
         where = {"sandbox_id": self._sandbox_id, "session_id": self._session_id}
-        return await start_run(self._client, prompt, options, **where)
+        return await start_run(self._client, prompt, options, check=check, **where)
 
     async def run(
         self,
         prompt: str | None = None,
         *,
         on_event: OnEvent | None = None,
-        check: bool = False,
+        check: bool | str = False,
         **options: Unpack[RunOptions],
     ) -> RunInfo:
-        """Runs an agent here to its end. A run that fails is a result, or with `check` a `RunFailed`."""
-        return await (await self.start_run(prompt, **options)).wait(on_event=on_event, check=check)
+        """Runs an agent here to its end. A run that fails is a result, or with `check=True` a `RunFailed`.
+
+        A `check` that is text is a command that the work must pass.
+        """
+        started = await self.start_run(prompt, check=check_command(check), **options)
+        return await started.wait(on_event=on_event, check=check is True)
 
     async def _end(self) -> object:
         raise NotImplementedError
@@ -253,6 +260,39 @@ class Sandbox(Place):
         from .transfer import download
 
         return await download(self._client, self, source, os.fspath(target), ignore, on_progress)
+
+    # The branch
+
+    async def merge(
+        self,
+        into: str | None = None,
+        *,
+        check: str | None = None,
+        strategy: Strategy = "merge",
+        **params: Any,
+    ) -> MergeResult:
+        """A merge that did not happen is a result. It works after `close` too."""
+        return await self._client.sandbox_merge(
+            sandbox_id=self.id, into=into, check=check, strategy=strategy, **params
+        )
+
+    async def update(
+        self, source: str | None = None, *, strategy: Literal["merge", "rebase"] = "merge"
+    ) -> UpdateResult:
+        """Takes in the commits of another branch. Conflicts are left in the sandbox."""
+        return await self._client.sandbox_update(sandbox_id=self.id, source=source, strategy=strategy)
+
+    async def push(
+        self,
+        remote: str | None = None,
+        *,
+        pull_request: bool | PullRequestSpec | dict[str, Any] = False,
+        **params: Any,
+    ) -> PushResult:
+        """From the host, with the host's credentials. It works after `close` too."""
+        return await self._client.sandbox_push(
+            sandbox_id=self.id, remote=remote, pull_request=pull_request or None, **params
+        )
 
     # Snapshots
 

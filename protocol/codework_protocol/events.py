@@ -24,6 +24,8 @@ TYPES = {
     "notice": "A warning or a remark from the daemon, in `text`.",
     "iteration.ended": "The run's `iteration` ended.",
     "run.ended": "The run ended with `status`, and `text` if it failed. It is the last event of a run.",
+    "check.ended": "A run's check ended with `exitCode`, and `status` `passed` or `failed`.",
+    "merge.ended": "A merge of the branch `name` into the branch `text` ended with `status`.",
     "gap": "Events up to this `seq` are no longer kept.",
 }
 

@@ -5,6 +5,7 @@ from typing import Any
 from . import (
     events,
     files,
+    merges,
     projects,
     runs,
     sandboxes,
@@ -50,6 +51,24 @@ PROJECT_GET = Method("project.get", projects.GetProject, projects.ProjectInfo,
     "A repository's defaults for `sandbox.create` and `run.start`.", repeatable=True, need=Need.ANY)
 PROJECT_TRUST = Method("project.trust", projects.TrustProject, Nothing,
     "Lets a repository's defaults, as they are now, reach the host.", repeatable=True, need=Need.ADMIN)
+
+SANDBOX_MERGE = Method("sandbox.merge", merges.MergeBranch, merges.MergeResult,
+    "Merges a sandbox's branch into one of the host's, if a check passes on the result.", repeatable=True,
+    need=Need.OWN)
+SANDBOX_UPDATE = Method("sandbox.update", merges.UpdateSandbox, merges.UpdateResult,
+    "Merges another branch into a sandbox's, or rebases onto it. Conflicts stay there.", repeatable=True,
+    need=Need.USE)
+SANDBOX_PUSH = Method("sandbox.push", merges.PushBranch, merges.PushResult,
+    "Pushes a sandbox's branch from the host, and can open a pull request.", repeatable=True, need=Need.OWN)
+BRANCH_LIST = Method("branch.list", merges.ListBranches, merges.BranchPage,
+    "Lists work not yet merged: the branches that sandboxes have or left, oldest first.", repeatable=True,
+    need=Need.LIST)
+BRANCH_GET = Method("branch.get", merges.CompareBranch, merges.BranchDetails,
+    "A branch's unmerged commits, the files that they change, and its last check.", repeatable=True,
+    need=Need.VIEW)
+BRANCH_DIFF = Method("branch.diff", merges.DiffBranch, merges.BranchDiff,
+    "What a branch's unmerged commits change, whole or in one file.", repeatable=True,
+    need=Need.VIEW)
 
 SANDBOX_SNAPSHOT = Method("sandbox.snapshot", snapshots.TakeSnapshot, snapshots.SnapshotInfo,
     "Records the sandbox's files as they are now.", need=Need.USE)

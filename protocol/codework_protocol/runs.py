@@ -6,6 +6,8 @@ from msgspec import Meta, field
 
 from .base import ADMIN, Count, Id, PageParams, Params, Positive, Result, Seconds
 from .events import Usage
+from .merges import CHECK_TIMEOUT_MS, CheckResult, MergeResult, Words
+from .merges import Commit as Commit
 from .sandboxes import CreateSandbox
 from .snapshots import ChangedFile
 
@@ -103,15 +105,17 @@ class StartRun(Params, kw_only=True):
     """For `usage.get` to total by."""
     rate_limit_wait_seconds: Annotated[float, Meta(ge=0, le=10**9)] = 0
     """How long in all to wait out rate limits and go on, before the run fails."""
+    check: Words | None = None
+    """A command that must pass in the sandbox when the agent is done, and on a `merge-to-head` result."""
+    check_timeout_ms: Positive = CHECK_TIMEOUT_MS
+    max_fixes: Count = 2
+    """How often a failed check's output goes back to the agent, before the run fails."""
+    require_signal: bool = False
+    """The run fails, and so is not merged, unless the agent says a completion signal."""
     branch_strategy: Literal["branch", "merge-to-head"] = "branch"
     """`merge-to-head`, for a one shot: work on a temporary branch, then merge it into the host's."""
     merge_anyway: bool = False
     """Merge even files that are not as the host's git would have stored them, or whose content it lacks."""
-
-
-class Commit(Result, kw_only=True):
-    sha: str
-    subject: str = ""
 
 
 class Iteration(Result, kw_only=True):
@@ -127,7 +131,8 @@ class RunError(Result, kw_only=True):
     kind: str
     """`authentication`, `rate_limit`, `idle_timeout`, `out_of_memory`, `agent_not_installed`,
     `agent_failed`, `interrupted`, `prompt_failed`, `invalid_output`, `token_limit`, `turn_limit`,
-    `cost_limit`, `time_limit`, `context_full`, `output_limit`, or an error's kind, as `merge_failed`."""
+    `cost_limit`, `time_limit`, `context_full`, `output_limit`, `check_failed`, `no_signal`,
+    or an error's kind, as `merge_failed`."""
     message: str
 
 
@@ -154,6 +159,12 @@ class RunInfo(Result, kw_only=True):
     """It works directly in a folder of the host, so there is no patch to apply and no branch to merge."""
     merged_into: str | None = None
     """The host's branch, once `merge-to-head` has merged commits into it."""
+    merge: MergeResult | None = None
+    """How the merge of `merge-to-head` ended."""
+    check: CheckResult | None = None
+    """The last run of its `check`."""
+    fixes: int = 0
+    """How often a failed check went back to the agent."""
     stdout: str = ""
     """What the agent said. Empty in `run.list`."""
     truncated: bool = False

@@ -78,6 +78,8 @@ class ForkSandbox(Params, kw_only=True):
     cwd: str | None = None
     branch: str | None = None
     """A fork of a worktree gets a generated one by default; a fork of a virtual sandbox is scratch."""
+    base_branch: str | None = None
+    """Start from this branch as it is now, without the source's commits and uncommitted work."""
     env: dict[str, str] = {}
     """Added to the source's."""
     labels: dict[str, str] | None = None

@@ -38,6 +38,9 @@ class Transcript:
                 return self._indent(("failed: " if event.is_error else "") + (event.text or ""))
             case "notice":
                 return f"note: {event.text}"
+            case "check.ended":  # The end of its output is what tells.
+                lines = (event.text or "").splitlines()[-(self._most_lines or 0) :]
+                return f"--- check {event.status}\n{self._indent(chr(10).join(lines))}".rstrip()
             case "run.ended":
                 return f"--- {event.status}" + (f": {event.text}" if event.text else "")
         return ""

@@ -52,6 +52,8 @@ class Policy(Section):
     repository_roots: list[str] | None = None
     mount_roots: list[str] | None = None
     host_hooks: bool = True
+    push: bool = True
+    """Whether branches may be pushed, with the host's credentials."""
     model_urls: list[str] | None = None
     """The `baseUrl`s to which the built-in agent may take the daemon's key."""
     agent_files: bool = True

@@ -69,3 +69,13 @@ async def all_of(*steps: Coroutine[Any, Any, object]) -> None:
                 group.create_task(step)
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
+
+
+async def to_the_end(step: Coroutine[Any, Any, T]) -> T:
+    """A cancel waits until the step has ended."""
+    task = asyncio.ensure_future(step)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await asyncio.gather(asyncio.shield(task), return_exceptions=True)
+        raise

@@ -13,9 +13,9 @@ from codework_server.agents.cli import spool
 from codework_server.agents.cli.adapters.claude_code import ClaudeCode
 from codework_server.agents.cli.adapters.gemini import Gemini
 from codework_server.agents.failures import diagnose
+from codework_server.agents.redaction import Redactor
 from codework_server.agents.signals import SignalWatch
 from codework_server.agents.state import AttemptState
-from codework_server.runs.redaction import Redactor
 from codework_server.sandboxes.interface import Output
 
 CUTS = st.lists(st.integers(0, 400), max_size=12)

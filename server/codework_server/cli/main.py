@@ -30,6 +30,12 @@ SECTIONS = {
         ("cp", "copy:copy", "Copy files in or out."),
         ("sandbox", "sandboxes:app", "Create, list and close sandboxes."),
     ],
+    "Branches": [
+        ("merge", "branches:merge", "Merge a sandbox's branch, if a check passes on the result."),
+        ("update", "branches:update", "Take another branch's commits into a sandbox."),
+        ("push", "branches:push", "Push a sandbox's branch, and open a pull request."),
+        ("branches", "branches:branches", "List work that is not merged yet."),
+    ],
     "Snapshots": [
         ("diff", "snapshots:diff", "Show what changed, as a patch."),
         ("apply", "snapshots:apply", "Apply that patch to a folder here."),

@@ -20,6 +20,7 @@ from codework_client.client import VIRTUAL_DRIVERS
 from codework_client.errors import ConnectionFailed, ConnectionLost
 from codework_protocol import methods
 from codework_protocol.errors import InvalidParams, SandboxNotFound, SessionNotFound
+from codework_protocol.merges import CHECK_TIMEOUT_MS
 from codework_protocol.runs import AgentSpec, OutputSpec, RunInfo, StartRun
 
 from . import choices, creating, defaults
@@ -69,6 +70,14 @@ async def run(
         bool,
         flag("--merge-anyway", "Merge even files that missed a filter of the host's.", section="Sandbox"),
     ] = False,
+    check: Annotated[str | None, _limit("COMMAND", "Must pass; a failure goes back to the agent.")] = None,
+    check_timeout: Annotated[
+        float | None, _limit("SECONDS", "For the check. Default: 1800.", min=0.001)
+    ] = None,
+    max_fixes: Annotated[int, _limit("N", "How often a failed check goes back.", min=0)] = 2,
+    require_signal: Annotated[
+        bool, flag("--require-signal", "Fail unless the agent says the signal.", section="When it ends")
+    ] = False,
     max_iterations: Annotated[int, _limit("N", "Repeat the prompt until the signal.", min=1)] = 1,
     completion_signal: Annotated[
         list[str] | None, _limit("TEXT", "That signal. Default: <promise>COMPLETE</promise>.")
@@ -114,6 +123,10 @@ async def run(
         rate_limit_wait_seconds=rate_limit_wait,
         branch_strategy="merge-to-head" if merge else "branch",
         merge_anyway=merge_anyway,
+        check=check,
+        check_timeout_ms=round(check_timeout * 1000) if check_timeout else CHECK_TIMEOUT_MS,
+        max_fixes=max_fixes,
+        require_signal=require_signal,
     )
     params.completion_signal = completion_signal or params.completion_signal
     async with AsyncExitStack() as stack:

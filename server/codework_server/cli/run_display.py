@@ -64,6 +64,9 @@ def summary(run: RunInfo) -> Iterator[str]:
     yield f"Run {run.run_id} {run.status}{': ' * bool(facts)}{', '.join(facts)}."
     if run.output is not None:
         yield f"Output: {msgspec.json.encode(run.output).decode()}"
+    if run.check is not None:
+        fixes = f", after {run.fixes} fix{'es' * (run.fixes > 1)}" * bool(run.fixes)
+        yield f"The check {'passed' if run.check.passed else 'failed'}{fixes}."
     yield from commit_lines(run.commits, run.merged_into or run.branch)
     if run.preserved_worktree_path:
         yield f"Uncommitted work is kept at {run.preserved_worktree_path}"

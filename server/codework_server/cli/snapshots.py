@@ -206,6 +206,9 @@ async def fork(
         option("NAME", "Default: the same.", "--sandbox-driver", "--driver", "-d", section="Sandbox"),
     ] = None,
     branch: choices.BranchOption = None,
+    base_branch: Annotated[
+        str | None, option("NAME", "Start from this branch, without the source's work.", section="Sandbox")
+    ] = None,
     repository: choices.RepositoryOption = None,
     options: choices.DriverOptions = None,
     session: Annotated[
@@ -225,6 +228,7 @@ async def fork(
         sandbox=choices.driver_choice(driver or source.info.driver, options),
         branch=branch,
         cwd=repository,
+        base_branch=base_branch,
         new_sandbox_id=new_id,
         session_id=session,
         keep_installed=keep_installed,

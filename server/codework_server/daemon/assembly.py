@@ -16,9 +16,15 @@ from ..agents.catalog import AgentCatalog
 from ..agents.cli.terminals import Terminals
 from ..config import Config
 from ..machine import total_memory_limit
+from ..merges.branches import Branches
+from ..merges.pushes import Pushes
+from ..merges.queue import MergeQueue
+from ..merges.review import Review
+from ..merges.updates import Updates
 from ..projects.service import Projects
 from ..rpc.call import handlers_of
 from ..rpc.dispatch import Dispatcher
+from ..rpc.handlers.branches import BranchHandlers
 from ..rpc.handlers.events import EventHandlers
 from ..rpc.handlers.files import FileHandlers
 from ..rpc.handlers.projects import ProjectHandlers
@@ -33,6 +39,7 @@ from ..rpc.handlers.tools import ToolHandlers
 from ..rpc.handlers.usage import UsageHandlers
 from ..runs.artifacts import Artifacts
 from ..runs.lifecycle import Lifecycle
+from ..runs.merging import HeadMerges
 from ..runs.patches import Patches
 from ..runs.preparing import Preparer
 from ..runs.supervisor import Supervisor
@@ -44,6 +51,7 @@ from ..sandboxes.service.registry import Registry
 from ..sandboxes.service.sessions import Sessions
 from ..sandboxes.service.snapshots import SnapshotService
 from ..store.audit import AuditTable
+from ..store.branches import BranchTable
 from ..store.database import Database
 from ..store.events import RunEvents
 from ..store.holders import Holders
@@ -114,6 +122,8 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         sessions = Sessions(registry, SessionTable(database))
         execs, run_events = Execs(registry, sessions), RunEvents(database, home)
         snapshots = SnapshotService(registry, sessions, config.retention)
+        branches = Branches(registry, BranchTable(database), config.policy)
+        queue, updates = MergeQueue(registry, execs, branches), Updates(registry, execs, branches)
 
         toolbox = Toolbox(home, config.plugins.tools)
         agents = AgentCatalog(config.policy, toolbox, config.retention.run_spool_bytes, config.models)
@@ -121,11 +131,14 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         usage_table = UsageTable(database)
         patches = Patches(registry, snapshots, artifacts)
         preparer = Preparer(config, registry, sessions, execs, agents, run_table, run_events, artifacts)
-        lifecycle = Lifecycle(registry, execs, sessions.table, patches, artifacts)
+        lifecycle = Lifecycle(
+            registry, execs, sessions.table, patches, artifacts, HeadMerges(queue, branches), branches
+        )
         runs = Supervisor(
             preparer, lifecycle, registry, run_table, run_events, holders, config.limits.output_bytes
         )
         stack.push_async_callback(runs.shut_down)
+        pushes = Pushes(branches, config.policy, runs.summary)
         snapshots.on_restored.append(runs.announce_restore)
         terminals = Terminals(registry, execs, agents.adapter)
         stack.push_async_callback(terminals.shut_down)
@@ -149,6 +162,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
             TokenHandlers(tokens, registry),
             RunHandlers(runs, patches, Undo(runs, run_table, registry, snapshots, patches)),
             UsageHandlers(usage_table),
+            BranchHandlers(queue, updates, pushes, Review(branches)),
             TerminalHandlers(terminals),
             ToolHandlers(toolbox, ToolCalls(toolbox, registry, sessions, execs)),
         ):

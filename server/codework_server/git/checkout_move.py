@@ -21,6 +21,7 @@ from msgspec import Struct
 from codework_protocol.archives import parents
 from codework_protocol.errors import GitFailed, StorageFailed
 
+from ..tasks import to_the_end
 from .command import join_names, name_some, split_names
 from .disk import is_plainly_below, read_record, write_record
 from .repository import HostRepository
@@ -53,17 +54,8 @@ class Change:
     new_object: str
 
 
-async def overlapping(repository: HostRepository, old: str, new: str) -> list[str]:
-    """The paths that the move would change and where the user has an edit, or a file that is not tracked."""
-    return await _overlapping(repository, await _changes(repository, old, new))
-
-
-async def move_checkout(repository: HostRepository, old: str, new: str, holding: Sequence[int] = ()) -> None:
-    """Moves the files, the index and the branch. Edits to other files stay, staged or not.
-
-    After `GitFailed`, of which `Overlap` is a kind, the checkout is as it was. After `StorageFailed` it is
-    not, and the message says what to do. Neither a timeout nor a cancel stops the move half way.
-    """
+async def refuse_overlap(repository: HostRepository, old: str, new: str) -> list[Change]:
+    """Raises if the move would change a path where the user has an edit, or a file that is not tracked."""
     changes = await _changes(repository, old, new)
     if paths := await _overlapping(repository, changes):
         error = Overlap(
@@ -72,13 +64,18 @@ async def move_checkout(repository: HostRepository, old: str, new: str, holding:
         )
         error.paths = paths
         raise error
+    return changes
+
+
+async def move_checkout(repository: HostRepository, old: str, new: str, holding: Sequence[int] = ()) -> None:
+    """Moves the files, the index and the branch. Edits to other files stay, staged or not.
+
+    After `GitFailed`, of which `Overlap` is a kind, the checkout is as it was. After `StorageFailed` it is
+    not, and the message says what to do. Neither a timeout nor a cancel stops the move half way.
+    """
+    changes = await refuse_overlap(repository, old, new)
     move = _Move(repository, await _git_folder(repository), PendingMove(old, new), changes)
-    step = asyncio.ensure_future(move.forward(holding))
-    try:
-        await asyncio.shield(step)
-    except asyncio.CancelledError:
-        await asyncio.gather(step, return_exceptions=True)
-        raise
+    await to_the_end(move.forward(holding))
 
 
 async def recover_checkout(repository: HostRepository) -> None:

@@ -12,7 +12,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from codework_protocol.errors import GitFailed
 from codework_protocol.files import path_to_wire
 
 from .changes import Change, changes_in
@@ -37,19 +36,17 @@ async def note(repository: HostRepository, reasons: Mapping[Change, str]) -> Non
         write_record(_path(repository), known)
 
 
-async def refuse(repository: HostRepository, head: str, tip: str) -> None:
-    """Raises if the history that `tip` would add to `head` has such files, even in an earlier commit."""
+async def among(repository: HostRepository, head: str, tip: str) -> dict[Change, str]:
+    """Those in the history that `tip` would add to `head`, even in an earlier commit."""
     if (known := read_record(_path(repository), Doubts)) is None:
-        return
+        return {}
     changes = await changes_in(repository.git, [tip], [head])
     reasons = {each: known.reasons[_key(each)] for each in changes if _key(each) in known.reasons}
     store, lacking = await Store.of(repository), [each for each in reasons if reasons[each] == NO_LFS_OBJECT]
     for change, pointer in (await pointers_among(repository.git, lacking)).items():
         if store.has(pointer):
             del reasons[change]
-    if reasons:
-        found = " ".join(explain(reasons))
-        raise GitFailed(f"some of its files are in doubt. {found} To insist, set `mergeAnyway`.")
+    return reasons
 
 
 def explain(reasons: Mapping[Change, str]) -> Iterable[str]:

@@ -12,14 +12,23 @@ import re
 import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
 
 from .carried import carried_settings, ignore_patterns, personal_file, text_of
+from .disk import read_record, write_record
 from .repository import HostRepository
 from .worktrees import Worktree
 
 PRIVATE_GIT = "/codework/git"
 """Where programs inside see it."""
 MIRRORED = ("refs/heads/", "refs/tags/", "refs/remotes/")
+
+
+class Mirrored(Struct):
+    refs: dict[str, str]
+    version: Literal[1] = 1
 
 
 def object_folders(repository: HostRepository) -> list[Path]:
@@ -35,21 +44,22 @@ def object_folders(repository: HostRepository) -> list[Path]:
 
 
 async def write_private_git(
-    worktree: Worktree, borrowed: Sequence[str], hidden: Sequence[str], mirrored: Sequence[str] = MIRRORED
+    worktree: Worktree, borrowed: Sequence[str], hidden: Sequence[str]
 ) -> dict[str, str]:
-    """Returns its refs: those that `mirrored` names.
+    """Returns its refs.
 
     `borrowed` is where the container sees `object_folders`. Git is to ignore the paths in `hidden`.
     """
     repository = worktree.repository
     settings = await worktree.settings()
-    refs, symbolic = await _refs_to_mirror(worktree, mirrored)
+    refs, symbolic = await refs_to_mirror(worktree)
     tip = refs.pop(worktree.ref)
     updates = [f"update {worktree.synced_ref} {tip}"]
     branches = {commit for ref, commit in refs.items() if not ref.startswith("refs/tags/")} - {tip}
-    if borrowed and branches:
+    if branches:
         updates.append(f"update {worktree.lent_ref} {await _tie_together(repository, branches)}")
     await repository.update_refs(*updates)
+    note_mirrored(worktree, refs)
     name, email = await repository.identity()
     patterns = [re.sub(r"([][*?\\ ])", r"\\\1", path) for path in hidden]
     own = {
@@ -76,12 +86,10 @@ async def write_private_git(
     return {**refs, worktree.ref: tip}
 
 
-async def _refs_to_mirror(
-    worktree: Worktree, patterns: Sequence[str]
-) -> tuple[dict[str, str], dict[str, str]]:
+async def refs_to_mirror(worktree: Worktree) -> tuple[dict[str, str], dict[str, str]]:
     """The object of each plain ref, and the target of each symbolic one. The branch's upstream comes too."""
     repository, fields = worktree.repository, "%(refname) %(objectname) %(symref) %(upstream)"
-    listed = await repository.git.run("for-each-ref", f"--format={fields}", *patterns)
+    listed = await repository.git.run("for-each-ref", f"--format={fields}", *MIRRORED)
     rows = [line.split(" ") for line in listed.split("\n") if line]
     refs = {ref: commit for ref, commit, target, _ in rows if not target}
     symbolic = {ref: target for ref, _, target, _ in rows if target}
@@ -89,6 +97,30 @@ async def _refs_to_mirror(
     if more := {*symbolic.values(), *upstreams} - refs.keys():
         refs |= await repository.refs(*more)
     return refs, symbolic
+
+
+def mirrored_refs(worktree: Worktree) -> dict[str, str]:
+    """The host's refs as the private git folder last got them."""
+    return (read_record(worktree.state / "mirrored.json", Mirrored) or Mirrored({})).refs
+
+
+def note_mirrored(worktree: Worktree, refs: dict[str, str]) -> None:
+    write_record(worktree.state / "mirrored.json", Mirrored(refs))
+
+
+async def lend(worktree: Worktree, refs: Mapping[str, str]) -> None:
+    """Keeps `git gc` on the host from taking these branches, or any that were lent before."""
+    repository = worktree.repository
+    tips = {commit for ref, commit in refs.items() if not ref.startswith("refs/tags/")}
+    if await repository.resolve(worktree.lent_ref):
+        lines = "".join(f"{each}\n" for each in (f"{worktree.lent_ref}^@", *(f"^{tip}" for tip in tips)))
+        rows = (await repository.git.run("rev-list", "--parents", "--stdin", stdin=lines.encode())).split(
+            "\n"
+        )
+        commits = [row.split() for row in rows if row]
+        tips |= {row[0] for row in commits} - {parent for row in commits for parent in row[1:]}
+    if tips:
+        await repository.update_refs(f"update {worktree.lent_ref} {await _tie_together(repository, tips)}")
 
 
 async def _tie_together(repository: HostRepository, commits: Collection[str]) -> str:

@@ -113,7 +113,7 @@ class HostRepository:
         found = await self.git.run("cat-file", "--batch-check=%(objectname)", stdin=os.fsencode(lines))
         return [None if " " in line else line for line in found.split("\n")]
 
-    async def starting_commit(self, base: str | None) -> str:
+    async def starting_commit(self, base: str | None, param: str = "baseBranch") -> str:
         """A branch goes before a tag of the same name, and one that only a remote has comes last."""
         head, *named = await self.resolve_each("HEAD", *((f"refs/heads/{base}", base) if base else ()))
         if commit := next(filter(None, named), None) if base else head:
@@ -121,7 +121,7 @@ class HostRepository:
         if base and (remote := await self.remote_branch(base)):
             return await self.starting_commit(remote)
         if base and head:
-            raise GitFailed(f"`baseBranch` {base!r} is not a branch or a commit in {self.root}.")
+            raise GitFailed(f"`{param}` {base!r} is not a branch or a commit in {self.root}.")
         raise GitFailed(
             f"{self.root} has no commits yet. Make a first commit, which a branch can start from."
         )
@@ -222,16 +222,23 @@ class HostRepository:
         name = await git.run("pack-objects", *options, folder / "pack", stdin=revisions.encode())
         return folder / f"pack-{name}.pack"
 
-    async def merge_commit(self, ours: str, theirs: str, message: str) -> str | list[str]:
-        """The merge of two commits, made without touching any checkout; or the paths that conflict."""
+    async def merge_trees(self, ours: str, theirs: str) -> str | list[str]:
+        """The tree of the merge of two commits, made without any checkout; or the paths that conflict."""
         done = await self.git.attempt(
             "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs
         )
         if done.code not in (0, 1) or not done.stdout:
             raise GitFailed(f"Could not merge {theirs[:12]} (this needs git 2.38 or later): {done.stderr}")
         tree, *conflicts = split_names(done.text)
-        if done.code:
-            return conflicts
+        return sorted(set(conflicts)) if done.code else tree
+
+    async def commit(self, tree: str, parents: Sequence[str], message: str, **env: str) -> str:
+        """A commit in the user's name, and signed if their settings say so."""
         name, email = await self.identity()
-        author = Git(self.root, settings={"user.name": name, "user.email": email})
-        return await author.run("commit-tree", "--no-gpg-sign", "-p", ours, "-p", theirs, "-m", message, tree)
+        signed = await self.git.ask("config", "--type=bool", "commit.gpgsign") == "true"
+        options = [
+            "--gpg-sign" if signed else "--no-gpg-sign",
+            *(word for each in parents for word in ("-p", each)),
+        ]
+        git = Git(self.root, env, {"user.name": name, "user.email": email})
+        return await git.run("commit-tree", *options, tree, stdin=os.fsencode(message.rstrip("\n") + "\n"))

@@ -20,6 +20,7 @@ from ..agents.events import notice
 from ..agents.failures import RunFailure
 from ..agents.signals import SignalWatch
 from ..agents.state import AttemptState
+from ..merges.checks import run_check
 from ..sandboxes.service.handle import SandboxHandle
 from . import structured_output
 from .attempt import SupervisedAttempt
@@ -33,6 +34,7 @@ MOVED = (
     "The sandbox in which this conversation began is gone or elsewhere, and this is a new one. The files "
     "from earlier in the conversation are not here, unless they were committed to this branch or copied in."
 )
+_FIX = "Fix the cause, and do not weaken the check."
 _GO_ON = "You were interrupted by a rate limit. Go on with the task from where you stopped."
 
 
@@ -127,9 +129,39 @@ class Iterations:
         if state.error is not None:
             await self._wait_out(state, state.error)
             return True
-        if self._params.output is None or not self._is_last():
+        if not self._is_last():
             return False
-        return not await self._take_output(self._params.output)
+        params = self._params
+        if params.require_signal and not self._info.completion_signal:
+            count = len(self._info.iterations)
+            raise RunFailure("no_signal", f"The agent said no completion signal in {count} iteration(s).")
+        if params.check is not None and not await self._pass_check(params.check):
+            return True
+        return params.output is not None and not await self._take_output(params.output)
+
+    async def _pass_check(self, command: str) -> bool:
+        info, params = self._info, self._params
+        await self._journal.record(notice(f"Running the check: {command}"))
+        check = info.check = await run_check(
+            self._handle, command, params.check_timeout_ms, self._journal.redactor
+        )
+        status = "passed" if check.passed else "failed"
+        ended = Event(type="check.ended", status=status, exit_code=check.exit_code, text=check.output)
+        if check.passed:
+            await self._journal.record(ended)
+            return True
+        self._journal.add(ended)
+        failure = f"The check `{check.command}` failed with status {check.exit_code}"
+        if info.fixes >= params.max_fixes:
+            raise RunFailure("check_failed", f"{failure}, after {info.fixes} of {params.max_fixes} fixes.")
+        self._meter.check()
+        info.fixes += 1
+        ask = _FIX + " Commit the fix." * bool(info.branch)
+        again = structured_output.request(params.output) if params.output else None
+        followup = "\n\n".join(filter(None, [f"{failure}. {ask} Its output ends:", check.output, again]))
+        why = notice(f"Asking for a fix, {info.fixes} of {params.max_fixes}.")
+        await self._plan(why, self._agent.remembers, followup)
+        return False
 
     async def _wait_out(self, state: AttemptState, error: RunError) -> None:
         progress = self._progress

@@ -18,12 +18,12 @@ from codework_protocol.events import Event
 from codework_protocol.runs import RunError, RunInfo
 from codework_protocol.transcript import Transcript
 
+from ..agents.redaction import Redactor
 from ..store.events import RunEvents
 from ..store.logs import take_excerpt
 from ..store.runs import RunTable, RunUpdate
 from ..store.usage import ledger_entries
 from .progress import Progress
-from .redaction import Redactor
 from .speech import SpeechFile
 
 _EVENT_BYTES = 200

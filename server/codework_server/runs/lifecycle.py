@@ -8,7 +8,6 @@ import os
 import shlex
 import time
 from contextlib import AsyncExitStack, suppress
-from weakref import WeakValueDictionary
 
 from codework_protocol.errors import (
     CodeworkError,
@@ -23,6 +22,7 @@ from ..agents.conversations import Conversation
 from ..agents.events import notice
 from ..agents.failures import RunFailure
 from ..agents.usage import tokens
+from ..merges.branches import Branches
 from ..prices import load_price_list
 from ..sandboxes.service.entry import Entry
 from ..sandboxes.service.execs import Execs
@@ -32,6 +32,7 @@ from ..store.sessions import SessionTable
 from .artifacts import Artifacts
 from .closing import close_sandbox
 from .iterations import Iterations
+from .merging import HeadMerges
 from .patches import Patches
 from .run import Run
 
@@ -44,12 +45,18 @@ log = logging.getLogger(__name__)
 
 class Lifecycle:
     def __init__(
-        self, registry: Registry, execs: Execs, sessions: SessionTable, patches: Patches, artifacts: Artifacts
+        self,
+        registry: Registry,
+        execs: Execs,
+        sessions: SessionTable,
+        patches: Patches,
+        artifacts: Artifacts,
+        merges: HeadMerges,
+        branches: Branches,
     ) -> None:
         self._registry, self._execs, self._sessions = registry, execs, sessions
         self._patches, self._artifacts = patches, artifacts
-        self._branch_turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        """By sandbox key. Runs on one branch take turns, or nobody could tell whose commit is whose."""
+        self._merges, self._branches = merges, branches
 
     async def carry_out(self, run: Run) -> None:
         """If this is cancelled, the run is left as it stands for the next daemon."""
@@ -60,11 +67,16 @@ class Lifecycle:
             run.left_sandbox.set()
             run.progress.stage = "closing"
             if run.params.sandbox is not None or run.params.close_sandbox:
-                await run.step(close_sandbox(run, self._registry))
+                await run.step(self._merges.before_close(run))
+                await run.step(self._close(run))
             await self._announce_end(run)
         finally:
             run.left_sandbox.set()
             await run.journal.settle()
+
+    async def _close(self, run: Run) -> None:
+        await close_sandbox(run, self._registry)
+        await self._merges.after_close(run)
 
     async def _in_sandbox(self, run: Run) -> None:
         async with AsyncExitStack() as held:
@@ -82,6 +94,7 @@ class Lifecycle:
             await run.step(run.journal.record())
             await run.step(iterations.stop())
             await run.step(self._keep_last_words(run, handle))
+            await self._branches.note(entry, run.info)
             await self._patches.store(run, entry)
 
     async def _keep_last_words(self, run: Run, handle: SandboxHandle) -> None:
@@ -125,7 +138,7 @@ class Lifecycle:
         entry, params = handle.entry, run.params
         await run.learn_secrets(handle)
         if entry.sandbox.repository is not None:
-            turn = self._branch_turns.setdefault(entry.key, asyncio.Lock())
+            turn = entry.branch_turn
             if turn.locked():
                 await run.journal.record(notice("Waiting for another run on this branch to end."))
             await held.enter_async_context(turn)

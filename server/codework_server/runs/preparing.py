@@ -276,6 +276,8 @@ def _check_shape(params: StartRun) -> None:
             raise InvalidParams("`fork` needs `sessionId` or `resume`.")
         if params.sandbox_id is None and params.sandbox is None:
             raise InvalidParams("Give `sandboxId`, `sessionId`, or `sandbox` for one shot.")
+    if params.require_signal and not params.completion_signal:
+        raise InvalidParams("`requireSignal` needs a `completionSignal`.")
     if params.branch_strategy == "merge-to-head" and (params.sandbox is None or params.sandbox.branch):
         raise InvalidParams("`merge-to-head` makes a temporary branch: give it `sandbox`, with no `branch`.")
 

@@ -68,5 +68,3 @@ class Progress(Struct, kw_only=True):
     speech_mid_line: bool = False
     redacted: bool = False
     """Something that the agent said was redacted."""
-    merging_commits: bool = False
-    """The branch had commits that the host's lacked when the merge began."""

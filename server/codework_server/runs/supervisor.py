@@ -8,7 +8,7 @@ import logging
 
 from msgspec.structs import replace
 
-from codework_protocol.errors import Overloaded, StorageFailed
+from codework_protocol.errors import Overloaded, RunNotFound, StorageFailed
 from codework_protocol.events import Event
 from codework_protocol.runs import ListRuns, RunInfo, RunPage, StartRun
 
@@ -29,6 +29,7 @@ POLL_SECONDS = 0.25
 """How soon processes that share a home see each other's runs end, and each other's cancels."""
 WIND_UP_SECONDS = 30
 """How long a close or a shutdown waits for a stopped run to save its work."""
+SUMMARY_CHARACTERS = 4000
 STDOUT_CHARACTERS = 4 * 1024 * 1024
 
 _OVERLAP = "Another run is working in this sandbox, so this run's patch and undo cover its changes too."
@@ -122,6 +123,15 @@ class Supervisor:
     async def owner(self, run_id: str) -> Owned:
         info = self.live[run_id].info if run_id in self.live else (await self._table.get(run_id)).info
         return Owned(info.user, info.sandbox_id)
+
+    async def summary(self, run_id: str) -> str:
+        """The end of what the agent said, without its signal. Empty if the run is no longer kept."""
+        try:
+            signal = (await self.describe(run_id)).completion_signal
+        except RunNotFound:
+            return ""
+        said, cut = await self._events.said(run_id, 0, SUMMARY_CHARACTERS)
+        return (said.split("\n", 1)[-1] if cut else said).replace(signal or "", "").strip()
 
     async def _was_capped(self, run_id: str) -> bool:
         if run := self.live.get(run_id):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import IO, Literal, Protocol, runtime_checkable
 
@@ -238,6 +239,20 @@ class Terminal(Protocol):
 
     async def close(self) -> int:
         """Kills what is left, and returns the exit status."""
+
+
+@runtime_checkable
+class TriesCommits(Protocol):
+    """What a `Sandbox` with a `repository` may also do, for updates and for checks of a merge."""
+
+    base_branch: str | None
+    """The branch that its own started from."""
+
+    async def receive(self, commit: str) -> None:
+        """Makes sure that git inside has this commit of the host's."""
+
+    def trying(self, commit: str) -> AbstractAsyncContextManager[None]:
+        """Meanwhile the files are that commit's. All is put back afterwards, also after a crash."""
 
 
 class Repository(Protocol):

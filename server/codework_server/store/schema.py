@@ -116,4 +116,15 @@ MIGRATIONS: list[Migration] = [
         )
         """,
     ),
+    (
+        """
+        CREATE TABLE branches (
+            repository TEXT NOT NULL,
+            name TEXT NOT NULL,
+            sandbox_id TEXT,
+            body BLOB NOT NULL,
+            UNIQUE (repository, name)
+        )
+        """,
+    ),
 ]

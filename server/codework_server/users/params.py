@@ -10,6 +10,7 @@ from codework_protocol import (
     egress,
     events,
     files,
+    merges,
     processes,
     projects,
     runs,
@@ -60,8 +61,18 @@ PARAMS: dict[type, dict[str, Rule]] = {
     snapshots.SnapshotRef: _free("snapshot_id"),
     snapshots.DiffSandbox: _free("snapshot_id to_snapshot_id path"),
     snapshots.ForkSandbox: _free(
-        "snapshot_id new_sandbox_id branch env labels limits idle_timeout_seconds timeouts keep_installed",
+        "snapshot_id new_sandbox_id branch env labels limits idle_timeout_seconds timeouts keep_installed "
+        "base_branch",
         driver=free, options=free, cwd=free, hooks=free),  # Judged as the create that they become.
+
+    merges.BranchRef: _free("branch", cwd=rules.repository_path),
+    merges.MergeBranch: _free(
+        "strategy check check_timeout_ms message", sandbox=nested, **_all(admin_only, "into merge_anyway")),
+    merges.UpdateSandbox: _free("source strategy"),
+    merges.PushBranch: _all(admin_only, "remote force pull_request push_anyway"),
+    merges.ListBranches: _free("user sandbox_id", cwd=rules.repository_path),
+    merges.CompareBranch: _free("base"),
+    merges.DiffBranch: _free("path"),
 
     files.PathRef: _free("path"),
     files.WriteFile: _free("content encoding mode append"),
@@ -90,6 +101,7 @@ PARAMS: dict[type, dict[str, Rule]] = {
     runs.StartRun: _free(
         "fork prompt prompt_args name max_iterations completion_signal idle_timeout_seconds "
         "completion_timeout_seconds output max_tokens rate_limit_wait_seconds "
+        "check check_timeout_ms max_fixes require_signal "
         "max_cost_usd timeout_seconds labels",
         session_id=rules.new_or_owned, close_sandbox=free,  # The handler asks for the sandbox's owner.
         sandbox=nested, agent=nested,

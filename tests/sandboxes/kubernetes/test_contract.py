@@ -1,4 +1,5 @@
 from ..real.contract import InNewSandboxes, InOneSandbox
+from ..real.merging import MergeContract
 from ..remote.transfer import TransferContract
 
 
@@ -7,6 +8,10 @@ class TestUse(InOneSandbox):
 
 
 class TestLife(InNewSandboxes):
+    pass
+
+
+class TestMerge(MergeContract):
     pass
 
 

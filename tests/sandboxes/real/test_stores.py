@@ -30,7 +30,7 @@ def git_lfs():
 def merging(client, setup, repository):
     async def run(script, **more):
         where = {"sandbox": setup.choice(), "cwd": repository, "branch_strategy": "merge-to-head"}
-        return await client.run("Go", agent=command(script), **where, **more)
+        return await client.run("Go", agent=command(script), check="true", **where, **more)
 
     return run
 

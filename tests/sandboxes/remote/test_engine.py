@@ -13,9 +13,14 @@ from tests.rigs.repositories import git
 
 from ..contract import output
 from ..real.choices import hooks
+from ..real.merging import MergeContract
 from ..real.test_close import HALF_A_REBASE
 from ..real.test_commits import adding
 from .transfer import TransferContract
+
+
+class TestMerge(MergeContract):
+    pass
 
 
 class TestTransfer(TransferContract):

@@ -33,6 +33,8 @@ class Creation:
         self._workspace = sandbox.workspace
         self._hooks = hooks
         self._snapshot: str | None = None
+        self._on_new_base = False
+        """It is a fork that takes none of its source's work."""
         disturbed = hooks.on_host or hooks.inside or self._host.spec.origin
         self._pristine = self._host.worktree is not None and not disturbed
         """Whether the files are exactly those of the branch's tip."""
@@ -44,6 +46,8 @@ class Creation:
         (host.folder / "state").mkdir()
         if host.worktree:
             self._snapshot = await fork_point(host, host.worktree)
+            if self._snapshot and host.spec.params.base_branch:
+                self._snapshot, self._on_new_base = None, True
             async with self._git_setup():
                 await claim_worktree(host, host.worktree, self._snapshot)
             self._workspace.claimed()
@@ -140,10 +144,10 @@ class Creation:
         source, sandbox = origin.sandbox, self._sandbox
         if self._snapshot:
             await sandbox.snapshots.restore_commit(self._snapshot)
-        else:
+        elif not self._on_new_base:
             await carry_files(origin, sandbox, self._host.spec.tell)
         if origin.keep_installed and isinstance(source, RealSandbox):
-            await carry_ignored(source, sandbox)
+            await carry_ignored(source, sandbox, spare_tracked=self._on_new_base)
             if source.host.worktree and (own := self._host.worktree):
                 for path in source.host.worktree.note().copies:
                     if is_plainly_below(own.path, path) and os.path.lexists(own.path / path):

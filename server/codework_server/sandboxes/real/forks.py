@@ -81,10 +81,12 @@ def _kinds(archive: IO[bytes]) -> dict[str, bool]:
         return {name: member.isdir() for name, member in safe_members(members)}
 
 
-async def carry_ignored(source: RealSandbox, target: RealSandbox) -> None:
-    """The files that no snapshot holds, such as installed dependencies."""
+async def carry_ignored(source: RealSandbox, target: RealSandbox, spare_tracked: bool) -> None:
+    """The files that no snapshot holds, such as installed dependencies. Another base may track some."""
     script = """git ls-files -z --others --ignored --exclude-standard --directory |
         tar -cf - --exclude=.codework/worktrees --exclude=.codework/state --null -T -; (($? < 2))"""
     with spool() as archive:
         await source.checkout.run(script, sink=archive)
-        await target.checkout.run("tar -xf - --preserve-permissions --no-same-owner", archive)
+        await target.checkout.run(
+            f"tar -xf - --preserve-permissions --no-same-owner{' --skip-old-files' * spare_tracked}", archive
+        )

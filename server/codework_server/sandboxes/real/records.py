@@ -60,6 +60,10 @@ class RealRecord(Struct, kw_only=True):
     lfs_objects: str | None = None
     """The host's store of LFS content, if it is mounted."""
     branch: str | None = None
+    base: str | None = None
+    """The branch that `branch` started from, if that is known."""
+    on_trial: bool = False
+    """The files may be those of a commit that is being checked (`trials.py`)."""
     new_worktree: bool = False
     new_private_git: bool = False
     new_branch_at: str | None = None

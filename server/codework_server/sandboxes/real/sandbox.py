@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Mapping
+from contextlib import asynccontextmanager, suppress
 
-from codework_protocol.errors import GitFailed, TimedOut
+from codework_protocol.errors import CodeworkError, GitFailed, TimedOut
 from codework_protocol.sandboxes import Closed
 
 from ..interface import ExecOutcome, ExecRequest, Sandbox, Status
@@ -17,6 +18,7 @@ from .runtimes.interface import Runtime
 from .shell.commands import Commands, Context
 from .shell.files import ShellFiles
 from .shell.processes import SpooledProcesses
+from .trials import Trials
 from .workspaces.interface import Workspace
 
 
@@ -41,18 +43,45 @@ class RealSandbox(Sandbox):
         )
         self.repository = workspace.branch
         self.workdir = workspace.workdir
-        self.branch = host.record.branch
+        self.branch, self.base_branch = host.record.branch, host.record.base
+        self._trials = Trials(host, workspace.branch, self.snapshots) if workspace.branch else None
         if workspace.is_on_host and host.record.kind is not FilesKind.FOLDER:
             self.worktree_path = host.record.path
 
     async def exec(self, request: ExecRequest) -> ExecOutcome:
-        if self.repository:
-            await self._syncing(self.repository.before_exec())
+        await self._catch_up()
         outcome, report = await self.commands.run(request)
-        if self.repository:
+        if self.repository and not self._is_trying():
             await self._syncing(self.repository.after_exec(report))
         outcome.notices += self.host.notices.take()
         return outcome
+
+    async def _catch_up(self) -> None:
+        """Before a program starts."""
+        if self.repository and not self._is_trying():
+            await self._syncing(self._end_trial())
+            await self._syncing(self.repository.before_exec())
+
+    async def receive(self, commit: str) -> None:
+        assert self.repository is not None
+        await self._catch_up()
+        await self.repository.to_sandbox(commit)
+
+    @asynccontextmanager
+    async def trying(self, commit: str) -> AsyncIterator[None]:
+        assert self._trials is not None
+        await self.receive(commit)
+        async with self._trials.of(commit):
+            yield
+
+    def _is_trying(self) -> bool:
+        return self._trials is not None and self._trials.under_way
+
+    async def _end_trial(self) -> None:
+        """One that a crash or a close has cut short."""
+        if self._trials and self.host.record.on_trial:
+            await self.runtime.revive()
+            await self._trials.end()
 
     async def _syncing(self, step: Awaitable[None]) -> None:
         """A repository that a command has broken must not cost the caller the shell to mend it with."""
@@ -77,10 +106,18 @@ class RealSandbox(Sandbox):
 
     async def check(self) -> None:
         await self.runtime.check()
+        if not self._is_trying():
+            with suppress(CodeworkError):  # The next exec tries again, and reports it.
+                await self._end_trial()
         if self.status().state != "running":
             await self.context.shells.drop_idle()
 
     async def close(self) -> Closed:
+        try:
+            await self._end_trial()
+        except CodeworkError as error:
+            if not error.details.get("gone"):
+                raise
         closed, files = Closed(), self.workspace.host_files
         keep = await self.workspace.collect(closed)
         if self.workspace.is_on_host:

@@ -50,6 +50,10 @@ class Entry:
         self.closing: asyncio.Task[Closed] | None = None
         self.adopted = False
         self.has_sessions = False
+        self.branch_turn = asyncio.Lock()
+        """Runs, updates and checks on one branch take turns, or nobody could tell whose commit is whose."""
+        self.reserved: asyncio.Event | None = None
+        """While a merge is checked, other calls wait for this."""
         self.edit_turn = asyncio.Lock()
         """Makes a read, change and write of a file, or of the list of snapshots, one step."""
 

@@ -156,7 +156,12 @@ class Registry:
         return entry
 
     def use(self, sandbox_id: str) -> Use:
-        return Use(self.get(sandbox_id))
+        return Use(self._when_free(sandbox_id))
+
+    async def _when_free(self, sandbox_id: str) -> Entry:
+        while reserved := (entry := await self.get(sandbox_id)).reserved:
+            await reserved.wait()
+        return entry
 
     async def describe(self, sandbox_id: str) -> SandboxInfo:
         return (self.entries.get(sandbox_id) or await self.get(sandbox_id)).info()

@@ -179,6 +179,7 @@ class SnapshotService:
             limits=params.limits or original.limits,
             idle_timeout_seconds=params.idle_timeout_seconds or original.idle_timeout_seconds,
             branch=params.branch,
+            base_branch=params.base_branch,
             cwd=params.cwd or (original.cwd if on_branch else None),
             hooks=params.hooks,
             timeouts=params.timeouts or (original.timeouts if on_branch else None),

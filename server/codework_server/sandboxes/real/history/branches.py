@@ -6,9 +6,7 @@ Moving commits needs only the transport. A pack is a bundle's content, which git
 from __future__ import annotations
 
 import asyncio
-import tempfile
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from codework_protocol.errors import GitFailed
 from codework_protocol.runs import Commit
@@ -19,6 +17,7 @@ from ....git.repository import HostRepository
 from ....git.worktrees import Worktree
 from ..shell.scripts import quote
 from .checkout import Checkout
+from .mirror import Mirror
 from .stores import PUBLISHED, Stores
 from .survey import Survey
 
@@ -145,11 +144,22 @@ class LinkedBranch(HostBranch):
         self._synced: str | None = None
         self._known: list[str] = []
         self._head = self.ref
+        self._mirror = Mirror(worktree, checkout, shared, notify)
         checkout.shells.setup += f"cw_after() {{ cw_ref {quote(checkout.git_folder)} {quote(self.ref)}; }}\n"
 
     async def before_exec(self) -> None:
         if self._stamp != self.host.ref_stamp(self.ref):
             await self.sync()
+        if self._mirror.is_stale():
+            async with self._turn:
+                moved = await self._mirror.refresh()
+                # LFS content for every branch could be far too much.
+                if (
+                    moved
+                    and not self._shared
+                    and (change := moved.get(f"refs/heads/{await self.host_branch()}"))
+                ):
+                    await self.stores.send_for(change[1], [change[0]] if change[0] else await self._agreed())
 
     async def after_exec(self, report: str) -> None:
         tip, _, head = report.partition(" ref: ")
@@ -213,7 +223,11 @@ class LinkedBranch(HostBranch):
         if await self.host.is_ancestor(inside, tip):
             return tip
         try:
-            merged = await self.host.merge_commit(inside, tip, f"Merge the host's commits on {branch}")
+            merged = await self.host.merge_trees(inside, tip)
+            if isinstance(merged, str):
+                merged = await self.host.commit(
+                    merged, [inside, tip], f"Merge the host's commits on {branch}"
+                )
         except GitFailed:
             merged = []
         if isinstance(merged, str):
@@ -260,10 +274,7 @@ class LinkedBranch(HostBranch):
 
     async def to_sandbox(self, commit: str) -> None:
         if not (self._shared or await self.checkout.resolve(commit)):
-            with tempfile.TemporaryDirectory() as folder:
-                path = await self.host.write_pack([commit], await self._agreed(), Path(folder))
-                with path.open("rb") as pack:
-                    await self.checkout.run("git index-pack --stdin", pack, files=False)
+            await self.checkout.receive_commits(self.host, [commit], await self._agreed())
         await self.stores.send_for(commit, await self._agreed())
 
     async def keep_strays(self, survey: Survey) -> list[str]:

@@ -6,10 +6,12 @@ import re
 import secrets
 import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 from typing import IO
 
 from codework_protocol.errors import GitFailed
 
+from ....git.carried import is_partial
 from ....git.command import OWN_IDENTITY, SAFE_SETTINGS
 from ....git.repository import HostRepository
 from ..shell.scripts import decode, export, quote, words
@@ -74,6 +76,14 @@ class Checkout:
             await host.receive_pack(pack)
         # Not the other worktrees' HEADs: one that git is just making has none that can be read.
         await host.git.run("rev-list", "--quiet", "--objects", "--single-worktree", *tips, "--not", "--all")
+
+    async def receive_commits(self, host: HostRepository, tips: Sequence[str], known: Sequence[str]) -> None:
+        """The reverse. Git inside has the known commits."""
+        promised = " --promisor" if is_partial(await host.settings()) else ""
+        with tempfile.TemporaryDirectory() as folder:
+            path = await host.write_pack(tips, known, Path(folder))
+            with path.open("rb") as pack:
+                await self.run(f"git index-pack --stdin{promised}", pack, files=False)
 
     async def _write_pack(self, tips: Sequence[str], known: Sequence[str], sink: IO[bytes]) -> None:
         """Of what the tips need beyond the known commits, and beyond what is borrowed from the host."""

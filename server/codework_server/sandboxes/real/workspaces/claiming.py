@@ -10,6 +10,7 @@ from codework_protocol.errors import GitFailed
 from ....git.disk import remove_trees
 from ....git.repository import is_true
 from ....git.worktrees import Holder, Worktree
+from ...interface import TriesCommits
 from ..records import HostSide
 
 
@@ -17,10 +18,13 @@ async def claim_worktree(host: HostSide, worktree: Worktree, snapshot: str | Non
     """Makes the branch and the worktree, still without files, or takes a preserved one. Hold the lock."""
     spec, record, repository = host.spec, host.record, worktree.repository
     worktree.check_free()
-    (tip, head), _ = await asyncio.gather(
-        repository.resolve_each(worktree.ref, "HEAD"), repository.settings()
+    (tip, head), current, _ = await asyncio.gather(
+        repository.resolve_each(worktree.ref, "HEAD"), repository.current_branch(), repository.settings()
     )
-    if tip and snapshot:
+    source = spec.origin and spec.origin.sandbox
+    inherited = source.base_branch if snapshot and isinstance(source, TriesCommits) else None
+    record.base = spec.params.base_branch or inherited or (None if tip else current)
+    if tip and (snapshot or (source and source.branch and spec.params.base_branch)):
         raise GitFailed(f"The branch {worktree.branch!r} exists, and a fork needs a new one.")
     upstream = None
     if tip is None:

@@ -58,10 +58,7 @@ class Sender:
         else:
             host.record.new_private_git = True
             await host.save()
-            related = (await repository.current_branch(), host.spec.params.base_branch)
-            mirrored = [worktree.ref, "refs/tags/", "refs/remotes/*/HEAD"]
-            mirrored += [f"refs/{kind}/{name}" for name in related if name for kind in ("heads", "remotes")]
-            refs = await write_private_git(worktree, [], [], mirrored)
+            refs = await write_private_git(worktree, [], [])
         tips = list(refs.values())
         if worktree.is_checked_out() and (staged := await (await worktree.git()).ask("write-tree")):
             tips.append(staged)

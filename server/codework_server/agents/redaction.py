@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from codework_protocol.events import Event
 
-from ..agents.state import AttemptState
+from .state import AttemptState
 
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|_PASS|_PAT)(_|$)", re.IGNORECASE)
 _ONLY_NAMES_ONE = re.compile(r"_(DIR|FILE|NAME|PATH)$|^GIT_CONFIG_KEY_", re.IGNORECASE)

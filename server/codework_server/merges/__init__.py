@@ -1,0 +1,1 @@
+"""What becomes of a sandbox's branch: checks, merges, updates and pushes."""

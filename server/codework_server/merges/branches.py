@@ -1,0 +1,155 @@
+"""Finds the branch that a call means, in a live sandbox or left by one, and remembers what became of it."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from codework_protocol.errors import GitFailed, InvalidParams, SandboxNotFound, StorageFailed, Unsupported
+from codework_protocol.merges import BranchRef
+from codework_protocol.runs import RunInfo
+from codework_protocol.sandboxes import CreateSandbox
+
+from ..config import Policy
+from ..git.merge import Landings, Merge
+from ..git.repository import HostRepository, check_branch_name
+from ..principal import current
+from ..sandboxes.interface import TriesCommits
+from ..sandboxes.real.planning import allowed_repository
+from ..sandboxes.service.entry import Entry
+from ..sandboxes.service.registry import Registry
+from ..store.branches import BranchTable, StoredBranch
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    stored: StoredBranch
+    repository: HostRepository
+    entry: Entry | None = None
+    """The live sandbox that has it."""
+
+    @property
+    def name(self) -> str:
+        return self.stored.branch
+
+    async def tip(self) -> str:
+        """With the commits that its sandbox has just made."""
+        entry = self.entry
+        if entry and entry.sandbox.repository and entry.phase == "running" and entry.reserved is None:
+            await entry.sandbox.repository.sync()
+        if tip := await self.repository.resolve(f"refs/heads/{self.name}"):
+            return tip
+        raise GitFailed(f"There is no branch {self.name!r} in {self.repository.root}.")
+
+    async def base(self) -> str:
+        """The branch that it started from while that exists, else the one that is checked out."""
+        base = self.stored.base
+        if base and await self.repository.resolve(f"refs/heads/{base}"):
+            return base
+        if checked_out := await self.repository.current_branch():
+            return checked_out
+        raise InvalidParams(f"{self.repository.root} is on no branch, so name the branch that you mean.")
+
+    async def against(self, target: str, tip: str) -> Merge:
+        landed = await Landings(self.repository, self.name).within(target)
+        return Merge(self.repository, target, tip, list(landed.values()))
+
+
+class Branches:
+    def __init__(self, registry: Registry, table: BranchTable, policy: Policy) -> None:
+        self._registry, self._table, self._policy = registry, table, policy
+        registry.on_closing.append(self.note)
+
+    async def find(self, ref: BranchRef) -> Branch:
+        if (ref.sandbox_id is None) == (ref.branch is None):
+            raise InvalidParams("Give `sandboxId`, or `branch` with `cwd`.")
+        if ref.branch is not None:
+            branch = await self._named(await self.repository(ref.cwd), ref.branch)
+            if not current().admin and (current().held_to or current().user != branch.stored.user):
+                raise GitFailed(f"No sandbox of yours has had a branch {ref.branch!r} in {ref.cwd}.")
+            return branch
+        try:
+            return await self.of(await self._registry.get(ref.sandbox_id or ""))
+        except SandboxNotFound:
+            if (left := await self._table.left_by(ref.sandbox_id or "")) is None:
+                raise
+        return await self._named(await self.repository(left.root), left.branch)
+
+    async def repository(self, cwd: str | None) -> HostRepository:
+        return await allowed_repository(cwd, self._policy)
+
+    async def of(self, entry: Entry) -> Branch:
+        sandbox = entry.sandbox
+        if sandbox.repository is None or sandbox.branch is None:
+            raise Unsupported(f"The sandbox {entry.id!r} has no branch. Take its work with `sandbox.diff`.")
+        repository = await HostRepository.find(sandbox.repository.root)
+        stored = await self._stored(repository, sandbox.branch)
+        base = sandbox.base_branch if isinstance(sandbox, TriesCommits) else None
+        if stored.sandbox_id != entry.id or stored.sandbox is None:
+            stored.sandbox_id, stored.sandbox = entry.id, _to_store(entry.params)
+        stored.base, stored.user = base or stored.base, entry.user
+        return Branch(stored, repository, entry)
+
+    async def _stored(self, repository: HostRepository, name: str) -> StoredBranch:
+        root, common = str(repository.root), str(repository.common)
+        return await self._table.get(common, name) or StoredBranch(root=root, common=common, branch=name)
+
+    async def _named(self, repository: HostRepository, name: str) -> Branch:
+        check_branch_name(name)
+        for branch in await self._live(name):
+            if branch.repository.common == repository.common:
+                return branch
+        return Branch(await self._stored(repository, name), repository)
+
+    async def _live(self, name: str | None = None) -> list[Branch]:
+        found = []
+        for info in await self._registry.matching({}):
+            if info.branch and name in (None, info.branch) and info.state not in ("creating", "closing"):
+                try:
+                    found.append(await self.of(await self._registry.get(info.sandbox_id)))
+                except (SandboxNotFound, GitFailed, Unsupported):
+                    continue  # It has closed meanwhile, or its repository is gone.
+        return found
+
+    async def known(self) -> list[Branch]:
+        """Those of live sandboxes, and those that were left."""
+        left = [
+            Branch(each, HostRepository(Path(each.root), Path(each.common)))
+            for each in await self._table.all()
+        ]
+        return list({(each.stored.common, each.name): each for each in [*left, *await self._live()]}.values())
+
+    async def note(self, entry: Entry, run: RunInfo | None = None) -> None:
+        """Remembers a sandbox's branch, if it has one, and a run that has worked on it."""
+        if entry.sandbox.branch is None or entry.sandbox.repository is None:
+            return
+        try:
+            branch = await self.of(entry)
+        except (GitFailed, StorageFailed) as error:
+            log.warning("the branch of %s was not noted: %s", entry.id, error)
+            return
+        if run:
+            branch.stored.run_id, branch.stored.check = run.run_id, run.check or branch.stored.check
+        await self.save(branch)
+
+    async def save(self, branch: Branch) -> None:
+        """A failure costs only a line in a list, and must not fail a close or a merge that has happened."""
+        try:
+            await self._table.put(branch.stored)
+        except StorageFailed as error:
+            log.warning("the branch %s was not noted: %s", branch.name, error)
+
+    async def forget(self, branch: Branch) -> None:
+        """For one that has been deleted."""
+        await Landings(branch.repository, branch.name).clear()
+        await self._table.delete(branch.stored)
+
+
+def _to_store(params: CreateSandbox) -> CreateSandbox:
+    options = {name: value for name, value in params.options.items() if name != "env"}
+    return replace(params, sandbox_id=None, options=options, env={}, secrets={}, labels={}, base_branch=None)

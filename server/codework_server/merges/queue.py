@@ -1,0 +1,171 @@
+"""Merges a branch into a target, one at a time, and moves the target only to a result that has passed."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+
+from msgspec.structs import replace
+
+from codework_protocol.errors import GitFailed, InvalidParams, MergeFailed, TimedOut
+from codework_protocol.events import Event
+from codework_protocol.files import path_to_wire
+from codework_protocol.merges import MergeBranch, MergeResult
+from codework_protocol.sandboxes import Timeouts
+
+from ..git import doubts
+from ..git.command import time_limit
+from ..git.merge import Conflict, Landings, Merge
+from ..git.target import Blocked, Target
+from ..sandboxes.service.execs import Execs
+from ..sandboxes.service.handle import SandboxHandle
+from ..sandboxes.service.registry import Registry
+from .branches import Branch, Branches
+from .checks import check_commit
+
+MOST_ROUNDS = 10
+"""How often the result is made again because the target has moved."""
+ABANDONED_SECONDS = 600
+"""After a crash, a sandbox that was made for a check closes by itself."""
+
+
+class MergeQueue:
+    def __init__(self, registry: Registry, execs: Execs, branches: Branches) -> None:
+        self._registry, self._execs, self._branches = registry, execs, branches
+
+    async def merge(self, params: MergeBranch) -> MergeResult:
+        """Safe to repeat, also after a crash: what was merged gives `nothing`, with `mergedBefore`."""
+        branch = await self._branches.find(params)
+        result = MergeResult(status="nothing", branch=branch.name, into=params.into or await branch.base())
+        if result.into == branch.name:
+            raise InvalidParams(f"The branch {branch.name!r} cannot be merged into itself. Give `into`.")
+        target = Target(branch.repository, result.into)
+        await target.tip()
+        try:
+            async with self._sandbox_for(branch, params, result) as handle, target.turn():
+                await _Merging(branch, target, params, handle, result).run()
+        except (GitFailed, TimedOut) as error:
+            raise MergeFailed(
+                f"The branch {branch.name!r} was not merged: {error.message}", branch=branch.name
+            ) from None
+        branch.stored.check, branch.stored.merge_status = result.check or branch.stored.check, result.status
+        await self._branches.save(branch)
+        event = Event(type="merge.ended", status=result.status, name=branch.name, text=result.into)
+        event.sandbox_id = branch.stored.sandbox_id
+        self._registry.events.add(event)
+        if branch.entry:
+            branch.entry.emit(event)
+        return result
+
+    @asynccontextmanager
+    async def _sandbox_for(
+        self, branch: Branch, params: MergeBranch, result: MergeResult
+    ) -> AsyncIterator[SandboxHandle | None]:
+        """Where the check runs, if there is one. It waits for a run that is working there."""
+        if params.check is None:
+            yield None
+            return
+        async with AsyncExitStack() as held:
+            entry = branch.entry
+            if entry is None:
+                if (create := params.sandbox or branch.stored.sandbox) is None:
+                    raise InvalidParams(
+                        f"No sandbox of this daemon has had {branch.name!r}, and a check runs only in one. "
+                        "Give `sandbox`, or at the command line --driver."
+                    )
+                await branch.tip()
+                where = {"branch": branch.name, "cwd": str(branch.repository.root)}
+                own = {
+                    "sandbox_id": f"check-{secrets.token_hex(6)}",
+                    "idle_timeout_seconds": ABANDONED_SECONDS,
+                }
+                entry = await self._registry.create(replace(create, **where, **own))
+                held.push_async_callback(self._registry.close, entry.id)
+            await held.enter_async_context(self._registry.use(entry.id))
+            if entry.branch_turn.locked():
+                entry.emit(Event(type="notice", text="The merge waits for the work on this branch to end."))
+            await held.enter_async_context(entry.branch_turn)
+            entry.sandbox.take_remarks()  # They are about earlier work.
+            yield SandboxHandle(entry, self._execs)
+            result.notices += entry.sandbox.take_remarks()
+
+
+class _Merging:
+    """One merge, in the target's turn. It fills in `result`."""
+
+    def __init__(
+        self,
+        branch: Branch,
+        target: Target,
+        params: MergeBranch,
+        handle: SandboxHandle | None,
+        result: MergeResult,
+    ) -> None:
+        self._branch, self._target, self._params = branch, target, params
+        self._handle, self._result = handle, result
+        self._landings = Landings(branch.repository, branch.name)
+        create = branch.stored.sandbox
+        self._timeouts = (create and create.timeouts) or Timeouts()
+
+    async def run(self) -> None:
+        tip = await self._branch.tip()
+        try:
+            for _ in range(MOST_ROUNDS):
+                if await self._round(await self._target.tip(), tip):
+                    return
+            raise Blocked(
+                f"{self._result.into} moved {MOST_ROUNDS} times while the result was being checked."
+            )
+        except Blocked as blocked:
+            self._refuse("blocked", blocked.reason, blocked.paths)
+
+    async def _round(self, old: str, tip: str) -> bool:
+        """False if the target has moved meanwhile."""
+        params, result, repository = self._params, self._result, self._branch.repository
+        result.check, result.output = None, ""
+        async with time_limit(self._timeouts.merge_to_host_ms, "mergeToHostMs", "The merge"):
+            landed = await self._landings.within(old)
+            merge = Merge(repository, old, tip, list(landed.values()))
+            new = await merge.make(params.strategy, self._branch.name, params.message)
+        if isinstance(new, Conflict):
+            self._refuse("conflict", f"{new.reason}.", new.paths)
+            return True
+        if new == old:
+            result.merged_before = next((each for each, source in landed.items() if source == tip), None)
+            result.output = f"{result.into} has all the commits of {result.branch}."
+            return True
+        await self._target.refuse_own_files(old, new)
+        if not params.merge_anyway and (found := await doubts.among(repository, old, new)):
+            reason = f"some of its files are in doubt. {' '.join(doubts.explain(found))}"
+            raise Blocked(f"{reason} To insist, set `mergeAnyway`.", sorted({each.path for each in found}))
+        if self._handle and params.check:
+            await self._target.foresee(old, new)
+            result.check = await check_commit(self._handle, new, params.check, params.check_timeout_ms)
+            result.output = result.check.output
+            if not result.check.passed:
+                if await self._target.tip() != old:
+                    return False
+                result.status = "check_failed"
+                return True
+        return await self._land(old, new, tip, landed)
+
+    async def _land(self, old: str, new: str, tip: str, landed: dict[str, str]) -> bool:
+        await self._landings.add(new, tip)
+        try:
+            moved = await self._target.move(old, new)
+        except (Blocked, GitFailed):
+            await self._landings.drop(new)
+            raise
+        if moved:
+            self._result.status, self._result.commit = "merged", new
+        is_ancestor = self._branch.repository.is_ancestor
+        outdated = [each for each in landed if await is_ancestor(landed[each], tip)] if moved else [new]
+        with suppress(GitFailed):  # They do no harm.
+            await self._landings.drop(*outdated)
+        return moved
+
+    def _refuse(self, status: str, reason: str, paths: list[str]) -> None:
+        result = self._result
+        result.status, result.paths = status, [path_to_wire(each) for each in paths]
+        result.output = f"The branch {result.branch!r} was not merged into {result.into}: {reason}"

@@ -1,0 +1,5 @@
+from .merging import MergeContract
+
+
+class TestMerge(MergeContract):
+    pass
