@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from codework_protocol.discovery import is_loopback, read_token, running_daemon
 
 from .errors import ConnectionFailed
+from .logins import read_logins
 
 _SCHEMES = {"http": "http", "https": "https", "ws": "http", "wss": "https"}
 
@@ -44,10 +45,21 @@ class Address:
 
 
 def find_address(server: str | os.PathLike[str] | None, token: str | None, home: Path) -> Address | None:
-    """The one given, else CODEWORK_SERVER, else the daemon that is running on the home."""
+    """The one given, else CODEWORK_SERVER, else the last login, else the daemon running on the home."""
+    logins, token = read_logins(home), token or os.environ.get("CODEWORK_TOKEN", "").strip() or None
     given = os.fspath(server or os.environ.get("CODEWORK_SERVER", ""))
-    if not given:
+    if not (given or logins.current):
         return _discover(home, token)
+    address = parse_address(given or logins.current or "")
+    if login := logins.servers.get(address.url):
+        duplex = address.duplex or not given
+        return replace(address, duplex=duplex, token=token or login.token, pinned_cert=login.cert)
+    # The token in this machine's home is for this machine's daemon: no other host gets to see it.
+    own = address.socket is None and _is_loopback(address.url)
+    return replace(address, token=token or (read_token(home) if own else None))
+
+
+def parse_address(given: str) -> Address:
     if given.startswith("unix:") or "://" not in given:
         path = given.removeprefix("unix://").removeprefix("unix:")
         if "/" in path or ":" not in path:
@@ -63,9 +75,7 @@ def find_address(server: str | os.PathLike[str] | None, token: str | None, home:
             "The server must be a URL such as http://HOST:7433 or ws://HOST:7433, or a socket's path."
         )
     url = f"{_SCHEMES[parts.scheme]}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/rpc')}"
-    # The token in this machine's home is for this machine's daemon: no other host gets to see it.
-    known = read_token(home) if _is_loopback(url) else os.environ.get("CODEWORK_TOKEN", "").strip()
-    return Address(url, parts.scheme.startswith("ws"), token or known)
+    return Address(url, parts.scheme.startswith("ws"))
 
 
 def _discover(home: Path, token: str | None) -> Address | None:
@@ -73,7 +83,7 @@ def _discover(home: Path, token: str | None) -> Address | None:
     if daemon is None:
         return None
     if daemon.socket:
-        return Address("http://localhost", True, socket=daemon.socket, home=home)
+        return Address("http://localhost", True, token, socket=daemon.socket, home=home)
     return Address(daemon.url, True, token or read_token(home), pinned_cert=daemon.tls_cert, home=home)
 
 

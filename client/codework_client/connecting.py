@@ -67,8 +67,9 @@ def connect(
 ) -> Connecting:
     """Connects to `server`: an http(s) or ws(s) URL, or the path of a unix socket.
 
-    Without one it tries CODEWORK_SERVER, then the daemon running on `home`, and else starts an embedded
-    daemon as a child, whose sandboxes end with the connection. `duplex` forces or forbids a WebSocket.
+    Without one it tries CODEWORK_SERVER, the last `codework login`, then the daemon running on `home`, and
+    else starts an embedded daemon as a child, whose sandboxes end with the connection. `duplex` forces or
+    forbids a WebSocket.
     """
     folder = find_home(home)
     address = find_address(server, token, folder)

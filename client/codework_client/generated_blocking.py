@@ -98,6 +98,10 @@ class BlockingMethods(Twin):
         'Ends a sandbox and all that runs in it. Safe to repeat.'
         return self._portal.run(self._async.sandbox_close(sandbox_id=sandbox_id))
 
+    def sandbox_share(self, *, sandbox_id: str, user: str, access: Literal['use', 'view', 'none'] | None=None) -> _sandboxes.SandboxInfo:
+        'Lets another user use or view a sandbox, or takes that back at once.'
+        return self._portal.run(self._async.sandbox_share(sandbox_id=sandbox_id, user=user, access=access))
+
     def sandbox_prune(self, *, cwd: str | None=None, dry_run: bool | None=None) -> _sandboxes.Pruned:
         'Saves preserved worktrees to refs and reclaims them, with any orphaned container.'
         return self._portal.run(self._async.sandbox_prune(cwd=cwd, dry_run=dry_run))
@@ -301,6 +305,26 @@ class BlockingMethods(Twin):
     def tool_call(self, *, sandbox_id: str | None=None, session_id: str | None=None, name: str, input: dict[str, Any] | None=None, exec_id: str | None=None) -> _tools.ToolResult:
         'Calls a tool in a sandbox, with no model. A tool that fails is a result, not an error.'
         return self._portal.run(self._async.tool_call(sandbox_id=sandbox_id, session_id=session_id, name=name, input=input, exec_id=exec_id))
+
+    def user_set(self, *, user: str, name: str | None=None, email: str | None=None, quota: _users.Quota | dict[str, Any] | None=None, policy: _users.UserPolicy | dict[str, Any] | None=None, reset: list[str] | None=None) -> _users.UserInfo:
+        "Changes a user's name, quotas or grants, or the default for all."
+        return self._portal.run(self._async.user_set(user=user, name=name, email=email, quota=quota, policy=policy, reset=reset))
+
+    def user_get(self, *, user: str | None=None) -> _users.UserInfo:
+        "A user's settings, and what they and each of their sandboxes use."
+        return self._portal.run(self._async.user_get(user=user))
+
+    def user_list(self) -> _users.UserList:
+        'Lists the users, with what each uses.'
+        return self._portal.run(self._async.user_list())
+
+    def user_delete(self, *, user: str) -> _users.UserDeleted:
+        'Deletes a user with all their data. One that failed can be repeated.'
+        return self._portal.run(self._async.user_delete(user=user))
+
+    def audit_list(self, *, cursor: str | None=None, limit: int | None=None, user: str | None=None, method: str | None=None) -> _users.AuditPage:
+        'Who made, or tried to make, which change.'
+        return self._portal.run(self._async.audit_list(cursor=cursor, limit=limit, user=user, method=method))
 
     def token_create(self, *, user: str | None=None, label: str | None=None, sandbox_id: str | None=None, read_only: bool | None=None, expires_seconds: float | None=None) -> _users.NewToken:
         "Makes a token. It is no wider than the caller's own, and ends with that."

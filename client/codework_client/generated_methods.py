@@ -144,6 +144,20 @@ class Methods(Caller):
             "sandboxId": sandbox_id,
         })
 
+    async def sandbox_share(
+        self,
+        *,
+        sandbox_id: str,
+        user: str,
+        access: Literal['use', 'view', 'none'] | None = None,
+    ) -> _sandboxes.SandboxInfo:
+        """Lets another user use or view a sandbox, or takes that back at once."""
+        return await self.call(_methods.SANDBOX_SHARE, {
+            "sandboxId": sandbox_id,
+            "user": user,
+            "access": access,
+        })
+
     async def sandbox_prune(
         self,
         *,
@@ -987,6 +1001,69 @@ class Methods(Caller):
             "name": name,
             "input": input,
             "execId": exec_id,
+        })
+
+    async def user_set(
+        self,
+        *,
+        user: str,
+        name: str | None = None,
+        email: str | None = None,
+        quota: _users.Quota | dict[str, Any] | None = None,
+        policy: _users.UserPolicy | dict[str, Any] | None = None,
+        reset: list[str] | None = None,
+    ) -> _users.UserInfo:
+        """Changes a user's name, quotas or grants, or the default for all."""
+        return await self.call(_methods.USER_SET, {
+            "user": user,
+            "name": name,
+            "email": email,
+            "quota": quota,
+            "policy": policy,
+            "reset": reset,
+        })
+
+    async def user_get(
+        self,
+        *,
+        user: str | None = None,
+    ) -> _users.UserInfo:
+        """A user's settings, and what they and each of their sandboxes use."""
+        return await self.call(_methods.USER_GET, {
+            "user": user,
+        })
+
+    async def user_list(
+        self,
+    ) -> _users.UserList:
+        """Lists the users, with what each uses."""
+        return await self.call(_methods.USER_LIST, {
+        })
+
+    async def user_delete(
+        self,
+        *,
+        user: str,
+    ) -> _users.UserDeleted:
+        """Deletes a user with all their data. One that failed can be repeated."""
+        return await self.call(_methods.USER_DELETE, {
+            "user": user,
+        })
+
+    async def audit_list(
+        self,
+        *,
+        cursor: str | None = None,
+        limit: int | None = None,
+        user: str | None = None,
+        method: str | None = None,
+    ) -> _users.AuditPage:
+        """Who made, or tried to make, which change."""
+        return await self.call(_methods.AUDIT_LIST, {
+            "cursor": cursor,
+            "limit": limit,
+            "user": user,
+            "method": method,
         })
 
     async def token_create(

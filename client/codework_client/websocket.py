@@ -62,7 +62,8 @@ class WebSocketChannel:
 def _refused(address: Address, status: int) -> CodeworkError:
     if status == 401:
         return Unauthorized(
-            f"{address} refused the token. Set CODEWORK_TOKEN to the content of `token` in its home."
+            f"{address} refused the token, which is wrong or has ended. Use `codework login`, or set "
+            "CODEWORK_TOKEN to your own or to the content of `token` in its home."
         )
     if status == 503:
         return Overloaded(f"{address} has no room for another connection. Retry soon.", retryAfterMs=1000)

@@ -42,6 +42,8 @@ SANDBOX_CANCEL = Method("sandbox.cancel", sandboxes.CancelExec, sandboxes.Cancel
     "Stops an exec, which then returns its output so far.", need=Need.USE, relieving=True)
 SANDBOX_CLOSE = Method("sandbox.close", sandboxes.SandboxRef, sandboxes.Closed,
     "Ends a sandbox and all that runs in it. Safe to repeat.", need=Need.OWN)
+SANDBOX_SHARE = Method("sandbox.share", users.ShareSandbox, sandboxes.SandboxInfo,
+    "Lets another user use or view a sandbox, or takes that back at once.", repeatable=True, need=Need.OWN)
 SANDBOX_PRUNE = Method("sandbox.prune", sandboxes.Prune, sandboxes.Pruned,
     "Saves preserved worktrees to refs and reclaims them, with any orphaned container.", need=Need.ADMIN)
 IMAGE_BUILD = Method("image.build", sandboxes.BuildImage, sandboxes.ImageBuilt,
@@ -162,6 +164,16 @@ TOOL_LIST = Method("tool.list", NoParams, tools.ToolList,
 TOOL_CALL = Method("tool.call", tools.CallTool, tools.ToolResult,
     "Calls a tool in a sandbox, with no model. A tool that fails is a result, not an error.", need=Need.USE)
 
+USER_SET = Method("user.set", users.SetUser, users.UserInfo,
+    "Changes a user's name, quotas or grants, or the default for all.", repeatable=True, need=Need.ADMIN)
+USER_GET = Method("user.get", users.GetUser, users.UserInfo,
+    "A user's settings, and what they and each of their sandboxes use.", repeatable=True, need=Need.LIST)
+USER_LIST = Method("user.list", NoParams, users.UserList,
+    "Lists the users, with what each uses.", repeatable=True, need=Need.OVERSEE)
+USER_DELETE = Method("user.delete", users.UserRef, users.UserDeleted,
+    "Deletes a user with all their data. One that failed can be repeated.", need=Need.ADMIN)
+AUDIT_LIST = Method("audit.list", users.ListAudit, users.AuditPage,
+    "Who made, or tried to make, which change.", repeatable=True, need=Need.OVERSEE)
 TOKEN_CREATE = Method("token.create", users.CreateToken, users.NewToken,
     "Makes a token. It is no wider than the caller's own, and ends with that.", need=Need.SELF)
 TOKEN_LIST = Method("token.list", users.ListTokens, users.TokenList,

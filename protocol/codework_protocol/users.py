@@ -22,7 +22,9 @@ class Quota(Params, kw_only=True):
     calls: Count | None = None
     """In flight at one time."""
     memory_bytes: Count | None = None
+    """The files of virtual sandboxes that are not persistent, and the `memoryBytes` of containers."""
     disk_bytes: Count | None = None
+    """The files of all sandboxes, and the records of runs."""
     cost_usd_per_day: Annotated[float, Meta(ge=0, le=10**9)] | None = None
     """Of the user's runs, in one day of UTC."""
 
@@ -42,7 +44,7 @@ class UserPolicy(Params, kw_only=True):
     mounts: list[str] | None = None
     """Folders of the host, with all that is below them."""
     model_keys: list[str] | None = None
-    """The daemon's variables that may be used as keys, such as `ANTHROPIC_API_KEY`."""
+    """The daemon's variables that may be used as keys or secrets, such as `ANTHROPIC_API_KEY`."""
     model_urls: list[str] | None = None
     """The model servers that the built-in agent may be pointed at."""
     tools: list[str] | None = None
@@ -70,17 +72,17 @@ class SandboxUsed(Result, kw_only=True):
 
 class UserInfo(Result, kw_only=True):
     user: str
-    name: str
-    """Of the user's commits, like `email`."""
-    email: str
+    name: str | None
+    """Of the user's commits, like `email`. The admin's come from the host's git."""
+    email: str | None
     quota: Quota
     """With the default's filled in, like `policy`."""
-    policy: UserPolicy
+    policy: UserPolicy | None
+    """Null for the admin, who needs no grant."""
     used: Used
     """Of each quota."""
     sandboxes: list[SandboxUsed] = []
     """Only in `user.get`."""
-    created_at: float = 0
 
 
 class SetUser(Params, kw_only=True):

@@ -69,6 +69,7 @@ class Retention(Section):
     """Of one run's events. Past it the run goes on, and only the end of what the agent says is kept."""
     run_spool_bytes: Positive = 4 * 1024**3
     """Of a CLI agent's output that waits in its sandbox to be read. Past it the run fails."""
+    audit_days: Seconds = 90
     event_bytes: Positive = 4 * 1024 * 1024
     """Of each sandbox's stream."""
     automatic_snapshots: Count = 50

@@ -10,10 +10,36 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from codework_protocol.base import ADMIN
-from codework_protocol.errors import Forbidden
+from codework_protocol.base import ADMIN, Params
+from codework_protocol.errors import Forbidden, LimitExceeded
 from codework_protocol.method import READING, Need
 from codework_protocol.users import Quota, TokenInfo, UserPolicy
+
+_DAY = 24 * 3600
+_CURES = {
+    "sandboxes": "Close one",
+    "runs": "Wait for one to end",
+    "calls": "Wait for one to end",
+    "memory_bytes": "Delete files or close a sandbox",
+    "disk_bytes": "Delete files or close a sandbox",
+    "cost_usd_per_day": "Wait until midnight UTC",
+}
+
+
+class Spending:
+    """What a user's runs have cost since midnight in UTC. It is ahead of the ledger."""
+
+    _day = _cost = 0.0
+
+    @property
+    def today(self) -> float:
+        return self._cost if self._day == time.time() // _DAY else 0
+
+    def add(self, cost: float) -> None:
+        self._day, self._cost = time.time() // _DAY, self.today + cost
+
+    def at_least(self, cost: float) -> None:
+        self.add(max(0, cost - self.today))
 
 
 @dataclass(slots=True, eq=False)
@@ -25,6 +51,28 @@ class Account:
     email: str | None = None
     quota: Quota = field(default_factory=Quota)
     policy: UserPolicy = field(default_factory=UserPolicy)
+    spent: Spending = field(default_factory=Spending)
+
+    @property
+    def author(self) -> dict[str, str]:
+        """The variables that put the user's name on commits. The admin has the host's."""
+        if self.name is None or self.email is None:
+            return {}
+        parts = (("NAME", self.name), ("EMAIL", self.email))
+        return {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER") for part, value in parts}
+
+    def refusal(self, quota: str, wanted: float) -> LimitExceeded | None:
+        """`quota` is a field of `Quota`, and `wanted` is what the user would have of it."""
+        most = getattr(self.quota, quota)
+        if most is None or wanted <= most:
+            return None
+        name = _wire_name(Quota, quota)
+        text = f"The user {self.user} is at the quota `{name}`, {most}."
+        return LimitExceeded(f"{text} {_CURES[quota]}, or ask the admin for more.", limit=name, quota=name)
+
+    def check(self, quota: str, wanted: float) -> None:
+        if refusal := self.refusal(quota, wanted):
+            raise refusal
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,8 +173,12 @@ class Principal:
 
 
 def not_granted(what: str, grant: str) -> Forbidden:
-    name = UserPolicy.__struct_encode_fields__[UserPolicy.__struct_fields__.index(grant)]
+    name = _wire_name(UserPolicy, grant)
     return Forbidden(f"{what} is not granted to you. The admin can add it to `policy.{name}`.", grant=name)
+
+
+def _wire_name(shape: type[Params], name: str) -> str:
+    return shape.__struct_encode_fields__[shape.__struct_fields__.index(name)]
 
 
 def _matches(value: str, first: str, *parts: str) -> bool:

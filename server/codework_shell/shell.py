@@ -57,6 +57,10 @@ class Shell:
         """Whether anything is running, background jobs included."""
         return self._share.tasks > 0
 
+    def take_turns_as(self, party: str) -> None:
+        """The shells of one party together get as much time as those of any other."""
+        self._share.party = party
+
     def new_session(self) -> State:
         """A directory, variables and functions that last from one `run` to the next, one at a time."""
         return new_state(self.tree, self._env, self._processes)

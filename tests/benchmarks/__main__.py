@@ -3,7 +3,18 @@
 import subprocess
 import sys
 
-SUITES = ["shell", "scaling", "timeouts", "stalls", "daemon", "workers", "load", "containers", "kubernetes"]
+SUITES = [
+    "shell",
+    "scaling",
+    "timeouts",
+    "stalls",
+    "daemon",
+    "workers",
+    "users",
+    "load",
+    "containers",
+    "kubernetes",
+]
 
 failed = []
 for suite in sys.argv[1:] or SUITES:

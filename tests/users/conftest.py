@@ -4,8 +4,35 @@ from contextlib import AsyncExitStack
 import pytest
 
 from codework_client import connect
+from tests.daemons import serving
+from tests.rigs.repositories import make_repository
 
 _numbers = itertools.count()
+
+CONFIG = """
+[plugins]
+tools = ["os:getcwd"]
+
+[prices.scripted]
+input = 1000
+output = 0
+"""
+
+
+@pytest.fixture(scope="session")
+def daemon(model_server):
+    """A reply of the scripted model costs ten cents."""
+    with serving(env={**model_server.env, "DAEMONS_OWN": "not for users"}, config=CONFIG) as shared:
+        yield shared
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return make_repository(tmp_path / "repository")
+
+
+def command(text):
+    return {"kind": "command", "command": text}
 
 
 class People:
@@ -20,8 +47,10 @@ class People:
         client.token, client.user = token, token.user
         return client
 
-    async def __call__(self, name, **narrowing):
+    async def __call__(self, name, quota=None, policy=None, **narrowing):
         user = name if name == "admin" else f"{name}{self._number}"
+        if quota or policy:
+            await self.admin.user_set(user=user, quota=quota, policy=policy)
         return await self.connect(await self.admin.token_create(user=user, **narrowing))
 
 

@@ -49,6 +49,15 @@ SECTIONS = {
         ("image", "project:image_app", "Build the image of a repository's containers."),
         ("prune", "project:prune", "Reclaim preserved worktrees and orphaned containers."),
     ],
+    "Users": [
+        ("login", "login:login", "Remember a daemon, and your token for it."),
+        ("logout", "login:logout", "Forget them."),
+        ("whoami", "login:whoami", "Say who the daemon takes you for."),
+        ("token", "tokens:app", "Make, list and revoke tokens."),
+        ("share", "users:share", "Let another user use or view a sandbox."),
+        ("user", "users:app", "Set grants and quotas, see usage, and delete users."),
+        ("audit", "users:audit", "Show who made which change."),
+    ],
     "The daemon and its clients": [
         ("serve", "serve:serve", "Run the daemon."),
         ("ui", "ui:ui", "Open the console in a browser."),

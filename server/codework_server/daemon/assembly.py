@@ -37,6 +37,7 @@ from ..rpc.handlers.terminals import TerminalHandlers
 from ..rpc.handlers.tokens import TokenHandlers
 from ..rpc.handlers.tools import ToolHandlers
 from ..rpc.handlers.usage import UsageHandlers
+from ..rpc.handlers.users import ShareHandlers, UserHandlers
 from ..runs.artifacts import Artifacts
 from ..runs.lifecycle import Lifecycle
 from ..runs.merging import HeadMerges
@@ -65,11 +66,12 @@ from ..tasks import Tasks
 from ..tools.calls import ToolCalls
 from ..tools.toolbox import Toolbox
 from ..users.accounts import Accounts
-from ..users.admitting import admit_create
 from ..users.audit import Audit
 from ..users.guard import Guard
 from ..users.ownership import Ownership
+from ..users.quotas import Quotas
 from ..users.tokens import Tokens
+from ..users.withdrawing import Deletion
 from .garbage import keep_collecting
 from .sweeping import Sweeper
 
@@ -105,7 +107,8 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         stack.callback(holders.close)
         database = await Database.open(home / "state.db", MIGRATIONS)
         stack.push_async_callback(database.close)
-        user_table, ownership, audit = UserTable(database), Ownership(), Audit(AuditTable(database))
+        user_table, ownership = UserTable(database), Ownership()
+        audit = Audit(AuditTable(database), config.retention.audit_days)
         stack.push_async_callback(audit.save)
         accounts, guard = Accounts(user_table), Guard(ownership, audit)
         tokens = Tokens(user_table, accounts, guard.review)
@@ -117,7 +120,9 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
             pool = await stack.enter_async_context(open_pool(home, config))
         catalog = Catalog(home, config, pool)
         stack.push_async_callback(catalog.shut_down)
-        registry = Registry(config, catalog, SandboxTable(database, holders.me), holders, embedded)
+        registry = Registry(
+            config, catalog, SandboxTable(database, holders.me), holders, embedded, accounts.principal
+        )
         stack.push_async_callback(registry.shut_down)
         sessions = Sessions(registry, SessionTable(database))
         execs, run_events = Execs(registry, sessions), RunEvents(database, home)
@@ -143,7 +148,9 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         terminals = Terminals(registry, execs, agents.adapter)
         stack.push_async_callback(terminals.shut_down)
 
-        registry.on_creating.append(admit_create)
+        quotas = Quotas(registry, run_table, usage_table, config.limits)
+        runs.on_starting.append(quotas.admit_run)
+        deletion = Deletion(home, accounts, tokens, registry, runs, run_table)
         ownership.declare("sandbox_id", "sandbox", errors.SandboxNotFound, registry.owner)
         ownership.declare("session_id", "session", errors.SessionNotFound, sessions.owner)
         ownership.declare("run_id", "run", errors.RunNotFound, runs.owner)
@@ -160,6 +167,8 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
             SnapshotHandlers(registry, snapshots),
             EventHandlers(registry, run_events, guard),
             TokenHandlers(tokens, registry),
+            UserHandlers(accounts, quotas, deletion, guard, audit),
+            ShareHandlers(accounts, registry, guard, runs),
             RunHandlers(runs, patches, Undo(runs, run_table, registry, snapshots, patches)),
             UsageHandlers(usage_table),
             BranchHandlers(queue, updates, pushes, Review(branches)),
@@ -170,6 +179,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
                 dispatcher.add(method, handler)
 
         sweeper = Sweeper(config.retention, registry, sessions, runs, run_table, artifacts)
+        sweeper.chores += [quotas.sweep, audit.expire]
         tasks = Tasks()
         stack.push_async_callback(tasks.cancel)
         if not embedded:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import time
+from collections.abc import Awaitable, Callable
 
 from codework_protocol.errors import CodeworkError
 
@@ -34,6 +35,8 @@ class Sweeper:
     ) -> None:
         self._retention, self._registry, self._sessions = retention, registry, sessions
         self._runs, self._run_table, self._artifacts = runs, run_table, artifacts
+        self.chores: list[Callable[[], Awaitable[None]]] = []
+        """More to do in each sweep."""
 
     async def recover(self) -> None:
         """Takes over what processes that have ended left behind."""
@@ -51,6 +54,8 @@ class Sweeper:
                     await self.recover()
                 await upkeep.check_durable(self._registry)
                 await self._expire()
+                for chore in self.chores:
+                    await chore()
             except (CodeworkError, OSError) as error:
                 log.warning("the sweep failed, and will be tried again: %s", error)
 

@@ -76,6 +76,15 @@ async def run_tool(*argv: str | Path) -> str | None:
     return errors.decode(errors="replace").strip()[-2000:] if process.returncode else None
 
 
+async def size_on_disk(folder: str) -> int:
+    """Follows no link, and leaves out what cannot be read."""
+    process = await asyncio.create_subprocess_exec(
+        "du", "-sk", "--", folder, stdout=asyncio.subprocess.PIPE, stderr=asyncio.subprocess.DEVNULL
+    )
+    output, _ = await process.communicate()
+    return 1024 * int(output.split()[0]) if output else 0
+
+
 async def remove_trees(*paths: Path) -> str | None:
     """Follows no link, and is not stopped by depth or by read-only folders. Returns any complaint."""
     present = [path for path in paths if os.path.lexists(path)]

@@ -14,6 +14,7 @@ from typing import IO
 from codework_protocol.errors import GitFailed
 from codework_protocol.runs import Commit
 
+from ..principal import current
 from .command import OWN_IDENTITY, SAFE_SETTINGS, Git, split_names
 from .disk import locked
 
@@ -97,6 +98,8 @@ class HostRepository:
 
     async def identity(self) -> tuple[str, str]:
         """The user's name and email address, or codework's where git has none."""
+        if (account := current().account).name and account.email:
+            return account.name, account.email
         settings = await self.settings()
         name, email = (
             os.environ.get(variable) or settings.get(setting) or OWN_IDENTITY[variable]
@@ -235,10 +238,11 @@ class HostRepository:
     async def commit(self, tree: str, parents: Sequence[str], message: str, **env: str) -> str:
         """A commit in the user's name, and signed if their settings say so."""
         name, email = await self.identity()
-        signed = await self.git.ask("config", "--type=bool", "commit.gpgsign") == "true"
+        # The host's key vouches for the admin alone.
+        signed = current().admin and await self.git.ask("config", "--type=bool", "commit.gpgsign") == "true"
         options = [
             "--gpg-sign" if signed else "--no-gpg-sign",
             *(word for each in parents for word in ("-p", each)),
         ]
-        git = Git(self.root, env, {"user.name": name, "user.email": email})
+        git = Git(self.root, current().account.author | env, {"user.name": name, "user.email": email})
         return await git.run("commit-tree", *options, tree, stdin=os.fsencode(message.rstrip("\n") + "\n"))

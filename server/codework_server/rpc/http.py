@@ -26,8 +26,9 @@ from codework_protocol.method import Need
 from ..in_flight import SMALL, Claim
 from ..principal import HOME
 from ..slices import SLICE
+from ..users.tokens import PREFIX
 from . import envelope, parsing
-from .access import PRINCIPAL, SUBPROTOCOL, Access
+from .access import PRINCIPAL, SUBPROTOCOL, Access, bearer
 from .arrivals import Frames, read_body
 from .call import Call
 from .connection import Connection
@@ -86,10 +87,10 @@ class Endpoints:
             return _refusal(403, error)
         if request.path in self.open_paths:
             return None
+        # The socket needs no token, but one who brings a user's means to be that user.
+        at_home = _is_unix(request) and not bearer(request).startswith(PREFIX)
         try:
-            principal = request[PRINCIPAL] = (
-                HOME if _is_unix(request) else await self._access.identify(request)
-            )
+            principal = request[PRINCIPAL] = HOME if at_home else await self._access.identify(request)
         except Unauthorized as error:
             return _refusal(401, error, {"WWW-Authenticate": "Bearer"})
         route = request.match_info.route.resource

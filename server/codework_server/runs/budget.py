@@ -14,6 +14,7 @@ from ..agents.failures import RunFailure
 from ..agents.interface import Agent
 from ..agents.usage import add, tokens
 from ..prices import Prices, load_price_list
+from ..principal import current
 from .progress import Progress
 
 _ADD_A_PRICE = "Add its price under `[prices]` in the daemon's config.toml."
@@ -50,12 +51,14 @@ class Meter:
 
     def __init__(self, accounts: Accounts, params: StartRun, info: RunInfo, progress: Progress) -> None:
         self._accounts, self._params, self._info, self._progress = accounts, params, info, progress
+        self._payer = current().account
 
     def count(self, model: str | None, usage: Usage, one_call: bool = True) -> Event:
         """Returns the `usage` event, which the caller must record."""
         model = self._progress.model = model or self._progress.model or self._params.agent.model or ""
         usage, info = self._priced(model, usage, one_call), self._info
         info.usage = add(info.usage, usage)
+        self._payer.spent.add(usage.cost_usd or 0)
         if info.iterations:
             info.iterations[-1].usage = add(info.iterations[-1].usage, usage)
         for field in Usage.__struct_fields__:
@@ -87,6 +90,10 @@ class Meter:
         if params.max_tokens is not None and (used := tokens(usage)) > params.max_tokens:
             text = f"The run used {used} tokens, and `maxTokens` is {params.max_tokens}."
             return RunError(kind="token_limit", message=text)
+        if tokens(usage) and (refusal := self._payer.refusal("cost_usd_per_day", self._payer.spent.today)):
+            return RunError(kind="cost_limit", message=refusal.message)
+        if usage.unpriced_tokens and self._payer.quota.cost_usd_per_day is not None:
+            return RunError(kind="cost_limit", message=_no_price(self._progress.model, "costUsdPerDay"))
         if params.max_cost_usd is None:
             return None
         if (usage.cost_usd or 0) > params.max_cost_usd:
@@ -104,7 +111,5 @@ class Meter:
             raise RunFailure(error.kind, error.message)
 
 
-def _no_price(model: str | None) -> str:
-    return (
-        f"The price of {model or 'the model'} is unknown, so `maxCostUsd` cannot be enforced. {_ADD_A_PRICE}"
-    )
+def _no_price(model: str | None, cap: str = "maxCostUsd") -> str:
+    return f"The price of {model or 'the model'} is unknown, so `{cap}` cannot be enforced. {_ADD_A_PRICE}"

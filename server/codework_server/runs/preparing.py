@@ -12,6 +12,7 @@ from pathlib import Path
 from msgspec import json
 from msgspec.structs import replace
 
+from codework_protocol.base import ADMIN
 from codework_protocol.errors import (
     CodeworkError,
     Forbidden,
@@ -74,6 +75,7 @@ class Preparer:
         run_id = f"run-{secrets.token_hex(6)}"
         session = await self._find_session(params)
         params = await self._choose_sandbox(params, session, run_id)
+        await self._check_rights(params, session)
         driver = params.sandbox.driver if params.sandbox else await self._driver_of(params.sandbox_id)
         capabilities = self._registry.catalog.get(driver).capabilities
         if params.branch_strategy == "merge-to-head" and BRANCH not in capabilities:
@@ -161,6 +163,18 @@ class Preparer:
             branch=f"codework/{run_id}" if params.branch_strategy == "merge-to-head" else create.branch,
         )
         return replace(params, sandbox=create)
+
+    async def _check_rights(self, params: StartRun, session: SessionInfo | None) -> None:
+        """Dispatch has checked the ids that were given. Those that they lead to may be another's by now."""
+        principal = current()
+        if session is not None and principal.user not in (session.user, ADMIN):
+            raise SessionNotFound(f"There is no session {session.session_id!r}.")
+        if params.sandbox is None:
+            access = principal.access((await self._registry.get(params.sandbox_id or "")).owned)
+            if access not in ("own", "use"):
+                raise SandboxNotFound(f"There is no sandbox {params.sandbox_id!r}.")
+            if params.close_sandbox and access != "own":
+                raise Forbidden("`closeSandbox` is for the sandbox's owner.")
 
     async def _is_live(self, sandbox_id: str) -> bool:
         try:

@@ -94,9 +94,8 @@ class Run:
 
     def is_in(self, entry: Entry) -> bool:
         """Whether that is its sandbox. The id does not tell, since another sandbox may have it by now."""
-        return (
-            entry.key == self.progress.sandbox_key or entry.params.labels.get(RUN_LABEL) == self.info.run_id
-        )
+        made_for = entry.user, entry.params.labels.get(RUN_LABEL)
+        return entry.key == self.progress.sandbox_key or made_for == (self.info.user, self.info.run_id)
 
 
 def interrupted(info: RunInfo) -> RunError:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import logging
+from collections import Counter
+from collections.abc import Awaitable, Callable
 
 from msgspec.structs import replace
 
@@ -13,7 +15,7 @@ from codework_protocol.events import Event
 from codework_protocol.runs import ListRuns, RunInfo, RunPage, StartRun
 
 from ..agents.conversations import decode_stored
-from ..principal import Owned
+from ..principal import Owned, acting_as, current
 from ..sandboxes.service.entry import Entry
 from ..sandboxes.service.registry import Registry
 from ..store.events import RunEvents
@@ -52,6 +54,10 @@ class Supervisor:
         self._events, self.accounts = events, preparer.accounts
         self._embedded, self._most_stdout = registry.embedded, min(STDOUT_CHARACTERS, output_bytes)
         self.live: dict[str, Run] = {}
+        self.on_starting: list[Callable[[], Awaitable[None]]] = []
+        """Each may refuse the caller a run."""
+        self._starting: Counter[str] = Counter()
+        self._principal_of = registry.principal_of
         self._tasks = Tasks()
         self._watcher: asyncio.Task[None] | None = None
         self._adopting = asyncio.Lock()
@@ -63,11 +69,24 @@ class Supervisor:
             raise Overloaded("The daemon is shutting down. Retry when it is back.")
         if params.session_id or params.resume:
             await self._end_interrupted()
-        run = await self._preparer.prepare(params)
+        run = await self._admit(params)
         self._lifecycle.broadcast(run, Event(type="run.started"))
         self._warn_of_overlap(run)
         self._launch(run)
         return run.info
+
+    async def _admit(self, params: StartRun) -> Run:
+        """A run counts towards the quota while it is being prepared, which can take minutes."""
+        user = current().user
+        running = sum(run.info.user == user and not run.ended.is_set() for run in self.live.values())
+        current().account.check("runs", running + self._starting[user] + 1)
+        self._starting[user] += 1
+        try:
+            for hook in self.on_starting:
+                await hook()
+            return await self._preparer.prepare(params)
+        finally:
+            self._starting[user] -= 1
 
     def _warn_of_overlap(self, run: Run) -> None:
         key = run.progress.sandbox_key
@@ -227,7 +246,8 @@ class Supervisor:
         async with self._adopting:
             if self._stopping or not await self._table.take_over(run_id, holder):
                 return
-            self._launch(await self._preparer.revive(run_id))
+            with acting_as(self._principal_of((await self._table.get(run_id)).info.user)):
+                self._launch(await self._preparer.revive(run_id))
 
 
 async def _wait_for(events: list[asyncio.Event]) -> None:

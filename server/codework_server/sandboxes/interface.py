@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from typing import IO, Literal, Protocol, runtime_checkable
+from typing import IO, Literal, NamedTuple, Protocol, runtime_checkable
 
 from codework_protocol.files import Entry, Imported
 from codework_protocol.runs import Commit
@@ -55,6 +55,15 @@ class Status:
     ports: Mapping[str, str] = field(default_factory=dict)
 
 
+class Allotment(NamedTuple):
+    """What a virtual sandbox has of its owner's."""
+
+    user: str
+    """Workers share their time between users, and then between a user's sandboxes."""
+    ceiling: tuple[int, str] | None
+    """The size to which its files may grow, and the quota that says so."""
+
+
 class Sandbox(ABC):
     """A filesystem and a shell. Failures other than a path's are `CodeworkError`."""
 
@@ -91,6 +100,9 @@ class Sandbox(ABC):
 
     async def check(self) -> None:  # noqa: B027
         """Brings `status` up to date. The periodic sweep calls it on durable sandboxes."""
+
+    def allot(self, allotment: Allotment) -> None:  # noqa: B027
+        """Holds from the next call on. It is never called for a sandbox of the admin's."""
 
     def status(self) -> Status:
         return Status()

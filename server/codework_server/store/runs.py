@@ -67,6 +67,12 @@ class RunTable:
         cursor = str(numbers[-1]) if len(rows) > len(page) else None
         return RunPage(runs=[_info(info) for _, info in page], next_cursor=cursor)
 
+    async def totals(self, user: str) -> tuple[int, int]:
+        """How many of a user's runs are running, and the bytes that all of them take."""
+        sql = "SELECT total(status = 'running'), total(size) FROM runs WHERE user = ?"
+        [(running, size)] = await self._database.execute(sql, user)
+        return int(running), int(size)
+
     async def running_elsewhere(self) -> list[tuple[str, str]]:
         """The id and the holder of each, oldest first."""
         return await self._database.execute(

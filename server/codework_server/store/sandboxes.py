@@ -70,6 +70,11 @@ class SandboxTable:
             await self.release(sandbox_id)
         return await self._select("holder != ? AND state != 'ended'", self._me)
 
+    async def concerning(self, user: str) -> list[SandboxRow]:
+        """All that the user owns, and those stored as shared with them."""
+        rows = await self._select("instr(CAST(body AS TEXT), ?)", user)
+        return [row for row in rows if user == row.stored.info.user or user in row.stored.info.shares]
+
     async def _select(self, condition: str, value: str) -> list[SandboxRow]:
         sql = f"SELECT id, holder, state, last_used_at, body FROM sandboxes WHERE {condition}"
         return [

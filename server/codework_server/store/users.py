@@ -15,7 +15,6 @@ class StoredUser(Struct):
     """Only what was set for this user."""
 
     user: str
-    created_at: float = 0
     name: str | None = None
     email: str | None = None
     quota: Quota = field(default_factory=Quota)
@@ -48,7 +47,17 @@ class UserTable:
         await self._database.execute(sql, stored.user, json.encode(stored))
 
     async def delete_user(self, user: str) -> None:
-        await self._database.execute("DELETE FROM users WHERE user = ?", user)
+        """With the rows that are left once their runs and sandboxes are gone. Costs stay, with no name."""
+        statements = (
+            "DELETE FROM conversations WHERE session_id IN (SELECT id FROM sessions WHERE user = ?)",
+            "DELETE FROM sessions WHERE user = ?",
+            "DELETE FROM sandboxes WHERE state = 'ended'"
+            " AND json_extract(CAST(body AS TEXT), '$.info.user') = ?",
+            "UPDATE usage SET user = NULL, labels = '{}', repository = NULL WHERE user = ?",
+            "DELETE FROM users WHERE user = ?",
+        )
+        await self._database.transact([(sql, [(user,)]) for sql in statements])
+        await self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     async def tokens(self) -> list[StoredToken]:
         """Oldest first, so a token comes after the one that made it."""

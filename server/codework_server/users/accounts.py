@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import time
 from typing import TypeVar
 
 from msgspec.structs import asdict, fields, replace
@@ -23,25 +22,25 @@ _BUILT_IN = UserPolicy(drivers=["memory", "sqldb"])
 class Accounts:
     def __init__(self, table: UserTable) -> None:
         self._table = table
-        self.stored: dict[str, StoredUser] = {}
+        self._stored: dict[str, StoredUser] = {}
         self._accounts: dict[str, Account] = {}
         self._turn = asyncio.Lock()
 
     async def load(self) -> None:
         async with self._turn:
-            self.stored = {each.user: each for each in await self._table.users()}
+            self._stored = {each.user: each for each in await self._table.users()}
             self._apply()
 
     def _apply(self) -> None:
-        default = self.stored.get(DEFAULT_USER) or StoredUser(DEFAULT_USER)
-        for user in {ADMIN, DEFAULT_USER, *self.stored}:
-            own = self.stored.get(user) or StoredUser(user)
+        default = self._stored.get(DEFAULT_USER) or StoredUser(DEFAULT_USER)
+        for user in {ADMIN, DEFAULT_USER, *self._stored}:
+            own = self._stored.get(user) or StoredUser(user)
             account = self._accounts.setdefault(user, Account(user))
             account.policy = _merged(_merged(_BUILT_IN, default.policy), own.policy)
             if user != ADMIN:
                 account.quota = _merged(default.quota, own.quota)
                 account.name, account.email = own.name or user, own.email or _email_of(user)
-        for user in self._accounts.keys() - {ADMIN, DEFAULT_USER, *self.stored}:
+        for user in self._accounts.keys() - {ADMIN, DEFAULT_USER, *self._stored}:
             self._accounts.pop(user).policy = UserPolicy()
 
     def users(self) -> list[str]:
@@ -65,7 +64,7 @@ class Accounts:
         if params.user == DEFAULT_USER and (params.name or params.email):
             raise InvalidParams("`name` and `email` have no default. Set them for each user.")
         async with self._turn:
-            old = self.stored.get(params.user) or StoredUser(params.user, time.time())
+            old = self._stored.get(params.user) or StoredUser(params.user)
             for path in params.reset:
                 old = _reset(old, path)
             new = replace(
@@ -76,7 +75,7 @@ class Accounts:
                 policy=_merged(old.policy, params.policy),
             )
             await self._table.put_user(new)
-            self.stored[new.user] = new
+            self._stored[new.user] = new
             self._apply()
         return self._accounts[new.user]
 

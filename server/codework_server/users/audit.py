@@ -34,8 +34,8 @@ def _id_fields(shape: type) -> list[tuple[str, str]]:
 
 
 class Audit:
-    def __init__(self, table: AuditTable) -> None:
-        self._table = table
+    def __init__(self, table: AuditTable, days: float) -> None:
+        self._table, self._days = table, days
         self._unsaved: dict[tuple[object, ...], AuditEntry] = {}
         self._wanted = asyncio.Event()
 
@@ -82,6 +82,9 @@ class Audit:
                 if batch.setdefault(key, later) is not later:
                     batch[key].count += later.count
             self._unsaved = batch
+
+    async def expire(self) -> None:
+        await self._table.forget(time.time() - self._days * 24 * 3600)
 
     async def page(self, params: ListAudit) -> AuditPage:
         await self.save()

@@ -19,7 +19,6 @@ from codework_protocol.method import READING, Method, Need
 from ..principal import HOME, Principal, acting_as
 from .audit import Audit
 from .ownership import SANDBOX, Ownership
-from .quotas import check_quota
 from .vetting import named_ids, vet
 
 P = TypeVar("P", bound=Params)
@@ -73,7 +72,7 @@ class Guard:
         if need is None or not principal.may_call(need):
             raise _refusal(principal, method)
         if not method.relieving:
-            check_quota(principal.account, "calls", self.calls[principal.user])
+            principal.account.check("calls", self.calls[principal.user])
         if need is Need.LIST:
             params = _own_only(principal, method, params)
         if isinstance(params, ReadEvents) and params.sandbox_id is not None:

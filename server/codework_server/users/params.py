@@ -103,11 +103,12 @@ PARAMS: dict[type, dict[str, Rule]] = {
         "completion_timeout_seconds output max_tokens rate_limit_wait_seconds "
         "check check_timeout_ms max_fixes require_signal "
         "max_cost_usd timeout_seconds labels",
-        session_id=rules.new_or_owned, close_sandbox=free,  # The handler asks for the sandbox's owner.
+        session_id=rules.new_or_owned, close_sandbox=free,  # Preparing asks for the owner.
         sandbox=nested, agent=nested,
         **_all(admin_only, "prompt_file branch_strategy merge_anyway")),
     runs.AgentSpec: _free(
-        "model command effort permission_mode args instructions max_turns context_tokens max_output_tokens",
+        "api model command effort permission_mode args instructions max_turns context_tokens "
+        "max_output_tokens",
         kind=rules.agent,
         env=free, base_url=free, tools=free,  # The built-in agent checks the key, server and tools it uses.
         **_all(admin_only, "login user_settings")),

@@ -46,9 +46,12 @@ def vet(params: Any, principal: Principal, ids: Collection[str] = (), prefix: st
         for each in params.values() if isinstance(params, dict) else params:
             vet(each, principal, (), prefix)
     elif isinstance(params, Struct):
-        # A create's params have the same paths wherever it is made, so one grant covers them all.
-        prefix = "" if isinstance(params, CreateSandbox) else prefix
-        for field, default, rule in _judged(type(params)):
+        judged = _judged(type(params))
+        if isinstance(params, CreateSandbox):
+            prefix = ""  # Its params have the same paths wherever it is made, so one grant covers them all.
+            if params.options.get("scratch") is True and params.branch is None:
+                params = replace(params, cwd=None)  # Planning ignores one that is not granted.
+        for field, default, rule in judged:
             value, path = getattr(params, field.name), prefix + field.encode_name
             if rule is rules.nested:
                 vet(value, principal, (), f"{path}.")

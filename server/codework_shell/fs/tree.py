@@ -65,6 +65,7 @@ class Tree:
         "_handles",
         "_overwritten",
         "_unlinked_bytes",
+        "ceiling",
         "limits",
         "locks",
         "on_write",
@@ -74,6 +75,8 @@ class Tree:
 
     def __init__(self, limits: Limits, image: Image | None = None) -> None:
         self.limits = limits
+        self.ceiling: tuple[int, str] | None = None
+        """A size that it may not grow past for now, and what to call that limit."""
         self.table = Table(image or Image.of([Folder(S_IFDIR | 0o755, time_ns())]))
         self.on_write: Callable[[int], None] | None = None
         """Told the size of each write once it is whole. It may suspend the writer."""
@@ -341,6 +344,8 @@ class Tree:
         growth = size - handle.node.size
         if growth > 0 and self.used_bytes() + growth > self.limits.tree_bytes:
             raise TreeFull(f"treeBytes: {self.limits.tree_bytes}")
+        if growth > 0 and self.ceiling and self.used_bytes() + growth > self.ceiling[0]:
+            raise TreeFull(self.ceiling[1])
         if fresh > 0 and not total.can_store(fresh):
             raise TreeFull
         if handle.linked:

@@ -1,4 +1,5 @@
-"""One scheduler starts every greenlet, and runs one slice per turn of the loop, sandboxes in turn.
+"""One scheduler starts every greenlet, and runs one slice per turn of the loop, parties in turn,
+and within a party its sandboxes in turn.
 
 Only one task runs at a time, so whatever stops a task does so while that task is suspended:
 it is checked when the task resumes, and `tick` has nothing to look at but the clock.
@@ -21,6 +22,7 @@ from ..errors import Aborted, LimitExceeded, Signalled
 from ..limits import MIB, Limits
 from . import blame
 from .resident import OwnGrowth, resident_bytes
+from .rota import Rota
 from .total import total
 
 E = TypeVar("E", bound=BaseException)
@@ -47,6 +49,7 @@ class Share:
         "grown",
         "kept",
         "limits",
+        "party",
         "queued",
         "ready",
         "stored",
@@ -56,6 +59,7 @@ class Share:
 
     def __init__(self, limits: Limits, stored: Callable[[], int] = int) -> None:
         self.limits = limits
+        self.party = ""
         self.stored = stored
         """Rises by the memory that the sandbox's tree takes, which has a quota of its own."""
         self.ready: deque[Task] = deque()
@@ -244,8 +248,8 @@ class _Worker(greenlet):
 class Scheduler:
     def __init__(self) -> None:
         self._idle: list[_Worker] = []
-        self._shares: deque[Share] = deque()
-        self._fresh: deque[Share] = deque()
+        self._shares = Rota[Share]()
+        self._fresh = Rota[Share]()
         """Sandboxes that were idle. They get every other turn, so a short exec waits one slice at most."""
         self._scheduled = self._took_fresh = False
         self._own_growth = OwnGrowth()
@@ -255,7 +259,7 @@ class Scheduler:
 
     def enqueue(self, share: Share) -> None:
         share.queued = True
-        (self._shares if share.busy else self._fresh).append(share)
+        (self._shares if share.busy else self._fresh).add(share.party, share)
         if not self._scheduled:
             self._scheduled = True
             asyncio.get_running_loop().call_soon(self._turn)
@@ -287,7 +291,7 @@ class Scheduler:
         self._scheduled = True
         takes_fresh = self._fresh and not (self._took_fresh and self._shares)
         self._took_fresh = bool(takes_fresh)
-        share = (self._fresh if takes_fresh else self._shares).popleft()
+        share = (self._fresh if takes_fresh else self._shares).take()
         before = (resident_bytes(), share.stored()) if share.busy else None
         ran = share.ready[0].execution
         try:
@@ -297,7 +301,7 @@ class Scheduler:
         finally:
             share.queued, share.busy = bool(share.ready), share.tasks > 0
             if share.queued:
-                self._shares.append(share)
+                self._shares.add(share.party, share)
             self._scheduled = bool(self._shares or self._fresh)
             if self._scheduled and not turn_is_due:
                 asyncio.get_running_loop().call_soon(self._turn)

@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
 from threading import Semaphore, Thread
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from .scheduler import Share
 
@@ -15,6 +16,8 @@ T = TypeVar("T")
 MOST_THREADS = 1024
 """Enough that no few sandboxes can take them all."""
 THREADS_PER_SANDBOX = 2
+THREADS_PER_PARTY = 8
+"""Of a party that has a name. Threads compete for the cores, where no rota reaches."""
 _IDLE_SECONDS = 30
 
 
@@ -57,18 +60,25 @@ class _Pool:
 
 
 submit = _Pool().submit
+_party_turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
 
 async def submit_in_turn(share: Share, function: Callable[[], T]) -> Future[T]:
     """Starts a call once the sandbox has a thread to spare. A call that was given up keeps its turn."""
     turns = share.turns = share.turns or asyncio.Semaphore(THREADS_PER_SANDBOX)
     loop = asyncio.get_running_loop()
+    with ExitStack() as waiting:
+        await turns.acquire()
+        waiting.callback(turns.release)
+        if share.party:
+            shared = _party_turns.setdefault(share.party, asyncio.Semaphore(THREADS_PER_PARTY))
+            await shared.acquire()
+            waiting.callback(shared.release)
+        running, held = submit(function), waiting.pop_all()
 
     def pass_turn(_: object) -> None:
         with suppress(RuntimeError):  # The loop has closed.
-            loop.call_soon_threadsafe(turns.release)
+            loop.call_soon_threadsafe(held.close)
 
-    await turns.acquire()
-    running = submit(function)
     running.add_done_callback(pass_turn)
     return running

@@ -12,10 +12,11 @@ from codework_protocol.errors import InvalidParams
 
 from ...config import decode_text
 from ...git.worktrees import ANCHOR
+from ...principal import current
 
 
 def repository_env(root: Path) -> dict[str, str]:
-    """An empty value takes the daemon's, if that has one. Nothing is expanded."""
+    """An empty value takes the daemon's, if the caller is granted that. Nothing is expanded."""
     path = root / ANCHOR / ".env"
     try:
         text = decode_text(path.read_bytes())
@@ -30,6 +31,8 @@ def repository_env(root: Path) -> dict[str, str]:
             # The line itself is not shown, since it may hold a secret.
             blank = len(line.original.string) - len(line.original.string.lstrip("\n"))
             raise InvalidParams(f"Line {line.original.line + blank} of {path} is not NAME=value.")
-        if line.key and (value := line.value or os.environ.get(line.key)) is not None:
-            env[line.key] = value
+        if line.key and line.value:
+            env[line.key] = line.value
+        elif line.key and line.key in os.environ and current().has("model_keys", line.key):
+            env[line.key] = os.environ[line.key]
     return env

@@ -56,13 +56,15 @@ class IdleExpiry:
 class Use:
     """For `async with`: an entry, which is not idle for as long as the block lasts."""
 
-    __slots__ = ("_entry", "_finding")
+    __slots__ = ("_entry", "_finding", "_note")
 
-    def __init__(self, finding: Awaitable[Entry]) -> None:
-        self._finding = finding
+    def __init__(self, finding: Awaitable[Entry], note: Callable[[Entry], None]) -> None:
+        """`note` is called before and after."""
+        self._finding, self._note = finding, note
 
     async def __aenter__(self) -> Entry:
         entry = self._entry = await self._finding
+        self._note(entry)
         entry.uses += 1
         entry.last_used_at = time.time()
         return entry
@@ -70,6 +72,7 @@ class Use:
     async def __aexit__(self, *_: object) -> None:
         entry = self._entry
         entry.uses -= 1
+        self._note(entry)
         entry.last_used_at = now = time.time()
         timeout = entry.params.idle_timeout_seconds
         # The stored deadline may lag the true one by a hundredth of the timeout.

@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import msgspec
 
+from codework_protocol.base import ADMIN
 from codework_protocol.errors import (
     CodeworkError,
     LimitExceeded,
@@ -26,7 +27,7 @@ from codework_shell.runtime.total import total
 
 from ...config import Config
 from ...machine import total_exceeded
-from ...principal import Owned, current
+from ...principal import Owned, Principal, acting_as, current
 from ...store.events import DaemonEvents, RecentEvents
 from ...store.holders import Holders
 from ...store.sandboxes import SandboxRow, SandboxTable, StoredSandbox
@@ -53,15 +54,25 @@ log = logging.getLogger(__name__)
 
 class Registry:
     def __init__(
-        self, config: Config, catalog: Catalog, table: SandboxTable, holders: Holders, embedded: bool
+        self,
+        config: Config,
+        catalog: Catalog,
+        table: SandboxTable,
+        holders: Holders,
+        embedded: bool,
+        principal_of: Callable[[str], Principal],
     ) -> None:
         self.catalog = catalog
         self.table = table
+        self.principal_of = principal_of
+        """By user, for work that is taken over from a process that has ended."""
         self.holding = Holding(config, catalog, self.table, holders)
         self.entries: dict[str, Entry] = {}
         self.events = DaemonEvents(config.retention.event_bytes)
         self.on_creating: list[Callable[[CreateSandbox], CreateSandbox]] = []
         """Each may refuse or narrow any create: a call's, a fork's or a run's."""
+        self.on_used: list[Callable[[Entry], None]] = []
+        """Called when a sandbox comes, before and after each use, and when it has gone."""
         self.on_closing: list[Callable[[Entry], Awaitable[None]]] = []
         """Awaited in order before a sandbox closes, while its runs and terminals can still use it."""
         self.on_closed: list[Callable[[Entry], Awaitable[None]]] = []
@@ -96,6 +107,7 @@ class Registry:
             raise
         finally:
             entry.created.set_result(None)
+        self._note(entry)
         self._announce(entry, Event(type="sandbox.created"))
         self.idle.watch(entry)
         return entry
@@ -124,12 +136,14 @@ class Registry:
             params = msgspec.structs.replace(params, idle_timeout_seconds=idle)
         events = RecentEvents(self._config.retention.event_bytes)
         entry = self.entries[sandbox_id] = Entry(sandbox_id, key, params, driver, limits, events, self.table)
+        self._note(entry)
         return entry
 
     async def _build(
         self, entry: Entry, origin: Origin | None, fill: Callable[[Entry], Awaitable[None]] | None
     ) -> None:
         entry.made = await entry.driver.create(entry.spec(origin))
+        self._note(entry)
         if fill is not None:
             await fill(entry)
         entry.phase, entry.last_used_at = "running", time.time()
@@ -156,7 +170,11 @@ class Registry:
         return entry
 
     def use(self, sandbox_id: str) -> Use:
-        return Use(self._when_free(sandbox_id))
+        return Use(self._when_free(sandbox_id), self._note)
+
+    def _note(self, entry: Entry) -> None:
+        for hook in self.on_used:
+            hook(entry)
 
     async def _when_free(self, sandbox_id: str) -> Entry:
         while reserved := (entry := await self.get(sandbox_id)).reserved:
@@ -239,9 +257,11 @@ class Registry:
                 await (self._adopt(entry) if entry.phase == "running" else self._discard(entry))
 
     async def _adopt(self, entry: Entry) -> None:
-        entry.made = await entry.driver.adopt(entry.spec(), entry.record or {})
+        with acting_as(self.principal_of(entry.user)):
+            entry.made = await entry.driver.adopt(entry.spec(), entry.record or {})
         await entry.save()
         self.entries[entry.id] = entry
+        self._note(entry)
         self.changed(entry)
         self.idle.watch(entry, ADOPTION_GRACE_SECONDS)
 
@@ -309,11 +329,19 @@ class Registry:
     def _retire(self, entry: Entry, closed: Closed) -> None:
         self.idle.forget(entry)
         entry.events.end()
+        self._note(entry)
         entry.events.shrink(CLOSED_EVENT_BYTES)
         self._closed.pop(entry.id, None)
         self._closed[entry.id] = (entry.events, closed, entry.owned)
         if len(self._closed) > CLOSED_KEPT:
             self._closed.popitem(last=False)
+
+    def forget_user(self, user: str) -> None:
+        """Drops the events that are kept of a deleted user's sandboxes."""
+        self.events.forget(user)
+        for sandbox_id, (_, _, owned) in list(self._closed.items()):
+            if user == owned.user or user in owned.shares:
+                del self._closed[sandbox_id]
 
     async def shut_down(self) -> None:
         """Leaves durable sandboxes to the next process. An embedded daemon first closes its own."""
@@ -339,13 +367,13 @@ class Registry:
 
     # Events
 
-    def changed(self, entry: Entry) -> None:
+    def changed(self, entry: Entry, also_to: str = ADMIN) -> None:
         info = entry.info()
-        self._announce(entry, Event(type="sandbox.changed", status=info.state, text=info.reason))
+        self._announce(entry, Event(type="sandbox.changed", status=info.state, text=info.reason), also_to)
 
-    def _announce(self, entry: Entry, event: Event) -> None:
+    def _announce(self, entry: Entry, event: Event, also_to: str = ADMIN) -> None:
         entry.emit(event)
-        self.events.add(event, entry.user, *entry.shares)
+        self.events.add(event, entry.user, also_to, *entry.shares)
 
 
 async def _drain(entry: Entry) -> None:

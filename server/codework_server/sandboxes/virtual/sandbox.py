@@ -19,7 +19,7 @@ from codework_shell.runtime.total import total
 from codework_shell.shell import Listener, Shell
 
 from ...machine import total_exceeded
-from ..interface import ExecOutcome, ExecRequest, OnOutput, Sandbox, Status, StreamName
+from ..interface import Allotment, ExecOutcome, ExecRequest, OnOutput, Sandbox, Status, StreamName
 from .files import VirtualFiles
 from .images import copy_into
 from .snapshots import START, VirtualSnapshots
@@ -105,7 +105,10 @@ class VirtualSandbox(Sandbox):
         except (TreeFull, LimitExceeded) as error:
             message = error.limit if isinstance(error, TreeFull) else str(error)
             name = message.rpartition("(")[2].partition(":")[0]
-            raise errors.LimitExceeded(f"{message[0].upper()}{message[1:]}.", limit=name) from None
+            named = {"limit": name.removeprefix("quota ")}
+            if name != named["limit"]:
+                named["quota"] = named["limit"]
+            raise errors.LimitExceeded(f"{message[0].upper()}{message[1:]}.", **named) from None
 
     async def change(self, function: Callable[[Files], T]) -> T:
         try:
@@ -141,6 +144,10 @@ class VirtualSandbox(Sandbox):
         if large:
             give_back()  # At once, since another process may be refused for want of it.
         return Closed()
+
+    def allot(self, allotment: Allotment) -> None:
+        self.shell.take_turns_as(allotment.user)
+        self.tree.ceiling = allotment.ceiling
 
     def status(self) -> Status:
         return Status(size_bytes=self.tree.used_bytes())

@@ -7,6 +7,7 @@ import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ....principal import current
 from ...interface import ExecOutcome, ExecRequest, StreamName
 from .held import Ending, Job, ShellLost
 from .scripts import bash_source, is_assignable, launch, quote, words
@@ -42,7 +43,8 @@ class Context:
 
     def program(self, argv_words: str, env: Mapping[str, str], cwd: str | None = None) -> str:
         """A script that becomes the program."""
-        return _enter(self.resolve(cwd) if cwd else self.workdir) + launch(argv_words, {**self.env, **env})
+        variables = {**current().account.author, **self.env, **env}
+        return _enter(self.resolve(cwd) if cwd else self.workdir) + launch(argv_words, variables)
 
 
 class Commands:

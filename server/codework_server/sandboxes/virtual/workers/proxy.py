@@ -19,7 +19,7 @@ from codework_protocol.sandboxes import Closed
 
 from ....store.trees import delete_tree_file
 from ...driver import Origin, Spec
-from ...interface import ExecOutcome, ExecRequest, Sandbox, Status
+from ...interface import Allotment, ExecOutcome, ExecRequest, Sandbox, Status
 from .calls import Call, Lost, OnOutput
 from .families import Family
 from .link import Message
@@ -57,6 +57,9 @@ class WorkerSandbox(Sandbox):
     _new = False
     _sessions: dict[str, tuple[int, str]] | None = None
     """The life of the process that has each one's variables, and its folder."""
+    _allotment: Allotment | None = None
+    _told: Allotment | None = None
+    """The one that its worker has."""
     _jobs = 0
     """The life of the process that runs its background jobs."""
 
@@ -153,6 +156,11 @@ class WorkerSandbox(Sandbox):
             state = None if family.life == worker.life else family.state()
             origin = self._origin and (self._origin[0].number, self._origin[1])
             opening = Opening(self._limits, self._env, self._sqldb, self._path, self._new, state, origin)
+        if self._allotment is not None and (opening is not None or self._told != self._allotment):
+            telling = Call()
+            telling.answer.cancel()
+            worker.send(telling, self.number, family.number, opening, "allot", (self._allotment,))
+            self._told, opening = self._allotment, None
         worker.send(call, self.number, family.number, opening, operation, arguments)
         self._life = family.life = worker.life
 
@@ -261,6 +269,9 @@ class WorkerSandbox(Sandbox):
             await self.call("end_session", (session_id,), "none")
 
     # Its life
+
+    def allot(self, allotment: Allotment) -> None:
+        self._allotment = allotment
 
     def status(self) -> Status:
         apart = self._family is not None and self._family.worker.apart

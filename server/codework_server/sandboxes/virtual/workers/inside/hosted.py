@@ -11,7 +11,7 @@ from codework_protocol.errors import SandboxNotFound, StorageFailed
 from codework_protocol.files import Imported
 from codework_shell.fs.table import Table
 
-from ....interface import ExecRequest
+from ....interface import Allotment, ExecRequest
 from ...sandbox import VirtualSandbox, new_tree
 from ..journal import changes, records
 from ..journal.records import Kept, Record
@@ -36,7 +36,7 @@ class Hosted:
 
     __slots__ = (
         *("_closed", "_family", "_host", "_journalled", "_notice", "_opening", "_undoings", "_waits"),
-        *("being_saved", "growth", "number", "sandbox", "weight"),
+        *("_allotment", "being_saved", "growth", "number", "sandbox", "weight"),
     )
 
     sandbox: VirtualSandbox
@@ -49,6 +49,7 @@ class Hosted:
         """Whether a call must wait: until the sandbox is open, and while changes are being undone."""
         self._closed = False
         self._undoings = 0
+        self._allotment: Allotment | None = None
         self._notice: str | None = None
         self.being_saved = False
         """Whether some of its changes are being written. Any call may have made them, so each must wait."""
@@ -110,6 +111,8 @@ class Hosted:
         else:
             self.sandbox = VirtualSandbox(new_tree(opening.limits, kept.live), opening.env)
         self.sandbox.shell.on_late_change = self._jobs_ended
+        if self._allotment is not None:
+            self.sandbox.allot(self._allotment)
         if self._journalled:
             self.sandbox.snapshots.images.update(kept.snapshots)
             self.sandbox.snapshots.imported = kept.imported
@@ -123,6 +126,11 @@ class Hosted:
 
     async def open(self, call: Call) -> None:
         await self.ready()
+
+    async def allot(self, call: Call, allotment: Allotment) -> None:
+        self._allotment = allotment
+        if hasattr(self, "sandbox"):
+            self.sandbox.allot(allotment)
 
     async def close(self, call: Call) -> None:
         if await self._leave():
