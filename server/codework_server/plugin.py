@@ -43,6 +43,13 @@ from .sandboxes.interface import (
     Status,
     Terminal,
 )
+from .sandboxes.real.driver import RealDriver
+from .sandboxes.real.mounts import Mount, own_mounts
+from .sandboxes.real.options import BaseOptions
+from .sandboxes.real.records import HostSide, RealRecord
+from .sandboxes.real.runtimes.interface import Rescue, Runtime, RuntimeProvider, Sharing
+from .sandboxes.real.shell.shells import Shells
+from .sandboxes.real.shell.transport import Channel, SandboxGone, Transport
 from .tools.context import BlockingToolContext, Completed, ToolContext, ToolError
 
 __all__ = [
@@ -58,8 +65,10 @@ __all__ = [
     "Agent",
     "AgentSpec",
     "Attempt",
+    "BaseOptions",
     "BlockingToolContext",
     "BuiltinAgent",
+    "Channel",
     "Closed",
     "CodeworkError",
     "Command",
@@ -77,11 +86,13 @@ __all__ = [
     "Exit",
     "FileAccess",
     "FileChange",
+    "HostSide",
     "Imported",
     "InvalidParams",
     "Launch",
     "MemoryDriver",
     "Message",
+    "Mount",
     "Origin",
     "Output",
     "Params",
@@ -89,11 +100,19 @@ __all__ = [
     "Prune",
     "Pruned",
     "Reading",
+    "RealDriver",
+    "RealRecord",
     "Record",
     "Repository",
+    "Rescue",
     "RunError",
     "RunFailure",
+    "Runtime",
+    "RuntimeProvider",
     "Sandbox",
+    "SandboxGone",
+    "Sharing",
+    "Shells",
     "Snapshots",
     "Spec",
     "Status",
@@ -101,10 +120,12 @@ __all__ = [
     "ToolContext",
     "ToolError",
     "ToolResult",
+    "Transport",
     "Unsupported",
     "Usage",
     "diagnose",
     "notice",
+    "own_mounts",
     "said",
     "tool_call",
     "tool_result",
