@@ -18,18 +18,18 @@ def serve_listening(home: Path, config: Config) -> None:
     from .listening import listen
 
     logs.configure(config.server.log_level or "info")
-    run_until_stopped(partial(listen, home, config))
+    run_until_stopped(partial(listen, home, config), config.server.shutdown_seconds)
 
 
 def serve_embedded(home: Path, config: Config) -> None:
     from .embedded import embed
 
     logs.configure(config.server.log_level or "warning")
-    run_until_stopped(partial(embed, home, config))
+    run_until_stopped(partial(embed, home, config), config.server.shutdown_seconds)
 
 
 def serve_relay(address: Address, config: Config) -> None:
     from .relay import relay
 
     logs.configure(config.server.log_level or "warning")
-    run_until_stopped(partial(relay, address, config))
+    run_until_stopped(partial(relay, address, config), config.server.shutdown_seconds)
