@@ -16,6 +16,7 @@ class SandboxLimits(Params, kw_only=True):
     memory_bytes: Positive | None = None
     call_depth: Positive | None = None
     tasks: Positive | None = None
+    workspace_bytes: Positive | None = None
 
 
 class Hook(Params, kw_only=True):

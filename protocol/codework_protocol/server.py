@@ -30,6 +30,10 @@ class ServerLimits(Result, kw_only=True):
     call_depth: Positive = 256
     tasks: Positive = 4096
     """Pipeline stages and background jobs of the virtual shell, per sandbox."""
+    workspace_bytes: Positive = 1024 * 1024 * MIB
+    """Of the files that a container keeps on the host's disk."""
+    free_disk_bytes: Positive = 1024 * MIB
+    """What a container must leave free on the host's disk, or a tenth of the disk if that is less."""
 
 
 class DriverInfo(Result, kw_only=True):

@@ -1,4 +1,4 @@
-"""A port on loopback that passes connections on, and can drop or refuse them as a network would."""
+"""A port on loopback that passes connections on, and can drop, refuse or stall them as a network would."""
 
 import socket
 import threading
@@ -14,6 +14,9 @@ class Relay:
         self.port = self._listener.getsockname()[1]
         self.down = False
         """While this is true, new connections end at once."""
+        self.flowing = threading.Event()
+        """While this is clear, connections stay open and nothing passes."""
+        self.flowing.set()
         self._acceptor = threading.Thread(target=self._accept, daemon=True)
         self._acceptor.start()
 
@@ -41,18 +44,19 @@ class Relay:
         with near, suppress(OSError), self._dial() as far:
             self._connections |= {near, far}
             if not self.down:
-                back = threading.Thread(target=_copy, args=[far, near], daemon=True)
+                back = threading.Thread(target=_copy, args=[far, near, self.flowing], daemon=True)
                 back.start()
-                _copy(near, far)
+                _copy(near, far, self.flowing)
                 back.join()
             self._connections -= {near, far}
 
 
-def _copy(source, target):
+def _copy(source, target, flowing):
     with suppress(OSError):
         if target.family == socket.AF_INET:
             target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         while data := source.recv(1 << 18):
+            flowing.wait()
             target.sendall(data)
     with suppress(OSError):
         target.shutdown(socket.SHUT_WR)

@@ -6,15 +6,19 @@ import asyncio
 import os
 import signal
 import subprocess
+import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
 from codework_protocol.errors import DriverUnavailable, GitFailed, TimedOut
 from codework_protocol.files import path_to_wire
+
+from ..deadlines import Deadline, note_progress
+from ..host_processes import TERM_SECONDS, work_done
 
 # A relative core.hooksPath or core.fsmonitor names a program in the worktree.
 SAFE_SETTINGS = {
@@ -34,6 +38,8 @@ OWN_IDENTITY = {
 # Git sets these for its hooks, so a daemon that a hook started would work on the wrong repository.
 REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 GRACE_SECONDS = 1
+STALL_SECONDS = 60
+"""For git and its children to compute, read or write anything."""
 SHOWN_PATHS = 10
 
 # Processes take a while, and must not use up the threads that the rest of the daemon shares.
@@ -66,20 +72,21 @@ class Git:
         stdin: bytes | IO[bytes] = b"",
         holding: Sequence[int] = (),
     ) -> Done:
-        """If this is cancelled, git is asked to end, which lets it remove its lock files.
+        """If this is cancelled, or git is stuck, git is asked to end, which lets it remove its lock files.
 
         Git gets the descriptors in `holding`, so a lock on one outlasts the daemon for as long as git does.
         """
         call = _Call(self, [os.fspath(each) for each in arguments])
         result = asyncio.get_running_loop().run_in_executor(_threads, call.run, stdin, holding)
         try:
-            return await asyncio.shield(result)
-        except asyncio.CancelledError:
-            # A signal that meets git as it makes a lock file leaves that behind, so a quick one may finish.
-            timer = asyncio.get_running_loop().call_later(GRACE_SECONDS, call.stop)
-            result.add_done_callback(lambda _: timer.cancel())
-            await asyncio.gather(result, return_exceptions=True)
+            async with Deadline(STALL_SECONDS, call.stuck, call.work_done):
+                done = await asyncio.shield(result)
+        except BaseException:
+            call.stop_soon(result)
+            await asyncio.wait([result], timeout=GRACE_SECONDS + TERM_SECONDS + 1)
             raise
+        note_progress()
+        return done
 
     async def run(self, *arguments: str | Path, stdin: bytes | IO[bytes] = b"") -> str:
         done = await self.attempt(*arguments, stdin=stdin)
@@ -106,6 +113,8 @@ class _Call:
         except ImportError:
             raise DriverUnavailable("git is not installed on the host. Install git 2.31 or later.") from None
 
+        if self._stopped:
+            raise GitFailed("The call was given up before git started.")
         if not os.access(self._git.folder, os.X_OK):
             # GitPython would fall back to the daemon's own directory.
             raise GitFailed(f"The folder {self._git.folder} is gone, or may not be entered.")
@@ -121,17 +130,41 @@ class _Call:
         )
         process = self._process = handle.proc
         if self._stopped:
-            self.stop()
+            self._signal(signal.SIGTERM)
         output, errors = process.communicate(stdin if isinstance(stdin, bytes) else None)
         return Done(process.returncode, output, errors.decode(errors="replace").strip())
 
-    def stop(self) -> None:
+    async def work_done(self) -> object:
+        if self._process is None or not os.path.exists("/proc/self/stat"):
+            return time.monotonic()  # It waits for a thread, or nothing can be seen of it.
+        return await asyncio.to_thread(work_done, self._process.pid)
+
+    def stuck(self) -> TimedOut:
+        return TimedOut(
+            f"git {self._arguments[0]} in {self._git.folder} did nothing for {STALL_SECONDS} s, and was "
+            "stopped. It may have waited for a password, a filter, a FIFO or a disk."
+        )
+
+    def stop_soon(self, result: asyncio.Future[Done]) -> None:
+        """A signal that meets git as it makes a lock file leaves that behind, so a quick one may finish."""
+        loop = asyncio.get_running_loop()
+        timers = [
+            loop.call_later(GRACE_SECONDS, self._signal, signal.SIGTERM),
+            loop.call_later(GRACE_SECONDS + TERM_SECONDS, self._signal, signal.SIGKILL),
+        ]
+
+        def on_end(_: object) -> None:
+            result.exception()  # Nobody else will ask.
+            for timer in timers:
+                timer.cancel()
+
+        result.add_done_callback(on_end)
+
+    def _signal(self, number: int) -> None:
         self._stopped = True
         if self._process is not None and self._process.returncode is None:
-            try:
-                os.killpg(self._process.pid, signal.SIGTERM)
-            except ProcessLookupError:
-                pass
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, number)
 
     def _environment(self) -> dict[str, str]:
         """Settings go through variables, where a name may hold any character, after the daemon's own."""
@@ -155,6 +188,12 @@ async def time_limit(milliseconds: int, setting: str, doing: str) -> AsyncIterat
         raise TimedOut(
             f"{doing} took more than {milliseconds} ms. Raise `timeouts.{setting}`.", timeout=setting
         ) from None
+
+
+def stall_limit(milliseconds: int, setting: str, doing: str) -> Deadline:
+    """Like `time_limit`, but the time starts anew whenever git makes progress."""
+    message = f"{doing} made no progress for {milliseconds} ms. Raise `timeouts.{setting}`."
+    return Deadline(milliseconds / 1000, lambda: TimedOut(message, timeout=setting))
 
 
 def split_names(text: str) -> list[str]:

@@ -81,6 +81,8 @@ class Lifecycle:
     async def _in_sandbox(self, run: Run) -> None:
         async with AsyncExitStack() as held:
             entry = run.entry = await self._hold_sandbox(run, held)
+            entry.run_stoppers.append(run.fail)
+            held.callback(entry.run_stoppers.remove, run.fail)
             handle = SandboxHandle(entry, self._execs, run.info.session_id)
             conversation = await Conversation.load(self._sessions, run.info.session_id or "")
             iterations = Iterations(run, handle, conversation)

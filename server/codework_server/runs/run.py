@@ -57,6 +57,9 @@ class Run:
             if self._working is not None:
                 self._working.cancel()
 
+    def fail(self, error: CodeworkError) -> None:
+        self.stop("failed", RunError(kind=error.kind, message=error.message))
+
     async def step(self, step: Awaitable[None]) -> None:
         """Awaits a step and raises nothing, so later steps save the work. The first failure is the run's."""
         try:

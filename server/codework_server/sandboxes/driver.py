@@ -10,14 +10,14 @@ from typing import Any, ClassVar, TypeVar
 
 import msgspec
 
-from codework_protocol.errors import InvalidParams, Unsupported
+from codework_protocol.errors import CodeworkError, InvalidParams, Unsupported
 from codework_protocol.events import Event
 from codework_protocol.mismatch import explain_mismatch
 from codework_protocol.sandboxes import BuildImage, Closed, CreateSandbox, Prune, Pruned
 from codework_protocol.server import ServerLimits
 
 from ..config import Config
-from .interface import Sandbox
+from .interface import Sandbox, Status
 
 T = TypeVar("T")
 Record = dict[str, Any]
@@ -65,6 +65,9 @@ class Spec:
     half_made: bool = False
     """For `discard`: the create was never answered, even if the driver's part of it was done."""
 
+    stop_runs: Callable[[CodeworkError], None] = lambda _: None
+    """Fails the runs that are working in the sandbox, with this error."""
+
     def tell(self, text: str) -> None:
         """Emits a notice. Those of a create are also in its result."""
         self.emit(Event(type="notice", text=text))
@@ -105,6 +108,10 @@ class Driver(ABC):
     async def adopt(self, spec: Spec, record: Record) -> Sandbox:
         """Takes over a durable sandbox from a process that has ended."""
         raise Unsupported(f"The {spec.params.driver} driver cannot adopt a sandbox.")
+
+    async def status(self, spec: Spec, record: Record) -> Status:
+        """Of a durable sandbox that no process holds, without adopting it."""
+        return Status("stopped")
 
     async def discard(self, spec: Spec, record: Record) -> Closed:
         """Undoes a create, or finishes a close, that a crash cut short. It never deletes work."""

@@ -11,7 +11,7 @@ from codework_protocol.sandboxes import Hook
 
 from ...git import copies, filtered, submodules
 from ...git.carried import differences
-from ...git.command import time_limit
+from ...git.command import stall_limit, time_limit
 from ...git.disk import is_plainly_below
 from ...git.worktrees import Worktree
 from ...tasks import all_of
@@ -84,8 +84,8 @@ class Creation:
         await host.save()
         await self._workspace.finish_create()
 
-    def _git_setup(self) -> AbstractAsyncContextManager[None]:
-        return time_limit(self._host.timeouts.git_setup_ms, "gitSetupMs", "Setting up git")
+    def _git_setup(self) -> AbstractAsyncContextManager[object]:
+        return stall_limit(self._host.timeouts.git_setup_ms, "gitSetupMs", "Setting up git")
 
     async def _fill_worktree(self, worktree: Worktree) -> None:
         private, fresh = self._workspace.has_private_git, self._host.record.new_worktree

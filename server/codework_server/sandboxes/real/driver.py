@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from codework_protocol.errors import DriverUnavailable, InvalidParams, StorageFailed
+from codework_protocol.errors import DriverUnavailable, StorageFailed
 from codework_protocol.sandboxes import BuildImage, Closed, Prune, Pruned
 
 from ...config import Config
@@ -19,9 +19,10 @@ from ...git.repository import NotARepository
 from ...git.worktrees import Worktree
 from ...tasks import Tasks
 from ..driver import Driver, Record, Spec
-from ..interface import Sandbox
+from ..interface import Sandbox, Status
 from .creation import Creation
-from .environment import repository_env
+from .disk_guard import DiskWatch
+from .environment import Environment
 from .hooks import HookPlan
 from .orphans import find_orphans
 from .planning import allowed_repository, plan
@@ -43,7 +44,8 @@ class RealDriver(Driver):
         self.name = name
         self._provider = provider
         self._folders = sandbox_folders(home)
-        self._retries = Tasks()
+        self._tasks = Tasks()
+        self._disks = DiskWatch(self._tasks)
 
     async def unavailable(self) -> str | None:
         return await self._provider.unavailable()
@@ -52,7 +54,7 @@ class RealDriver(Driver):
         return await self._provider.build_image(params, progress)
 
     async def shut_down(self) -> None:
-        await self._retries.cancel()
+        await self._tasks.cancel()
         await self._provider.shut_down()
 
     def options_type(self) -> type[msgspec.Struct]:
@@ -68,7 +70,6 @@ class RealDriver(Driver):
         scratch = spec.options(self._provider.options).scratch
         record = await plan(spec, scratch, self._provider.works_in_place, self.home, policy)
         await self._provider.prepare(spec, record, needs_root=any(hook.sudo for hook in hooks.inside))
-        env = repository_env(Path(record.root)) if record.root else {}
         sandbox = None
         try:
             async with AsyncExitStack() as stack:
@@ -76,10 +77,13 @@ class RealDriver(Driver):
                     await stack.enter_async_context(repository.lock("worktrees"))
                     await relocate(repository)
                     record.path = str((await Worktree.locate(repository, record.branch)).path)
-                sandbox = self._assemble(spec, record, env)
+                made = self._assemble(spec, record)
+                made.environment.load()
+                sandbox = made
                 creation = Creation(sandbox, hooks)
                 await creation.claim()
             await creation.run()
+            sandbox.guard_disk()
         except BaseException as error:
             if sandbox is not None and (failure := await _undo(sandbox)):
                 self._undo_failed(sandbox, failure)
@@ -90,8 +94,15 @@ class RealDriver(Driver):
 
     async def adopt(self, spec: Spec, record: Record) -> Sandbox:
         sandbox = self._restore(spec, record)
+        sandbox.environment.refresh()
         await sandbox.check()
+        sandbox.guard_disk()
         return sandbox
+
+    async def status(self, spec: Spec, record: Record) -> Status:
+        sandbox = self._restore(spec, record)
+        await sandbox.check()
+        return sandbox.status()
 
     async def discard(self, spec: Spec, record: Record) -> Closed:
         sandbox = self._restore(spec, record)
@@ -128,28 +139,24 @@ class RealDriver(Driver):
             raise StorageFailed(
                 f"The record of {spec.sandbox_id!r} is from a newer codework: {error}"
             ) from None
-        try:
-            return self._assemble(spec, record, repository_env(Path(record.root)) if record.root else {})
-        except InvalidParams as error:
-            sandbox = self._assemble(spec, record, {})
-            sandbox.host.notices.add(f"The variables of .codework/.env are missing. {error}")
-            return sandbox
+        return self._assemble(spec, record)
 
-    def _assemble(self, spec: Spec, record: RealRecord, repository_variables: dict[str, str]) -> RealSandbox:
+    def _assemble(self, spec: Spec, record: RealRecord) -> RealSandbox:
         repository = record.repository()
         worktree = (
             Worktree(repository, Path(record.path), record.branch) if repository and record.branch else None
         )
         host = HostSide(spec, record, self._folders / spec.key, worktree, Notices(spec))
-        env = {**repository_variables, **spec.options(self._provider.options).env, **spec.params.env}
+        own = {**spec.options(self._provider.options).env, **spec.params.env}
+        env = Environment(record.root, own, host.notices.add)
         runtime = self._provider.runtime(host)
         workspace = CopiedWorkspace if runtime.sharing is Sharing.NONE else MountedWorkspace
-        return RealSandbox(host, runtime, workspace(host, runtime), env)
+        return RealSandbox(host, runtime, workspace(host, runtime), env, self._disks)
 
     def _undo_failed(self, sandbox: RealSandbox, error: BaseException) -> None:
         if isinstance(error, DriverUnavailable):
             log.warning("a failed create is undone once its engine or cluster is back: %s", error)
-            self._retries.start(_keep_undoing(sandbox))
+            self._tasks.start(_keep_undoing(sandbox))
         else:
             log.error("a failed create could not be undone; `codework prune` reclaims the rest: %s", error)
 

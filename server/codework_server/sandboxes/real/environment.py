@@ -1,9 +1,10 @@
-"""The variables that a repository gives its sandboxes, in `.codework/.env`."""
+"""A sandbox's variables: the caller's, over those that its repository gives in `.codework/.env`."""
 
 from __future__ import annotations
 
 import io
 import os
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from dotenv.parser import parse_stream
@@ -15,10 +16,44 @@ from ...git.worktrees import ANCHOR
 from ...principal import current
 
 
+class Environment:
+    def __init__(self, root: str | None, own: Mapping[str, str], notify: Callable[[str], None]) -> None:
+        self._root = Path(root) if root else None
+        self._own = own
+        self._notify = notify
+        self._is_loaded = False
+        self._complaint = ""
+        self.values = dict(own)
+        """Updated in place."""
+
+    def load(self) -> None:
+        values = {**(repository_env(self._root) if self._root else {}), **self._own}
+        changed = sorted({name for name, _ in values.items() ^ self.values.items()})
+        if changed and self._is_loaded:
+            self._notify(
+                f"{ANCHOR}/.env has changed {', '.join(changed)}. Running programs keep the old values."
+            )
+        self.values.clear()
+        self.values.update(values)
+        self._is_loaded, self._complaint = True, ""
+
+    def refresh(self) -> None:
+        """Like `load`, but a file that cannot be used is only a notice."""
+        try:
+            self.load()
+        except InvalidParams as error:
+            if self._complaint != error.message:
+                state = "stay as they were" if self._is_loaded else "are missing"
+                self._notify(f"The variables of {ANCHOR}/.env {state}. {error}")
+            self._complaint = error.message
+
+
 def repository_env(root: Path) -> dict[str, str]:
     """An empty value takes the daemon's, if the caller is granted that. Nothing is expanded."""
     path = root / ANCHOR / ".env"
     try:
+        if path.is_fifo():  # Reading it would hold the whole daemon until something writes.
+            raise InvalidParams(f"Could not read {path}: it is a FIFO. Put a plain file there.")
         text = decode_text(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return {}

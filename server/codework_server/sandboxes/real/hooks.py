@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import os
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
@@ -12,13 +11,10 @@ from codework_protocol.events import Event
 from codework_protocol.sandboxes import Hook, Hooks, HostHooks, SandboxHooks
 
 from ...config import Policy
-from ...git.command import REDIRECTING
 from ...tasks import all_of
 from ..driver import Spec
 from ..interface import ExecOutcome, ExecRequest, StreamName
-from .shell.commands import Commands, Context
-from .shell.host import HostTransport
-from .shell.shells import Shells
+from .host_hooks import run_on_host
 
 SHOWN_CHARACTERS = 8000
 RunHook = Callable[[Hook, ExecRequest], Awaitable[ExecOutcome]]
@@ -47,18 +43,10 @@ class HookPlan:
         )
 
     async def _run_on_host(self, point: str, hooks: Sequence[Hook], folder: Path) -> None:
-        if not hooks:
-            return
-        shells = host_hook_shells(self._spec.key)
-        commands = Commands(Context(shells, str(folder), {}, str(folder)), output_bytes=0)
-
         async def run(_: Hook, request: ExecRequest) -> ExecOutcome:
-            return (await commands.run(request))[0]
+            return await run_on_host(request, folder, self._spec.key)
 
-        try:
-            await self._run(point, hooks, run)
-        finally:
-            await shells.close()
+        await self._run(point, hooks, run)
 
     async def _run(self, point: str, hooks: Sequence[Hook], run: RunHook) -> None:
         for hook in hooks:
@@ -78,12 +66,6 @@ class HookPlan:
                     timedOut=outcome.timed_out,
                     output=transcript.tail,
                 )
-
-
-def host_hook_shells(key: str) -> Shells:
-    """A hook on the host is the user's own program, and gets the daemon's environment."""
-    env = {name: value for name, value in os.environ.items() if name not in ("CODEWORK_TOKEN", *REDIRECTING)}
-    return Shells(HostTransport(env), f"{key} on the host")
 
 
 class Transcript:

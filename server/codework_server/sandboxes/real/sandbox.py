@@ -5,16 +5,20 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 from codework_protocol.errors import CodeworkError, GitFailed, TimedOut
 from codework_protocol.sandboxes import Closed
+from codework_protocol.server import ServerLimits
 
 from ..interface import ExecOutcome, ExecRequest, Sandbox, Status
+from .disk_guard import DiskGuard, DiskWatch
+from .environment import Environment
 from .history.branches import HostBranch
 from .history.snapshots import GitSnapshots
-from .hooks import host_hook_shells
+from .host_hooks import end_host_hooks
 from .records import FilesKind, HostSide, Phase
-from .runtimes.interface import Runtime
+from .runtimes.interface import Runtime, Sharing
 from .shell.commands import Commands, Context
 from .shell.files import ShellFiles
 from .shell.processes import SpooledProcesses
@@ -28,16 +32,28 @@ class RealSandbox(Sandbox):
     repository: HostBranch | None
 
     def __init__(
-        self, host: HostSide, runtime: Runtime, workspace: Workspace, env: Mapping[str, str]
+        self,
+        host: HostSide,
+        runtime: Runtime,
+        workspace: Workspace,
+        environment: Environment,
+        disks: DiskWatch,
     ) -> None:
         self.host = host
         self.runtime = runtime
         self.workspace = workspace
-        self.context = context = Context(workspace.shells, workspace.workdir, env, workspace.state_folder)
+        self.environment = environment
+        self._disks = disks
+        self._is_guarded = runtime.sharing is Sharing.MOUNTS
+        limit = host.spec.limits.workspace_bytes
+        largest_file = limit if self._is_guarded and limit < ServerLimits().workspace_bytes else None
+        self.context = context = Context(
+            workspace.shells, workspace.workdir, environment.values, workspace.state_folder, largest_file
+        )
         self.checkout = workspace.checkout
         self.commands = Commands(context, host.spec.limits.output_bytes)
         self.files = ShellFiles(context)
-        self.processes = SpooledProcesses(context)
+        self.processes = SpooledProcesses(context, environment.refresh, self._check_limit)
         self.snapshots = GitSnapshots(
             context, workspace.checkout, host.spec.key, workspace.branch, host.notices.add
         )
@@ -48,10 +64,21 @@ class RealSandbox(Sandbox):
         if workspace.is_on_host and host.record.kind is not FilesKind.FOLDER:
             self.worktree_path = host.record.path
 
+    def guard_disk(self) -> None:
+        """Keeps it within `workspaceBytes` and `freeDiskBytes` from now on."""
+        spec = self.host.spec
+        if self._is_guarded:
+            end_programs = partial(self.runtime.end_programs, self.context.shells)
+            self._disks.add(spec.key, DiskGuard(self.host, end_programs))
+        elif spec.params.limits and spec.params.limits.workspace_bytes:
+            spec.tell("`limits.workspaceBytes` is not enforced: it is only for a worktree in a container.")
+
     async def exec(self, request: ExecRequest) -> ExecOutcome:
+        self.environment.refresh()
         await self._catch_up()
         outcome, report = await self.commands.run(request)
-        if self.repository and not self._is_trying():
+        await self._check_limit()
+        if self.repository and report is not None and not self._is_trying():
             await self._syncing(self.repository.after_exec(report))
         outcome.notices += self.host.notices.take()
         return outcome
@@ -83,6 +110,10 @@ class RealSandbox(Sandbox):
             await self.runtime.revive()
             await self._trials.end()
 
+    async def _check_limit(self) -> None:
+        if self.context.largest_file:
+            await self._disks.check_now(self.host.spec.key)
+
     async def _syncing(self, step: Awaitable[None]) -> None:
         """A repository that a command has broken must not cost the caller the shell to mend it with."""
         try:
@@ -96,6 +127,7 @@ class RealSandbox(Sandbox):
         await self.commands.end_session(session_id)
 
     async def release(self) -> None:
+        self._disks.remove(self.host.spec.key)
         await self.context.shells.close()
 
     def take_remarks(self) -> list[str]:
@@ -119,7 +151,12 @@ class RealSandbox(Sandbox):
             if not error.details.get("gone"):
                 raise
         closed, files = Closed(), self.workspace.host_files
-        keep = await self.workspace.collect(closed)
+        self._disks.remove(self.host.spec.key)
+        try:
+            keep = await self.workspace.collect(closed)
+        except BaseException:
+            self.guard_disk()
+            raise
         if self.workspace.is_on_host:
             # An engine takes a while, and nothing runs any more that could mind its files going.
             for failure in await asyncio.gather(
@@ -139,15 +176,12 @@ class RealSandbox(Sandbox):
         if host.record.phase is not Phase.CREATING and host.worktree and not host.record.new_worktree:
             return await self.close()  # The work that was in it may have moved into the sandbox by now.
         if host.spec.params.hooks:
-            hook_shells = host_hook_shells(host.spec.key)
-            await hook_shells.kill_all()
-            await hook_shells.close()
+            await end_host_hooks(host.spec.key)
         await self._stop()
         return await self.workspace.host_files.undo()
 
     async def _stop(self) -> None:
         """Ends all that runs in it."""
-        if not self.runtime.transport.isolated:
-            await self.context.shells.kill_all()
+        self._disks.remove(self.host.spec.key)
         await self.context.shells.close()
         await self.runtime.remove()

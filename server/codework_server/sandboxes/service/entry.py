@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import time
+from collections.abc import Callable
 
+from codework_protocol.errors import CodeworkError
 from codework_protocol.events import Event
 from codework_protocol.sandboxes import Closed, CreateSandbox, SandboxInfo
 from codework_protocol.server import ServerLimits
@@ -48,6 +50,8 @@ class Entry:
         self.created: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         """Done when the create has ended, well or badly."""
         self.closing: asyncio.Task[Closed] | None = None
+        self.run_stoppers: list[Callable[[CodeworkError], None]] = []
+        """One for each run that is in it."""
         self.adopted = False
         self.has_sessions = False
         self.branch_turn = asyncio.Lock()
@@ -74,7 +78,20 @@ class Entry:
         await self.save()
 
     def spec(self, origin: Origin | None = None) -> Spec:
-        return Spec(self.id, self.key, self.params, self.limits, self._save_record, self.emit, origin)
+        return Spec(
+            self.id,
+            self.key,
+            self.params,
+            self.limits,
+            self._save_record,
+            self.emit,
+            origin,
+            stop_runs=self._stop_runs,
+        )
+
+    def _stop_runs(self, error: CodeworkError) -> None:
+        for stop in self.run_stoppers:
+            stop(error)
 
     def emit(self, event: Event) -> None:
         event.sandbox_id = self.id

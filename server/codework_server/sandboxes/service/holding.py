@@ -6,14 +6,16 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from codework_protocol.errors import SandboxBusy
+from codework_protocol.errors import CodeworkError, SandboxBusy
+from codework_protocol.sandboxes import SandboxInfo
 
 from ...config import Config
 from ...store.events import RecentEvents
 from ...store.holders import Holders
 from ...store.sandboxes import SandboxRow, SandboxTable
+from ..interface import Status
 from .admission import narrow_limits
-from .catalog import Catalog
+from .catalog import PROBE_SECONDS, Catalog
 from .entry import Entry
 
 _UNSAVED_EVENTS = 10**9
@@ -43,6 +45,22 @@ class Holding:
         rows = await self._table.of_others()
         dead = {holder for holder in {row.holder for row in rows} if not self._holders.alive(holder)}
         return [row for row in rows if row.holder in dead]
+
+    async def describe(self, orphan: SandboxRow) -> SandboxInfo:
+        """Its driver is asked, since a container goes on without the process that made it."""
+        info, status = orphan.stored.info, Status("stopped")
+        try:
+            if orphan.state == "running":
+                entry = self._revive(orphan)
+                async with asyncio.timeout(PROBE_SECONDS):
+                    status = await entry.driver.status(entry.spec(), entry.record or {})
+        except TimeoutError:
+            status = Status("stopped", "Its engine does not answer, so it may well be running.")
+        except CodeworkError as error:
+            status = Status("stopped", error.message)
+        info.state, info.ports = status.state, dict(status.ports)
+        info.reason = status.reason or "No process holds it; the next use adopts it."
+        return info
 
     @asynccontextmanager
     async def taken_over(self, sandbox_id: str) -> AsyncIterator[Entry | None]:

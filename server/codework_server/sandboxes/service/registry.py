@@ -195,11 +195,10 @@ class Registry:
 
     async def matching(self, labels: Mapping[str, str]) -> list[SandboxInfo]:
         """The caller's, with those that wait to be adopted, and without those that other processes hold."""
-        sees, orphans = current().access, [row.stored for row in await self.holding.orphans()]
-        waiting = [each.info for each in orphans if each.record is not None and sees(each.owned)]
-        found = {info.sandbox_id: info for info in waiting if labels.items() <= info.labels.items()}
-        for info in found.values():
-            info.state, info.reason = "stopped", "No process holds it; the next use adopts it."
+        sees, orphans = current().access, await self.holding.orphans()
+        waiting = [row for row in orphans if row.stored.record is not None and sees(row.stored.owned)]
+        wanted = [row for row in waiting if labels.items() <= row.stored.info.labels.items()]
+        found = {info.sandbox_id: info for info in await asyncio.gather(*map(self.holding.describe, wanted))}
         for entry in self.entries.values():
             if labels.items() <= entry.params.labels.items() and sees(entry.owned):
                 found[entry.id] = entry.info()

@@ -61,8 +61,12 @@ class Runtime(ABC):
     async def revive(self) -> None:  # noqa: B027
         """Makes it able to run programs for closing, even if it has been stopped or destroyed."""
 
+    async def end_programs(self, shells: Shells) -> None:
+        """Ends all that runs in it, and leaves it able to run more. It should need no help from inside."""
+        await shells.kill_all()
+
     async def remove(self) -> None:  # noqa: B027
-        """Safe to repeat, and to call after any part of `start`."""
+        """Ends all that runs in it, with no help from inside. Safe after any part of `start`, and twice."""
 
     async def hand_back(self) -> None:  # noqa: B027
         """Gives the files that outlast it back to the host's user, if it ran as another."""
@@ -86,7 +90,7 @@ class Runtime(ABC):
 class RuntimeProvider(ABC):
     """Makes runtimes of one kind, and holds what they share, such as a connection. A driver has one."""
 
-    options: ClassVar[type[BaseOptions]] = BaseOptions
+    options: type[BaseOptions] = BaseOptions
     works_in_place: ClassVar[bool] = False
     """Without a branch, a sandbox works in `cwd` itself."""
 

@@ -16,12 +16,25 @@ from .shells import Shells
 ARGUMENT_BYTES = 100_000
 """Linux refuses an argument of 128 KiB."""
 SESSION_SETUP = f"cw_session={quote(bash_source('session.bash'))}\n"
+# Text that is long or secret reaches a new bash through a pipe, which needs no disk. All of it runs, or none.
+PIPE = 'exec 9< <(printf %s "$cw_piped")\n'
+RUN_PIPED = 'read -r -N "$1" -u 9 cw_piped || exit 126; exec 9<&-; set --; eval "unset cw_piped; $cw_piped"'
 # On one line, so that the command's own lines are numbered from 1.
 SESSION_MAIN = (
-    '. "$1"; set --; cw_clear; { . "$cw_state"; } 2>/dev/null; cw_enter; '
-    '{ cw_resume && :; } 2>/dev/null; eval "$cw_command"; { cw_save; } 2>/dev/null'
+    f'{RUN_PIPED}; cw_clear; {{ . "$cw_from"; }} 2>/dev/null; cw_enter; '
+    '{ cw_traps; cw_resume && :; } >/dev/null 2>&1; eval "$cw_command"; '
+    '{ builtin eval "$cw_save" && :; } >/dev/null 2>&1'
 )
-COMMAND_FILE = '"$cw_folder/command"'
+SESSION_LOSSES = {
+    "all": "The session's saved state had been deleted, so the command ran in a new session.",
+    "folder": "The session's folder was deleted or renamed, so relative paths lead nowhere. Use `cd`.",
+    "jobs": "Background jobs go on, but later commands cannot use `wait`, `%1` or `$!` for them.",
+}
+UNSAVED = (
+    "The session is as it was before this command: changes to its folder, variables and functions are lost. "
+    "Its shell was killed or replaced, left through its own EXIT trap, or found the disk full."
+)
+NO_ANSWER = "The sandbox or its engine does not answer, so the command may still be running."
 EXIT_CODES = {"timeout": 124, "cancel": 130}
 
 
@@ -35,6 +48,9 @@ class Context:
     state_folder: str
     """Inside the sandbox and outside its workdir. It lasts as long as the sandbox."""
 
+    largest_file: int | None = None
+    """In bytes. The kernel refuses a larger one at once, where `DiskGuard` needs a moment."""
+
     def resolve(self, path: str) -> str:
         return posixpath.join(self.workdir, path)
 
@@ -44,7 +60,12 @@ class Context:
     def program(self, argv_words: str, env: Mapping[str, str], cwd: str | None = None) -> str:
         """A script that becomes the program."""
         variables = {**current().account.author, **self.env, **env}
-        return _enter(self.resolve(cwd) if cwd else self.workdir) + launch(argv_words, variables)
+        limit = f"ulimit -S -f {self.largest_file // 1024} 2>/dev/null; " if self.largest_file else ""
+        return (
+            _enter(self.resolve(cwd) if cwd else self.workdir)
+            + limit
+            + launch(argv_words, variables)
+        )
 
 
 class Commands:
@@ -52,10 +73,11 @@ class Commands:
         self._context = context
         self._output_bytes = output_bytes
         self._out_of_memory_kills = 0
-        context.shells.setup += SESSION_SETUP
+        self._saved_sessions: set[str] = set()
+        context.shells.setup += f"{SESSION_SETUP}cw_spare={quote(context.state_folder)}\n"
 
-    async def run(self, request: ExecRequest) -> tuple[ExecOutcome, str]:
-        """Also returns the report of the shell's `cw_after`."""
+    async def run(self, request: ExecRequest) -> tuple[ExecOutcome, str | None]:
+        """Also returns the report of the shell's `cw_after`, or None if the sandbox does not answer."""
         captured: dict[StreamName, bytearray] = {"stdout": bytearray(), "stderr": bytearray()}
         outcome = ExecOutcome(exit_code=0, stdout=b"", stderr=b"")
 
@@ -67,12 +89,13 @@ class Commands:
                 await request.on_output(stream, data)
 
         job = Job(
-            script=self._fresh(request) if request.session_id is None else self._in_session(request),
-            on_output=capture,
-            stdin=request.stdin,
-            timeout=request.timeout,
-            cancel=request.cancel,
+            script="", on_output=capture, stdin=request.stdin, timeout=request.timeout, cancel=request.cancel
         )
+        if request.session_id is None:
+            job.script = self._fresh(request)
+        else:
+            state = self._context.state_path("session", request.session_id)
+            job.script, job.note_file = self._in_session(request, state, job.name), f"{state}.at"
         try:
             ending = await self._context.shells.run(job)
         except ShellLost:
@@ -81,29 +104,48 @@ class Commands:
         outcome.stdout, outcome.stderr = bytes(captured["stdout"]), bytes(captured["stderr"])
         outcome.exit_code = EXIT_CODES[ending.stopped] if ending.stopped else ending.code
         outcome.timed_out, outcome.cancelled = ending.stopped == "timeout", ending.stopped == "cancel"
+        if not ending.answered:
+            outcome.notices.append(NO_ANSWER)
+            return outcome, None
         outcome.notices += await self._notices(outcome, request)
+        if request.session_id is not None:
+            outcome.notices += self._session_losses(request.session_id, job.name, ending.note)
         return outcome, ending.report
 
     async def end_session(self, session_id: str) -> None:
-        await self._context.shells.call(f"rm -f {quote(self._context.state_path('session', session_id))}")
+        self._saved_sessions.discard(session_id)
+        state = quote(self._context.state_path("session", session_id))
+        await self._context.shells.call(f"rm -f {state} {state}.2 {state}.at")
 
     def _fresh(self, request: ExecRequest) -> str:
-        prelude, command = _as_argument(request.command)
-        return prelude + self._context.program(f'"$BASH" -c {command} bash', request.env, request.cwd)
+        context, command = self._context, quote(request.command)
+        if len(command) < ARGUMENT_BYTES:
+            return context.program(f'"$BASH" -c -- {command} bash', request.env, request.cwd)
+        argv = f'"$BASH" -c {quote(RUN_PIPED)} bash "${{#cw_piped}}"'
+        piped = f"cw_piped={quote(f'eval -- {command}')}\n{PIPE}"
+        return piped + context.program(argv, request.env, request.cwd)
 
-    def _in_session(self, request: ExecRequest) -> str:
-        assert request.session_id is not None
+    def _in_session(self, request: ExecRequest, state: str, command_id: str) -> str:
         context = self._context
         pairs = [f"{name}={value}" for name, value in request.env.items() if is_assignable(name)]
         settings = (
-            f"cw_state={quote(context.state_path('session', request.session_id))} "
+            f"cw_state={quote(state)} cw_id={command_id} "
+            f"cw_expected={'1' if request.session_id in self._saved_sessions else ''} "
+            f"cw_base=({words(filter(is_assignable, context.env))}) "
             f"cw_cwd={quote(context.resolve(request.cwd) if request.cwd else '')} "
-            f"cw_env=({words(pairs)}) cw_command={quote(request.command)}\n"
+            f"cw_env=({words(pairs)}) cw_command={quote(request.command)} cw_scratch="
         )
         others = {name: value for name, value in request.env.items() if not is_assignable(name)}
-        # Through a file, since the settings may be long or secret.
-        prelude = f"printf '%s\\n' {quote(settings)} \"$cw_session\" return 1<>{COMMAND_FILE}\n"
-        return prelude + context.program(f'"$BASH" -c {quote(SESSION_MAIN)} bash {COMMAND_FILE}', others)
+        piped = f"cw_piped={quote(settings)}${{cw_folder@Q}}$'\\n'$cw_session\n{PIPE}"
+        return piped + context.program(f'"$BASH" -c {quote(SESSION_MAIN)} bash "${{#cw_piped}}"', others)
+
+    def _session_losses(self, session_id: str, command_id: str, note: str) -> list[str]:
+        """`note` is the line that `session.bash` writes when it has saved the state."""
+        said = note.split(",")
+        if command_id not in said:
+            return [UNSAVED]
+        self._saved_sessions.add(session_id)
+        return [text for loss, text in SESSION_LOSSES.items() if loss in said]
 
     async def _notices(self, outcome: ExecOutcome, request: ExecRequest) -> list[str]:
         notices = []
@@ -126,11 +168,3 @@ class Commands:
 def _enter(folder: str) -> str:
     refusal = quote(f"codework: cannot enter {folder}: there is no such directory, or no permission")
     return f"cd -- {quote(folder)} 2>/dev/null || {{ printf '%s\\n' {refusal} >&2; exit 1; }}; unset OLDPWD; "
-
-
-def _as_argument(command: str) -> tuple[str, str]:
-    """What to run first, and the word for `bash -c`."""
-    quoted = quote(command)
-    if len(quoted) < ARGUMENT_BYTES:
-        return "", f"-- {quoted}"
-    return f"printf %s {quoted} >{COMMAND_FILE}\n", """'eval "$(<'"${cw_folder@Q}"'/command)"'"""

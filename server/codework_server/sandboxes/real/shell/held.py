@@ -8,9 +8,13 @@ from __future__ import annotations
 import asyncio
 import io
 import secrets
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from typing import IO, Literal
 
+from codework_protocol.errors import SandboxFailed
+
+from ....deadlines import note_progress
 from ...interface import OnOutput, StreamName
 from .scripts import bash_source, quote
 from .transport import Channel
@@ -18,8 +22,11 @@ from .transport import Channel
 ARGV = ("bash", "-c", 'while read -r cw_size && read -r -N "$cw_size" cw_text; do eval "$cw_text"; done')
 FUNCTIONS = bash_source("shell.bash")
 CHUNK = 1 << 20
-GRACE_SECONDS = 10
+GRACE_SECONDS = 8
 """How long a shell may take to kill its job before it counts as lost."""
+PING_SECONDS = 2
+PING_AFTER_SECONDS = 0.5
+"""A shell that has been idle for this long is asked whether it still works."""
 
 StopReason = Literal["timeout", "cancel"]
 
@@ -32,6 +39,10 @@ class Job:
     stdin: bytes | IO[bytes] = b""
     timeout: float | None = None
     cancel: asyncio.Future[None] | None = None
+    note_file: str = ""
+    """A file whose first word comes back in the `Ending`, however the job ends."""
+    name: str = field(default_factory=lambda: secrets.token_hex(8))
+    """Its processes are tagged by this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,15 +51,24 @@ class Ending:
     stopped: StopReason | None = None
     report: str = ""
     """What `cw_after` left in `cw_report`."""
+    note: str = ""
+    answered: bool = True
+    """False if the sandbox never confirmed the stop."""
 
 
 class ShellLost(Exception):
     """The shell ended before its job did. The message is what it said, if it never began the job."""
 
-    def __init__(self, message: str, began: bool, stopped: StopReason | None) -> None:
+    def __init__(self, message: str, began: bool, stopped: StopReason | None, silent: bool) -> None:
         super().__init__(message)
         self.began = began
         self.stopped = stopped
+        self.silent = silent
+        """It did not end: it was given up, since it did not answer."""
+
+
+async def _ignore(stream: StreamName, data: bytes) -> None:
+    pass
 
 
 class Frame:
@@ -59,6 +79,8 @@ class Frame:
         self._end = f"\1{mark}>".encode()
         self.held = b""
         self.began = False
+        self.preamble = b""
+        """What the shell said before the job began."""
         self.trailer: bytes | None = None
 
     def feed(self, data: bytes) -> bytes:
@@ -66,11 +88,11 @@ class Frame:
             return b""
         data = self.held + data
         if not self.began:
-            _, found, rest = data.partition(self._start)
+            before, found, rest = data.partition(self._start)
             if not found:
                 self.held = data[-2000:]
                 return b""
-            self.began, data = True, rest
+            self.began, self.preamble, data = True, before[-2000:], rest
         cut = data.find(self._end)
         if cut < 0:
             cut = data.rfind(b"\1", -len(self._end))
@@ -87,15 +109,42 @@ class Shell:
         self._channel = channel
         self._stopped: StopReason | None = None
         self._timer: asyncio.TimerHandle | None = None
-        self._waiting = False
+        self._waiting = self._given_up = False
+        self._idle_since = 0.0
         self._send(FUNCTIONS + setup)
 
-    async def run(self, job: Job, tag: str) -> Ending:
-        """After any exception the shell is of no more use, and `close` kills the job."""
+    async def answers(self) -> bool:
+        """Asked before a job is sent: one sent to a stopped shell would run whenever that goes on."""
+        if time.monotonic() - self._idle_since < PING_AFTER_SECONDS:
+            return True
         mark = secrets.token_hex(12)
-        await self._submit(job, mark, tag)
-        self._stopped = None
+        self._send(f"cw_ping {mark}")
+        try:
+            async with asyncio.timeout(PING_SECONDS):
+                await self._relay(mark, _ignore)
+        except (TimeoutError, ShellLost):
+            return False
+        return True
 
+    async def submit(self, job: Job, tag: str) -> str:
+        """Returns the mark for `finish`. After an exception in either, only `close` is of use."""
+        mark = secrets.token_hex(12)
+        source = io.BytesIO(job.stdin) if isinstance(job.stdin, bytes) else job.stdin
+        size = source.seek(0, io.SEEK_END)
+        source.seek(0)
+        self._send(f"cw_run {mark} {tag} {size} {quote(job.script)} {quote(job.note_file)}")
+        for _ in range(0, size, CHUNK):
+            in_memory = isinstance(source, io.BytesIO)
+            self._channel.write(
+                source.read(CHUNK) if in_memory else await asyncio.to_thread(source.read, CHUNK)
+            )
+            await self._channel.drain()
+            note_progress()
+        if size:
+            self._channel.write(b"\n")
+        return mark
+
+    async def finish(self, job: Job, mark: str) -> Ending:
         def on_cancel(_: object) -> None:
             if not finished:
                 self._stop("cancel")
@@ -114,14 +163,15 @@ class Shell:
             if job.cancel is not None:
                 job.cancel.remove_done_callback(on_cancel)
         self._send("cw_settle")
-        code, _, report = trailer.decode(errors="replace").partition(" ")
-        return Ending(int(code) if code.isdecimal() else 255, self._stopped, report)
+        code, note, report = [*trailer.decode(errors="replace").split(" ", 2), "", ""][:3]
+        stopped, self._stopped, self._idle_since = self._stopped, None, time.monotonic()
+        return Ending(int(code) if code.isdecimal() else 255, stopped, report, note)
 
-    async def close(self) -> None:
-        """At the end of its input the shell kills its job and leaves."""
+    async def close(self, seconds: float = GRACE_SECONDS) -> None:
+        """At the end of its input the shell kills its job and leaves. That is awaited for `seconds`."""
         self._channel.end_input()
         try:
-            async with asyncio.timeout(GRACE_SECONDS):
+            async with asyncio.timeout(seconds):
                 while await self._channel.read():
                     pass
         except TimeoutError:
@@ -132,18 +182,6 @@ class Shell:
     def _send(self, text: str) -> None:
         self._channel.write(f"{len(text)}\n{text}".encode("ascii"))
 
-    async def _submit(self, job: Job, mark: str, tag: str) -> None:
-        source = io.BytesIO(job.stdin) if isinstance(job.stdin, bytes) else job.stdin
-        size = source.seek(0, io.SEEK_END)
-        source.seek(0)
-        self._send(f"cw_run {mark} {tag} {size} {quote(job.script)}")
-        for _ in range(0, size, CHUNK):
-            in_memory = isinstance(source, io.BytesIO)
-            self._channel.write(
-                source.read(CHUNK) if in_memory else await asyncio.to_thread(source.read, CHUNK)
-            )
-            await self._channel.drain()
-
     async def _relay(self, mark: str, on_output: OnOutput) -> bytes:
         frames: dict[StreamName, Frame] = {"stdout": Frame(mark), "stderr": Frame(mark)}
         stdout, stderr = frames.values()
@@ -153,9 +191,14 @@ class Shell:
             self._waiting = False
             if output is None:
                 said = (stdout.held + stderr.held).decode(errors="replace").strip()
-                raise ShellLost(said, stdout.began or stderr.began, self._stopped)
+                raise ShellLost(said, stdout.began or stderr.began, self._stopped, self._given_up)
             if data := frames[output.stream].feed(output.data):
                 await on_output(output.stream, data)
+        if stderr.trailer == b"refused":
+            cause = stderr.preamble.decode(errors="replace").strip().rpartition(": ")[2]
+            raise SandboxFailed(
+                f"Nothing was run, since the input could not be stored in the sandbox's /tmp: {cause}."
+            )
         return stderr.trailer
 
     def _stop(self, reason: StopReason) -> None:
@@ -171,6 +214,7 @@ class Shell:
 
     def _give_up(self) -> None:
         if self._waiting:
+            self._given_up = True
             self._channel.close()
         else:
             # It is the reader of the output that is slow.

@@ -5,15 +5,16 @@ from __future__ import annotations
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 
-from codework_protocol.errors import DriverUnavailable, SandboxFailed
+from codework_protocol.errors import DriverUnavailable, SandboxFailed, TimedOut
 
 from ...interface import Exit, OnOutput, Output, StreamName, Terminal
 from .commands import Context
 from .held import Job, ShellLost
 from .scripts import quote, words
-from .transport import SandboxGone
+from .shells import KILL_SECONDS, NoAnswer
+from .transport import is_gone
 
 RECONNECT_SECONDS = (0.2, 1, 2, 4, 8, 15)
 UNREACHABLE_SECONDS = 2
@@ -21,7 +22,7 @@ UNREACHABLE_SECONDS = 2
 # The detached process claims the spool itself, so a crash of the daemon leaves it either started or not.
 # The substitution returns once that process has let go of its stdout.
 START = """
-[[ -e $cw_spool/pid ]] && exit
+[[ -s $cw_spool/pid ]] && exit
 mkdir -p "$cw_spool" && cat >"$cw_spool/stdin" && : >>"$cw_spool/stdout" >>"$cw_spool/stderr" || exit
 : "$(
     set -m
@@ -39,7 +40,7 @@ mkdir -p "$cw_spool" && cat >"$cw_spool/stdin" && : >>"$cw_spool/stdout" >>"$cw_
         echo "$cw_status $((cw_oom > cw_before))" >"$cw_spool/exit"
     ) &
 )"
-[[ -e $cw_spool/pid ]]
+[[ -s $cw_spool/pid ]] || { rm -f "$cw_spool/pid"; false; }
 """
 
 IS_RUNNING = """
@@ -51,11 +52,9 @@ cw_is_running() {
 } 2>/dev/null
 """
 
-# Reading a FIFO that nobody writes to is a sleep that starts no process.
 FOLLOW = """
 [[ -e $cw_spool/pid ]] || exit 0
-[[ -p $cw_folder/idle ]] || mkfifo "$cw_folder/idle" || exit
-while cw_is_running; do read -r -t 0.05 <>"$cw_folder/idle"; done &
+while cw_is_running; do cw_sleep 0.05; done &
 cw_watcher=$!
 tail -c "+$1" -f -s 0.05 --pid=$cw_watcher "$cw_spool/stdout" 2>/dev/null &
 cw_first=$!
@@ -75,19 +74,24 @@ du -sk "$cw_spool"
 KILL = """
 if cw_is_running; then
     echo '137 0' >"$cw_spool/killed"
-    kill -KILL -- "-$(<"$cw_spool/pid")" 2>/dev/null
+    cw_group=$(<"$cw_spool/pid")
+    kill -KILL "$cw_group" 2>/dev/null
 fi
-cw_kill "$cw_own_tag"
+cw_kill "$cw_own_tag" "$cw_group"
 """
 
 
 class SpooledProcesses:
-    def __init__(self, context: Context) -> None:
+    def __init__(
+        self, context: Context, before_start: Callable[[], None], after_exit: Callable[[], Awaitable[None]]
+    ) -> None:
         self._context = context
+        self._before_start, self._after_exit = before_start, after_exit
         self._shells = context.shells
         self.isolated = context.shells.transport.isolated
 
     async def start(self, key: str, argv: Sequence[str], env: Mapping[str, str], stdin: bytes) -> None:
+        self._before_start()
         program = "cw_restore_locale; " + self._context.program(words(argv), env)
         await self._shells.require(
             f"start {argv[0]}", f"{self._about(key)}cw_program={quote(program)}{START}", stdin
@@ -101,13 +105,15 @@ class SpooledProcesses:
         try:
             while piece := await pieces.get():
                 yield piece
-            yield await reader
+            ending = await reader
+            await self._after_exit()
+            yield ending
         finally:
             reader.cancel()
             await asyncio.wait([reader])
 
     async def kill(self, key: str) -> None:
-        await self._shells.call(self._about(key) + KILL)
+        await self._shells.call(self._about(key) + KILL, timeout=KILL_SECONDS)
 
     async def trim(self, key: str, stdout_offset: int, stderr_offset: int) -> int:
         reply = await self._shells.call(f"{self._about(key)}set -- {stdout_offset} {stderr_offset}{TRIM}")
@@ -120,6 +126,7 @@ class SpooledProcesses:
     async def open_terminal(
         self, argv: Sequence[str], env: Mapping[str, str], rows: int, columns: int
     ) -> Terminal:
+        self._before_start()
         name = secrets.token_hex(8)
         path, tag = self._context.state_path("terminal", name), self._shells.tag(name)
         program = self._context.program(words(argv), {"TERM": "xterm-256color", **env})
@@ -159,14 +166,13 @@ class SpooledProcesses:
             try:
                 if (await self._shells.run(Job(script=script, on_output=deliver))).code == 0:
                     return await self._exit(key)
-            except DriverUnavailable:
+            except (DriverUnavailable, NoAnswer):
                 # Out of reach is not ended. A run's idle timeout bounds the wait.
                 await asyncio.sleep(UNREACHABLE_SECONDS)
                 continue
-            except SandboxGone:
-                return Exit(137, lost=True)
-            except (ShellLost, SandboxFailed):
-                pass
+            except (ShellLost, SandboxFailed) as error:
+                if is_gone(error):
+                    return Exit(137, lost=True)
             failures = 0 if offsets != before or time.monotonic() - began > 30 else failures + 1
             if failures == len(RECONNECT_SECONDS):
                 return Exit(137, lost=True)
@@ -199,7 +205,8 @@ class TaggedTerminal:
 
     async def close(self) -> int:
         try:
-            await self._shells.call(f"cw_kill {self._tag}")
-        except (SandboxFailed, DriverUnavailable):
-            pass  # Its processes ended with the sandbox.
+            # As when a real terminal closes. An interactive shell ignores SIGTERM.
+            await self._shells.call(f"cw_kill {self._tag} '' HUP", timeout=KILL_SECONDS)
+        except (SandboxFailed, DriverUnavailable, TimedOut):
+            pass  # Its processes ended with the sandbox, or will when that is closed.
         return await self._terminal.close()

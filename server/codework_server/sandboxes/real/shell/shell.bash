@@ -8,10 +8,10 @@
 #
 # Every name starts with cw_, so as not to meet the environment's.
 
-cw_folder=$(mktemp -d "${TMPDIR:-/tmp}/codework.XXXXXXXX") || exit
+cw_folder= cw_spare=
 exec 3>&2 2>/dev/null
 set -m
-trap '[[ $cw_job ]] && cw_kill_job; cw_stop_relays; rm -rf -- "$cw_folder"' EXIT
+trap 'cw_kill_job; cw_stop_relays; rm -rf -- "$cw_folder"' EXIT
 trap exit PIPE TERM HUP
 
 # The daemon's own scripts run in the C locale, which a caller's program must not inherit.
@@ -31,26 +31,71 @@ cw_has_tag() {
     [[ $cw_limits == *'Max file locks            '$2' '* ]]
 } 2>/dev/null
 
-# cw_kill PATTERN: kills all that has such a tag, until a pass finds nothing new.
+# cw_find PATTERN: sets cw_found to the living processes that have such a tag, but for this shell's own.
+cw_find() {
+    local cw_pid cw_stat
+    cw_found=()
+    for cw_pid in /proc/[0-9]*; do
+        cw_pid=${cw_pid#/proc/}
+        cw_has_tag "$cw_pid" "$1" || continue
+        [[ " $$ $BASHPID $cw_supervisor $cw_out $cw_err " == *" $cw_pid "* ]] && continue
+        read -r -d '' cw_stat <"/proc/$cw_pid/stat"
+        [[ ${cw_stat##*) } == [!Z]* ]] && cw_found+=("$cw_pid")
+    done
+} 2>/dev/null
+
+# Reading a FIFO that nobody writes to is a sleep that starts no process.
+cw_sleep() {
+    if [[ -p $cw_folder/idle ]]; then read -r -t "$1" <>"$cw_folder/idle"; else sleep "$1"; fi
+}
+
+# cw_kill PATTERN [GROUP [SIGNAL]]: ends all that has such a tag or, where there are no tags, the group.
+# They get SIGTERM and two seconds first, in which git, for one, removes its lock files.
 cw_kill() {
-    local cw_pid cw_again=1
-    local -A cw_seen=([$$]=1 [$BASHPID]=1 [${cw_supervisor:-$$}]=1 [${cw_out:-$$}]=1 [${cw_err:-$$}]=1)
-    while ((cw_again)); do
-        cw_again=0
-        for cw_pid in /proc/[0-9]*; do
-            cw_pid=${cw_pid#/proc/}
-            [[ ${cw_seen[$cw_pid]} ]] && continue
-            cw_seen[$cw_pid]=1
-            cw_has_tag "$cw_pid" "$1" && cw_again=1 && kill -KILL "$cw_pid"
-        done
+    local cw_turn cw_found cw_killed= cw_until=$((SECONDS + 3))
+    cw_find_living "$@" || return 0
+    # All are stopped meanwhile, or a script could see its command end and start the next.
+    kill -STOP -- "${cw_found[@]}"
+    kill "-${3:-TERM}" -- "${cw_found[@]}"
+    kill -CONT -- "${cw_found[@]}"
+    for ((cw_turn = 0; cw_turn < 44 && SECONDS < cw_until; cw_turn++)); do
+        if ((cw_turn < 4)); then cw_sleep 0.005; else cw_sleep 0.05; fi
+        cw_find_living "$@" || return 0
+    done
+    # Until a pass finds nothing new. A process that waits for a dead disk outlives even SIGKILL.
+    while [[ ${cw_found[*]} != "$cw_killed" ]]; do
+        kill -KILL -- "${cw_found[@]}"
+        cw_killed=${cw_found[*]}
+        cw_find_living "$@" || break
     done
     return 0
 } 2>/dev/null
 
-cw_kill_job() {
-    kill -KILL -- "-$cw_job"
-    cw_kill "$cw_job_tag"
+cw_find_living() {
+    cw_find "$1"
+    [[ $2 && ! -r /proc/self/limits ]] && kill -0 -- "-$2" && cw_found=("-$2")
+    ((${#cw_found[@]}))
 }
+
+cw_kill_job() {
+    [[ $cw_job ]] || return
+    # Its supervisor goes first, or that would report the end of the job too.
+    kill -KILL "$cw_job"
+    cw_kill "$cw_job_tag" "$cw_job"
+    kill -KILL -- "-$cw_job"
+}
+
+# cw_print_work PATTERN: what changes for as long as the processes with such a tag compute, read or write.
+cw_print_work() {
+    local cw_pid cw_found cw_stat cw_fields
+    cw_find "$1"
+    for cw_pid in "${cw_found[@]}"; do
+        read -r -d '' cw_stat <"/proc/$cw_pid/stat"
+        cw_fields=(${cw_stat##*) })
+        read -r -d '' cw_stat <"/proc/$cw_pid/io"
+        echo "${cw_fields[*]:11:4} ${cw_stat%%syscr*}"
+    done
+} 2>/dev/null
 
 # Sets cw_oom to how many processes the kernel has killed in this control group for lack of memory.
 cw_count_oom() {
@@ -66,16 +111,31 @@ cw_count_oom() {
 # cw_ref GIT_FOLDER REF: without starting git, sets cw_report to the ref's commit and to HEAD's branch.
 cw_ref() {
     local cw_packed cw_head
-    if ! read -r cw_report <"$1/$2"; then
-        read -r -d '' cw_packed <"$1/packed-refs"
+    # Only from plain files: a FIFO would hold this shell for ever.
+    if ! { [[ -f $1/$2 ]] && read -r -n 100 cw_report <"$1/$2"; }; then
+        [[ -f $1/packed-refs ]] && read -r -d '' cw_packed <"$1/packed-refs"
         [[ $cw_packed$'\n' =~ ([0-9a-f]{40,64})\ "$2"$'\n' ]] && cw_report=${BASH_REMATCH[1]}
     fi
-    read -r -n 500 cw_head <"$1/HEAD"
+    [[ -f $1/HEAD ]] && read -r -n 500 cw_head <"$1/HEAD"
     [[ $cw_head == 'ref: '* ]] && cw_report+=" $cw_head"
 }
 
 # Replaced by a caller that wants to learn something after each job, at no cost of another one.
 cw_after() { :; }
+
+cw_make_fifos() {
+    [[ -d $1 ]] && rm -f -- "$1"/{1,2,idle} && mkfifo -- "$1"/{1,2,idle}
+}
+
+# A job may have deleted or filled /tmp. The daemon can name another folder in cw_spare.
+cw_make_folder() {
+    local cw_parent
+    for cw_parent in "${TMPDIR:-/tmp}" ${cw_spare:+"$cw_spare"} /dev/shm; do
+        [[ -d $cw_folder ]] && rm -rf -- "$cw_folder"
+        cw_folder=$(mktemp -d "$cw_parent/codework.XXXXXXXX" 2>&3) && cw_make_fifos "$cw_folder" 2>&3 && return
+    done
+    exit
+}
 
 # A relay is a cat that reads its FIFO again after each end of file, which spares a job two processes.
 # One job uses up at most two of its turns.
@@ -83,12 +143,7 @@ cw_turns=64
 cw_start_relays() {
     local cw_names
     cw_stop_relays
-    if [[ ! -p $cw_folder/1 || ! -p $cw_folder/2 ]]; then
-        # A job may have emptied /tmp.
-        [[ -d $cw_folder ]] || cw_folder=$(mktemp -d "${cw_folder%.*}.XXXXXXXX") || exit
-        rm -f -- "$cw_folder"/{1,2}
-        mkfifo -- "$cw_folder"/{1,2} 2>&3 || exit
-    fi
+    [[ -p $cw_folder/1 && -p $cw_folder/2 ]] || cw_make_fifos "$cw_folder" || cw_make_folder
     printf -v cw_names '%*s' "$cw_turns" ''
     (cw_relay ${cw_names// /1 }) 3>&- &
     cw_out=$!
@@ -124,25 +179,30 @@ cw_relays_rest() {
 }
 
 cw_end() {
-    local cw_report=
+    local cw_report= cw_note=
     cw_after
+    [[ -f $cw_note_file ]] && read -r -n 200 cw_note _ <"$cw_note_file"
     # The job may have killed its relays.
     kill -0 "$cw_out" || exec 4>&1
     kill -0 "$cw_err" || exec 5>&3
     printf '\1%s>\n' "$cw_mark" >&4
     exec 4>&-
-    printf '\1%s>%s %s\n' "$cw_mark" "$1" "$cw_report" >&5
+    printf '\1%s>%s %s %s\n' "$cw_mark" "$1" "$cw_note" "$cw_report" >&5
     exec 5>&-
 }
 
-# cw_run MARK TAG INPUT_SIZE SCRIPT: starts a job, and returns to listen for cw_stop.
+# cw_run MARK TAG INPUT_SIZE SCRIPT NOTE_FILE: starts a job, and returns to listen for cw_stop.
 cw_run() {
     local cw_input=/dev/null
-    cw_mark=$1 cw_job_tag=$2
+    cw_mark=$1 cw_job_tag=$2 cw_note_file=$5
     ((cw_jobs_left-- > 0)) && cw_relays_work || cw_start_relays
     if (($3)); then
         cw_input=$cw_folder/in
-        head -c "$3" >"$cw_input" 2>&3 || exit
+        # Unlike a redirection, tee reads to the end even if it cannot write.
+        head -c "$3" | tee -- "$cw_input" 2>&3 >/dev/null || cw_input=
+        # The daemon ends the input with a line, so that a job never gets the half that a lost connection left.
+        read -r _ || exit
+        [[ $cw_input ]] || { cw_refuse; return; }
     fi
     printf '\1%s<' "$cw_mark"
     printf '\1%s<' "$cw_mark" >&3
@@ -159,6 +219,18 @@ cw_run() {
     cw_job=$!
 }
 
+# cw_ping MARK: answers like a job with no output, and starts no process.
+cw_ping() {
+    printf '\1%s<\1%s>\n' "$1" "$1"
+    printf '\1%s<\1%s>\n' "$1" "$1" >&3
+}
+
+# Ends a job that never began, in a way that the daemon can tell from any status.
+cw_refuse() {
+    printf '\1%s<\1%s>\n' "$cw_mark" "$cw_mark"
+    printf '\1%s<\1%s>refused\n' "$cw_mark" "$cw_mark" >&3
+}
+
 cw_stop() {
     cw_kill_job
     if cw_relays_work; then exec 4>"$cw_folder/1" 5>"$cw_folder/2"; else exec 4>&1 5>&3; fi
@@ -167,7 +239,7 @@ cw_stop() {
 
 # The daemon has all of the job's output. Whatever a background child still writes is thrown away.
 cw_settle() {
-    wait "$cw_job"
+    [[ $cw_job ]] && wait "$cw_job"
     cw_job=
     [[ -e $cw_folder/in ]] && rm -f -- "$cw_folder/in"
     cw_relays_rest || cw_let_go

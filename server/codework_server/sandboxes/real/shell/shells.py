@@ -1,24 +1,43 @@
-"""Runs scripts inside one sandbox, any number at once, on a pool of held shells."""
+"""Runs scripts inside one sandbox, any number at once, on a pool of held shells.
+
+Every call into a sandbox passes through here, and gets its deadline here.
+"""
 
 from __future__ import annotations
 
 import asyncio
 import hashlib
 import io
-import secrets
 from dataclasses import dataclass
+from functools import partial
 from typing import IO
 
 from codework_protocol.errors import SandboxFailed, TimedOut
 
+from ....deadlines import Deadline, note_progress
 from ...interface import StreamName
-from .held import ARGV, Ending, Job, Shell, ShellLost
+from .held import ARGV, GRACE_SECONDS, PING_SECONDS, Ending, Job, Shell, ShellLost
 from .transport import Transport
 
 IDLE_SHELLS = 4
+START_SECONDS = 90
+"""For a job to reach a shell, which may have to wait for the sandbox to start again."""
+STALL_SECONDS = 60
+"""For one of the daemon's scripts to compute, read or write anything."""
+KILL_SECONDS = 8
 MESSAGE_BYTES = 16_384
 REPLY_BYTES = 512 << 20
 """A sandbox decides what its programs answer, so nothing that comes from one is unbounded."""
+
+
+class NoAnswer(TimedOut):
+    """The sandbox is stuck, or the way to it is."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The sandbox does not answer. Its processes may be stopped, or blocked on a FIFO or a disk, or "
+            "its engine may be frozen. If that lasts, close it: its work is kept."
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,23 +53,25 @@ class Shells:
         self.transport = transport
         self.setup = setup
         """Bash that each new shell runs first."""
-        self._family = _digits(key)
+        self._family = tag_digits(key)
         self._idle: list[Shell] = []
         self._opening = asyncio.Semaphore(2)
         self._closed = False
 
     def tag(self, name: str) -> str:
         """What `cw_tag` takes: the same for the same name, and unlike that of any other sandbox."""
-        return self._family + _digits(name)
+        return self._family + tag_digits(name)
 
     async def run(self, job: Job) -> Ending:
         """Raises `ShellLost` if the job's shell was killed while the sandbox lives on."""
         while True:
-            shell, is_new = await self._borrow()
+            shell, is_new, mark = await self._start(job)
             try:
-                ending = await shell.run(job, self.tag(secrets.token_hex(8)))
+                ending = await shell.finish(job, mark)
             except ShellLost as lost:
-                await shell.close()
+                await shell.close(PING_SECONDS)
+                if lost.silent:
+                    return Ending(137, lost.stopped, answered=False)
                 if not lost.began and not is_new and not lost.stopped:
                     continue
                 await self.transport.explain_loss()
@@ -82,6 +103,7 @@ class Shells:
         stdout, stderr = io.BytesIO(), bytearray()
 
         async def collect(stream: StreamName, data: bytes) -> None:
+            note_progress()
             if stream == "stderr":
                 stderr.extend(data)
                 del stderr[:-MESSAGE_BYTES]
@@ -92,9 +114,11 @@ class Shells:
 
         job = Job(script=f"export LC_ALL=C\n{script}", on_output=collect, stdin=stdin, timeout=timeout)
         try:
-            ending = await self.run(job)
+            async with Deadline(STALL_SECONDS, NoAnswer, partial(self._work_done, job)):
+                ending = await self.run(job)
         except ShellLost:
             raise SandboxFailed("Something in the sandbox killed the daemon's shell. Try again.") from None
+        note_progress()
         if ending.stopped:
             raise TimedOut(f"A step in the sandbox took more than {timeout:g} s.")
         return Reply(ending.code, stdout.getvalue(), stderr.decode(errors="replace").strip())
@@ -108,24 +132,69 @@ class Shells:
 
     async def kill_all(self) -> None:
         """Kills whatever any job of this sandbox started, under this daemon or an earlier one."""
-        await self.call(f"cw_kill '{self._family}?????????'")
+        await self.call(f"cw_kill '{self._family}?????????'", timeout=KILL_SECONDS)
 
-    async def drop_idle(self) -> None:
+    async def drop_idle(self, seconds: float = PING_SECONDS) -> None:
         idle, self._idle = self._idle, []
-        await asyncio.gather(*(shell.close() for shell in idle))
+        await asyncio.gather(*(shell.close(seconds) for shell in idle))
 
     async def close(self) -> None:
         self._closed = True
         await self.drop_idle()
 
+    async def _start(self, job: Job) -> tuple[Shell, bool, str]:
+        """The shell that has the job, whether that is new, and the job's mark."""
+        seconds = min(START_SECONDS, (job.timeout or START_SECONDS) + GRACE_SECONDS)
+        deadline, shell = Deadline(seconds, NoAnswer), None
+
+        def on_cancel(_: object) -> None:
+            deadline.shorten(GRACE_SECONDS)
+
+        if job.cancel is not None:
+            job.cancel.add_done_callback(on_cancel)
+        try:
+            async with deadline:
+                shell, is_new = await self._borrow()
+                return shell, is_new, await shell.submit(job, self.tag(job.name))
+        except BaseException:
+            if shell is not None:
+                await asyncio.shield(shell.close(PING_SECONDS))
+            raise
+        finally:
+            if job.cancel is not None:
+                job.cancel.remove_done_callback(on_cancel)
+
     async def _borrow(self) -> tuple[Shell, bool]:
-        if not self._idle:
-            # In a burst of short jobs, most are better served by a shell that comes back meanwhile.
-            async with self._opening:
-                if not self._idle:
-                    return Shell(await self.transport.open(ARGV), self.setup), True
-        return self._idle.pop(), False
+        while True:
+            if not self._idle:
+                # In a burst of short jobs, most are better served by a shell that comes back meanwhile.
+                async with self._opening:
+                    if not self._idle:
+                        return Shell(await self.transport.open(ARGV), self.setup), True
+            shell, works = self._idle.pop(), False
+            try:
+                if works := await shell.answers():
+                    return shell, False
+            finally:
+                if not works:
+                    await shell.close(0)
+            await self.drop_idle(0)  # What stopped one has most likely stopped them all.
+
+    async def _work_done(self, job: Job) -> bytes | None:
+        """Another shell looks at the job's processes, since git can be silent for minutes of hard work."""
+        seen = bytearray()
+
+        async def collect(stream: StreamName, data: bytes) -> None:
+            seen.extend(data[: MESSAGE_BYTES - len(seen)])
+
+        probe = Job(script=f"cw_print_work {self.tag(job.name)}", on_output=collect, timeout=GRACE_SECONDS)
+        try:
+            await self.run(probe)
+        except ShellLost:
+            return None
+        return bytes(seen) or None
 
 
-def _digits(text: str) -> str:
+def tag_digits(text: str) -> str:
+    """Half of a tag: the first is a sandbox's, and the second a job's."""
     return str(10**8 + int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) % (9 * 10**8))

@@ -18,6 +18,11 @@ class SandboxGone(SandboxFailed):
         super().__init__(message, gone=True)
 
 
+def is_gone(error: Exception) -> bool:
+    """Drivers written for version 0.1 give the detail without the class."""
+    return isinstance(error, SandboxFailed) and bool(error.details.get("gone"))
+
+
 class Channel(Protocol):
     """The streams of a program that runs inside. None of these raises when the connection is lost."""
 

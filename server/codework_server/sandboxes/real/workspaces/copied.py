@@ -14,7 +14,6 @@ from codework_protocol.sandboxes import Closed
 
 from ....git import filtered
 from ....git.carried import is_partial
-from ....git.command import time_limit
 from ....git.disk import remove_trees
 from ..history.branches import LinkedBranch
 from ..history.checkout import Checkout
@@ -34,7 +33,7 @@ from ..records import HostSide, Phase
 from ..runtimes.interface import CLOSE_IT, Runtime
 from ..shell.scripts import quote
 from ..shell.shells import Shells
-from ..shell.transport import SandboxGone
+from ..shell.transport import is_gone
 from . import folders
 from .fetching import Fetcher
 from .host_files import HostFiles
@@ -107,11 +106,11 @@ class CopiedWorkspace(Workspace):
         host, worktree = self._host, self._host.worktree
         try:
             await self._fetch_work(closed)
-        except SandboxGone as error:
-            if host.record.phase is not Phase.REMOVING:
-                await self._report_loss(error.message, closed)
         except (CodeworkError, OSError) as error:
-            raise self._kept(error) from None
+            if not is_gone(error):
+                raise self._kept(error) from None
+            if host.record.phase is not Phase.REMOVING:
+                await self._report_loss(str(error), closed)
         host.record.phase = Phase.REMOVING
         await host.save()
         if worktree is None:
@@ -122,10 +121,7 @@ class CopiedWorkspace(Workspace):
     async def _fetch_work(self, closed: Closed) -> None:
         host = self._host
         await self._runtime.revive()
-        async with time_limit(
-            host.timeouts.commit_collection_ms, "commitCollectionMs", "Ending its processes"
-        ):
-            await self.shells.kill_all()
+        await self._runtime.end_programs(self.shells)
         if host.worktree and self.branch:
             await Fetcher(host, host.worktree, self.branch, self.host_files).fetch(closed)
         else:

@@ -107,7 +107,7 @@ class MountedWorkspace(Workspace):
             return True
         try:
             await self._runtime.revive()
-            await self.shells.kill_all()
+            await self._runtime.end_programs(self.shells)
             assert self.branch is not None
             await self.branch.sync()
             async with time_limit(

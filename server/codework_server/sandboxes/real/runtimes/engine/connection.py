@@ -7,20 +7,26 @@ import importlib
 import json
 import os
 import re
+import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from codework_protocol.errors import CodeworkError, DriverUnavailable, SandboxFailed
 
+from .....deadlines import Deadline
 from .dialing import SshTunnel, Streams, dial
 from .endpoints import Endpoint
 
 T = TypeVar("T")
 THREADS = 32
 CALL_SECONDS = 120
+"""For one call, while the engine is alive."""
 GREETING_SECONDS = 15
+SILENCE_SECONDS = 12
+"""An engine that answers nothing for this long, not even a ping, counts as frozen."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,22 +74,29 @@ class Engine:
         self.kind = kind
         self._wanted_url = url
         self._threads = ThreadPoolExecutor(THREADS, kind.name)
-        self._connecting = asyncio.Lock()
+        self._connecting: asyncio.Future[EngineFacts] | None = None
         self._api: Any = None
         self._facts: EngineFacts | None = None
         self._endpoint: Endpoint = {}
         self._tunnels: dict[str, SshTunnel] = {}
+        self._answered_at = 0.0
+        self._pinging = asyncio.Lock()
 
     async def facts(self) -> EngineFacts:
         if self._facts is None:
-            async with self._connecting:
-                self._facts = self._facts or await self._in_thread(self._connect)
+            # Callers share one attempt, or each would wait for the failures of all before it.
+            if self._connecting is None or self._connecting.done():
+                self._connecting = self._in_thread(self._connect)
+                self._connecting.add_done_callback(lambda done: done.cancelled() or done.exception())
+            self._facts = await asyncio.shield(self._connecting)
         return self._facts
 
-    async def call(self, action: Callable[[Any], T], on_cancel: Callable[[], None] | None = None) -> T:
+    async def call(
+        self, action: Callable[[Any], T], on_cancel: Callable[[], None] | None = None, creates: bool = False
+    ) -> T:
         """Calls `action` with a `docker.APIClient`.
 
-        A cancel waits for it to end, so that its effect is known, or else calls `on_cancel`.
+        If it `creates` something, a cancel waits for it to end, so that what it made can then be removed.
         """
         url = (await self.facts()).url
 
@@ -93,7 +106,21 @@ class Engine:
             except Exception as error:
                 raise self._explain(error, url) from None
 
-        return await self._in_thread(explained, on_cancel)
+        result = self._in_thread(explained)
+        try:
+            async with self._while_alive(url):
+                answer = await asyncio.shield(result)
+        except BaseException as error:
+            if on_cancel is not None:
+                on_cancel()
+            if creates and isinstance(error, asyncio.CancelledError):
+                with suppress(CodeworkError):
+                    async with self._while_alive(url):
+                        await asyncio.shield(result)
+            result.cancel()  # One that still waits for a thread never runs.
+            raise
+        self._answered_at = time.monotonic()
+        return answer
 
     async def upgrade(self, path: str, body: object = None) -> Streams:
         """A POST after which the connection carries raw streams. The SDK's would take a thread each."""
@@ -101,7 +128,7 @@ class Engine:
         headers = ["Host: engine", "Connection: Upgrade", "Upgrade: tcp", "Content-Type: application/json"]
         lines = [f"POST /v{self._api.api_version}{path} HTTP/1.1", *headers, f"Content-Length: {len(text)}"]
         try:
-            async with asyncio.timeout(CALL_SECONDS):
+            async with asyncio.timeout(CALL_SECONDS), self._while_alive(url):
                 reader, writer = await dial(self._endpoint)
                 try:
                     writer.write("\r\n".join([*lines, "", text]).encode())
@@ -118,18 +145,32 @@ class Engine:
             tunnel.close()
         if self._api is not None:
             self._api.close()
-        self._threads.shutdown(wait=False)
+        self._threads.shutdown(wait=False, cancel_futures=True)
 
-    async def _in_thread(self, work: Callable[[], T], on_cancel: Callable[[], None] | None = None) -> T:
-        result = asyncio.get_running_loop().run_in_executor(self._threads, work)
-        try:
-            return await asyncio.shield(result)
-        except asyncio.CancelledError:
-            if on_cancel is None:
-                await asyncio.gather(result, return_exceptions=True)
-            else:
-                on_cancel()
-            raise
+    def _in_thread(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+    def _while_alive(self, url: str) -> Deadline:
+        return Deadline(SILENCE_SECONDS, lambda: self._frozen(url), self._ping)
+
+    async def _ping(self) -> float:
+        """Returns when the engine last answered. Calls that wait at the same time share one ping."""
+        async with self._pinging:
+            if time.monotonic() - self._answered_at > 1:
+                reader, writer = await dial(self._endpoint)
+                try:
+                    writer.write(b"GET /_ping HTTP/1.1\r\nHost: engine\r\nConnection: close\r\n\r\n")
+                    if await reader.read(1):
+                        self._answered_at = time.monotonic()
+                finally:
+                    writer.transport.abort()
+        return self._answered_at
+
+    def _frozen(self, url: str) -> DriverUnavailable:
+        return DriverUnavailable(
+            f"{self.kind.name} at {url} does not answer. It may be frozen or overloaded: try "
+            "again, or restart it."
+        )
 
     def _connect(self) -> EngineFacts:
         # Two engines' threads that enter the SDK's circular imports at different modules break each other.
@@ -197,7 +238,9 @@ class Engine:
                 f"No permission to use the {name} socket {url}. Add this user to the socket's group and log "
                 "in again, or use a rootless engine."
             )
-        causes = ("No such file or directory", "Connection refused", "timed out", "Connection reset")
+        if isinstance(error, TimeoutError) or "timed out" in str(error):
+            return self._frozen(url)
+        causes = ("No such file or directory", "Connection refused", "Connection reset")
         cause = next((each for each in causes if each in str(error)), str(error))
         return DriverUnavailable(f"{name} cannot be reached at {url} ({cause}). {self.kind.cure}")
 

@@ -6,6 +6,7 @@ import asyncio
 import copy
 import secrets
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -108,7 +109,9 @@ class Container(Transport):
             **self.engine.kind.settings,
         }
         try:
-            made = await self.engine.call(lambda api: api.create_container_from_config(body, self.name))
+            made = await self.engine.call(
+                lambda api: api.create_container_from_config(body, self.name), creates=True
+            )
         except Refused as error:
             if error.status == NOT_FOUND and "image" in error.message.lower():
                 raise ImageUnavailable(
@@ -129,6 +132,11 @@ class Container(Transport):
         if self._first_shell:
             self._first_shell.close()
         await remove_container(self.engine, self.name)
+
+    async def restart(self) -> None:
+        with suppress(Refused):  # It is not running.
+            await self.engine.call(lambda api: api.stop(self.name, timeout=0))
+        await self.ensure_running()
 
     async def refresh(self) -> ContainerState | None:
         """Brings `status` up to date, and returns the engine's state of the container if it exists."""

@@ -176,7 +176,7 @@ async def _sees_files(engine: Engine, key: str, image: str, home: Path) -> bool:
         config = container_config(ContainerOptions(network="none"), image, "0", mounts, installs=False)
         config["Labels"] = {KEY_LABEL: key, HOME_LABEL: str(home)}
         try:
-            await engine.call(lambda api: api.create_container_from_config(config, trial.name))
+            await engine.call(lambda api: api.create_container_from_config(config, trial.name), creates=True)
             # Docker refuses a source that it lacks, but Podman makes an empty one.
             await engine.call(lambda api: list(api.get_archive(trial.name, f"{OWN}/{key}")[0]))
         except Refused as error:

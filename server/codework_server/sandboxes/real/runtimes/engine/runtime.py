@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import socket
 from collections.abc import AsyncIterator
@@ -10,7 +11,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from codework_protocol.errors import DriverUnavailable, SandboxFailed, Unsupported
+from codework_protocol.errors import DriverUnavailable, SandboxFailed, TimedOut, Unsupported
 
 from .....git.disk import run_tool
 from ....archives import spool
@@ -38,6 +39,7 @@ from .images import remove_if_unused
 from .options import ContainerOptions
 
 FORK_IMAGES = "localhost/codework-fork"
+END_SECONDS = 5
 PROBE = f"""
 echo "$EUID $GROUPS"
 {FIND_TOOLS}
@@ -91,7 +93,9 @@ class ContainerRuntime(Runtime):
     async def start(self, shells: Shells) -> None:
         if source := self.settings.from_container:
             tag, pause = self._host.spec.key, (await self._engine.facts()).has_cgroups
-            await self._engine.call(lambda api: api.commit(source, FORK_IMAGES, tag, pause=pause))
+            await self._engine.call(
+                lambda api: api.commit(source, FORK_IMAGES, tag, pause=pause), creates=True
+            )
         try:
             await self.container.create(self._config())
         except Refused as error:
@@ -119,6 +123,15 @@ class ContainerRuntime(Runtime):
         if state is None or not (state.running or self._host.path.exists()):
             await self.container.remove()
             await self.container.create(self._config(closing=True))
+
+    async def end_programs(self, shells: Shells) -> None:
+        try:
+            async with asyncio.timeout(END_SECONDS):
+                await shells.kill_all()
+        except (TimeoutError, TimedOut, SandboxFailed):
+            # As when it has no free pid.
+            await shells.drop_idle(0)
+            await self.container.restart()
 
     async def remove(self) -> None:
         await self.container.remove()

@@ -34,6 +34,8 @@ class Credentials:
         """A `kubernetes_asyncio.client.ApiClient`."""
         # Each held shell takes a connection for as long as its sandbox lives, so there can be no limit.
         self.configuration.connection_pool_maxsize = 0
+        # Python 3.13 refuses certificates without key identifiers, as EKS has. They are still verified.
+        self.configuration.disable_strict_ssl_verification = True
         return importlib.import_module(LIBRARY).client.ApiClient(self.configuration)
 
 

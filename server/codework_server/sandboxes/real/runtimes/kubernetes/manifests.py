@@ -122,7 +122,10 @@ def _defaults(options: PodOptions, installs: bool) -> Document:
         },
     }
     # Moving the pod to empty a node would lose its files.
-    annotations = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}
+    annotations = {
+        "cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
+        "karpenter.sh/do-not-disrupt": "true",
+    }
     return {"apiVersion": "v1", "kind": "Pod", "metadata": {"annotations": annotations}, "spec": spec}
 
 

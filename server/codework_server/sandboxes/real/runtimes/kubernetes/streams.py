@@ -15,6 +15,8 @@ from ....interface import Output
 STDIN, STDOUT, STDERR, RESULT, RESIZE, CLOSE = (bytes([number]) for number in (0, 1, 2, 3, 4, 255))
 KEEPALIVE = {"TCP_KEEPIDLE": 20, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 4}
 """Keeps an idle shell's connection through load balancers, and notices a dead one."""
+PING_SECONDS = 30
+"""A proxy drops a WebSocket that has been silent for some minutes, whatever TCP does."""
 EXIT_SECONDS = 5
 
 
@@ -104,7 +106,12 @@ class PodChannel:
                 else:
                     self._filled.clear()
                     self._emptied.set()
-                    await self._filled.wait()
+                    try:
+                        async with asyncio.timeout(PING_SECONDS):
+                            await self._filled.wait()
+                    except TimeoutError:
+                        # Not aiohttp's heartbeat, which closes a socket that is not being read.
+                        await self._connection.ping()
         except (aiohttp.ClientError, OSError):
             self.close()  # The next read tells of it.
         await self._connection.close()
