@@ -27,6 +27,10 @@ def work_done(group: int) -> tuple[int, int] | None:
 
 async def end_processes(group: int | None = None, tag: str | None = None) -> None:
     """Ends a process group, and every process whose limit on file locks starts with the digits of `tag`."""
+    if group is not None and (group <= 1 or group == os.getpgrp()):
+        raise ValueError(f"{group} is not a process group that the daemon started.")
+    if tag is not None and not re.fullmatch(r"[0-9]{9,}", tag):
+        raise ValueError(f"The tag {tag!r} could match the processes of others.")
 
     def signal_all(number: int) -> bool:
         members = _members(group, tag)

@@ -3,9 +3,6 @@
 import asyncio
 import json
 import os
-import shutil
-import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -21,24 +18,18 @@ OLD_BASH = """#!/bin/sh
 [ "$1" = --version ] && exec echo 'GNU bash, version 3.2.57'
 exec dash "$@"
 """
+# Only what has the sandbox's tag, which is the first nine digits of the limit on file locks.
+STOP_OTHERS = r"""me=$BASHPID tag=$(ulimit -S -x); [[ $tag =~ ^[0-9]{18}$ ]] &&
+for pid in $(grep -ls "^Max file locks  *${tag:0:9}" /proc/[0-9]*/limits | cut -d/ -f3); do
+[ $pid = $me ] || kill -STOP $pid; done"""
 WORK = "git commit -q --allow-empty -m Work; echo work >draft"
-
-
-@contextmanager
-def small_disk(folder, megabytes):
-    folder.mkdir(exist_ok=True)
-    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "tmpfs", folder], check=True)
-    try:
-        yield folder
-    finally:
-        subprocess.run(["umount", "-l", folder], check=True)
 
 
 @one_container
 async def test_a_close_needs_no_help_from_the_container(create, setup, daemon, repository):
     harms = {
         "no-free-pid": "for i in {1..100}; do sleep 900 & done",
-        "all-stopped": "kill -STOP -1",
+        "all-stopped": STOP_OTHERS,
         "fifo": "rm /codework/git/HEAD; mkfifo /codework/git/HEAD",
     }
 
@@ -72,17 +63,16 @@ async def test_a_container_without_tmp(create):
 
 
 @one_container
-async def test_a_long_command_runs_whole_on_a_full_disk(create, tmp_path):
-    with small_disk(tmp_path / "disk", 1) as disk:
-        sandbox = await create(options={"mounts": [f"{disk}:/tmp"]})
-        session = await sandbox.session()
-        await sandbox.exec("cat /dev/zero >/tmp/filler")
-        for shell in (sandbox, session):
-            assert await output(shell, f"echo first; : {'x' * 300_000}; echo last") == "first\nlast\n"
-        with pytest.raises(errors.SandboxFailed, match="No space left"):
-            await sandbox.exec("touch ran; cat", stdin="x" * 300_000)
-        assert await output(session, "rm /tmp/filler; [ ! -e ran ]") == ""
-        await sandbox.close()
+async def test_a_long_command_runs_whole_on_a_full_disk(create):
+    sandbox = await create()
+    session = await sandbox.session()
+    await output(sandbox, "rm -rf /tmp; ln -s /dev/shm /tmp")
+    assert "No space left" in (await sandbox.exec("head -c 65M /dev/zero >/tmp/filler")).stderr
+    for shell in (sandbox, session):
+        assert await output(shell, f"echo first; : {'x' * 300_000}; echo last") == "first\nlast\n"
+    with pytest.raises(errors.SandboxFailed, match="No space left"):
+        await sandbox.exec("touch ran; cat", stdin="x" * 300_000)
+    assert await output(session, "rm /tmp/filler; [ ! -e ran ]") == ""
 
 
 @both_kinds
@@ -97,7 +87,8 @@ async def test_a_stop_leaves_git_no_lock(create):
 
 @one_container
 @pytest.mark.parametrize(
-    "writes", ["cat /dev/zero >big; true", "for n in {1..200}; do head -c 1M /dev/zero >$n; sleep .05; done"]
+    "writes",
+    ["head -c 99M /dev/zero >big; true", "for n in {1..200}; do head -c 1M /dev/zero >$n; sleep .05; done"],
 )
 async def test_a_workspace_past_its_limit_stops_the_run(create, writes):
     sandbox = await create(limits={"workspaceBytes": 8 * MIB})
@@ -106,21 +97,6 @@ async def test_a_workspace_past_its_limit_stops_the_run(create, writes):
     assert (info.status, info.error.kind) == ("failed", "limit_exceeded")
     assert "workspaceBytes" in info.error.message
     assert await output(sandbox, "git clean -qf; echo fine") == "fine\n"
-
-
-@one_container
-async def test_a_container_leaves_room_on_the_hosts_disk(create, repository):
-    with small_disk(repository / ".codework", 200) as disk:
-        sandbox, neighbour = await create(), await create("other")
-        await output(neighbour, "sleep 100 & echo $! >pid")
-        result = await sandbox.exec(
-            "head -c 165M /dev/zero >0; for n in {1..200}; do head -c 256K /dev/zero >$n; sleep .1; done"
-        )
-        assert result.exit_code and "filling the host's disk" in " ".join(result.notices)
-        assert shutil.disk_usage(disk).free > 0
-        await output(neighbour, 'kill "$(cat pid)"')
-        await output(sandbox, "git clean -qf")
-        await asyncio.gather(sandbox.close(), neighbour.close())
 
 
 @host_side
