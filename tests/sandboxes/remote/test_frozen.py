@@ -37,5 +37,5 @@ async def test_nothing_waits_for_a_frozen_engine(new_daemon, setup, repository):
             setup.relay.flowing.set()
     async with daemon.start().connect() as client:
         for each in (used, closed):
-            assert (await client.call("sandbox.close", {"sandboxId": each.id}))["preservedWorktreePath"]
+            assert (await client.sandbox_close(sandbox_id=each.id)).preserved_worktree_path
     assert setup.containers(daemon) == []

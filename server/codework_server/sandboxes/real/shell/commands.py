@@ -61,11 +61,7 @@ class Context:
         """A script that becomes the program."""
         variables = {**current().account.author, **self.env, **env}
         limit = f"ulimit -S -f {self.largest_file // 1024} 2>/dev/null; " if self.largest_file else ""
-        return (
-            _enter(self.resolve(cwd) if cwd else self.workdir)
-            + limit
-            + launch(argv_words, variables)
-        )
+        return _enter(self.resolve(cwd) if cwd else self.workdir) + limit + launch(argv_words, variables)
 
 
 class Commands:
