@@ -7,22 +7,35 @@ from .agents import builtin, claude_code, codex, command, gemini, opencode, pi
 from .client import Client
 from .connecting import connect, connect_blocking
 from .drivers import DriverChoice, docker, kubernetes, local, memory, podman, sqldb
-from .generated_blocking import BlockingClient, BlockingRun, BlockingSandbox, BlockingSession
+from .generated_blocking import (
+    BlockingClient,
+    BlockingProcess,
+    BlockingRun,
+    BlockingSandbox,
+    BlockingSession,
+    BlockingWatch,
+)
 from .one_shot import run, run_blocking
+from .processes import Process
 from .runs import Run
 from .sandbox import Sandbox, Session
+from .watches import Watch
 
 __all__ = [
     "BlockingClient",
+    "BlockingProcess",
     "BlockingRun",
     "BlockingSandbox",
     "BlockingSession",
+    "BlockingWatch",
     "Client",
     "CodeworkError",
     "DriverChoice",
+    "Process",
     "Run",
     "Sandbox",
     "Session",
+    "Watch",
     "builtin",
     "claude_code",
     "codex",

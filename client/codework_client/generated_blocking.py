@@ -11,6 +11,7 @@ from .drivers import DriverChoice
 from .execs import OnOutput
 from .generated_methods import Methods
 from .portal import Twin
+from .processes import Process
 from .progress import Copied
 from .progress import OnProgress
 from .runs import Agent
@@ -20,11 +21,14 @@ from .runs import RunOptions
 from .sandbox import Place
 from .sandbox import Sandbox
 from .sandbox import Session
+from .watches import Watch
+from .watches import _POLL_MS
 from codework_protocol import base as _base
 from codework_protocol import egress as _egress
 from codework_protocol import events as _events
 from codework_protocol import files as _files
 from codework_protocol import merges as _merges
+from codework_protocol import processes as _processes
 from codework_protocol import projects as _projects
 from codework_protocol import runs as _runs
 from codework_protocol import sandboxes as _sandboxes
@@ -43,6 +47,9 @@ from codework_protocol.merges import PullRequestSpec
 from codework_protocol.merges import PushResult
 from codework_protocol.merges import Strategy
 from codework_protocol.merges import UpdateResult
+from codework_protocol.processes import ProcessInfo
+from codework_protocol.processes import ProcessOutput
+from codework_protocol.processes import Signal
 from codework_protocol.runs import RunInfo
 from codework_protocol.runs import Undone
 from codework_protocol.sandboxes import Closed
@@ -53,6 +60,7 @@ from codework_protocol.sandboxes import SandboxInfo
 from codework_protocol.sandboxes import SandboxLimits
 from codework_protocol.sandboxes import Timeouts
 from codework_protocol.searches import Match
+from codework_protocol.searches import PathChanges
 from codework_protocol.snapshots import Diff
 from codework_protocol.snapshots import SnapshotInfo
 from codework_protocol.terminals import TerminalResult
@@ -86,9 +94,9 @@ class BlockingMethods(Twin):
         'Lists the live sandboxes, oldest first.'
         return self._portal.run(self._async.sandbox_list(cursor=cursor, limit=limit, labels=labels, user=user))
 
-    def sandbox_exec(self, *, sandbox_id: str | None=None, command: str, session_id: str | None=None, cwd: str | None=None, env: dict[str, str] | None=None, stdin: str | None=None, timeout_ms: int | None=None, encoding: Literal['utf-8', 'utf8', 'base64'] | None=None, exec_id: str | None=None, stream: bool | None=None) -> _sandboxes.ExecResult:
+    def sandbox_exec(self, *, sandbox_id: str | None=None, command: str, session_id: str | None=None, cwd: str | None=None, env: dict[str, str] | None=None, stdin: str | None=None, timeout_ms: int | None=None, encoding: Literal['utf-8', 'utf8', 'base64'] | None=None, exec_id: str | None=None, stream: bool | None=None, user: str | None=None) -> _sandboxes.ExecResult:
         'Runs a bash command. One that fails or hits a limit is a result, not an error.'
-        return self._portal.run(self._async.sandbox_exec(sandbox_id=sandbox_id, command=command, session_id=session_id, cwd=cwd, env=env, stdin=stdin, timeout_ms=timeout_ms, encoding=encoding, exec_id=exec_id, stream=stream))
+        return self._portal.run(self._async.sandbox_exec(sandbox_id=sandbox_id, command=command, session_id=session_id, cwd=cwd, env=env, stdin=stdin, timeout_ms=timeout_ms, encoding=encoding, exec_id=exec_id, stream=stream, user=user))
 
     def sandbox_cancel(self, *, sandbox_id: str, exec_id: str) -> _sandboxes.Cancelled:
         'Stops an exec, which then returns its output so far.'
@@ -166,13 +174,13 @@ class BlockingMethods(Twin):
         'Deletes a snapshot.'
         return self._portal.run(self._async.snapshot_delete(sandbox_id=sandbox_id, snapshot_id=snapshot_id))
 
-    def fs_write(self, *, sandbox_id: str, path: str, content: str, encoding: Literal['utf-8', 'utf8', 'base64'] | None=None, mode: int | None=None, append: bool | None=None) -> _files.Written:
+    def fs_write(self, *, sandbox_id: str, path: str, content: str, encoding: Literal['utf-8', 'utf8', 'base64'] | None=None, mode: int | None=None, append: bool | None=None, if_version: str | None=None, part: _files.Part | dict[str, Any] | None=None) -> _files.Written:
         'Writes a file, and makes its parent folders.'
-        return self._portal.run(self._async.fs_write(sandbox_id=sandbox_id, path=path, content=content, encoding=encoding, mode=mode, append=append))
+        return self._portal.run(self._async.fs_write(sandbox_id=sandbox_id, path=path, content=content, encoding=encoding, mode=mode, append=append, if_version=if_version, part=part))
 
-    def fs_read(self, *, sandbox_id: str, path: str, encoding: Literal['utf-8', 'utf8', 'base64'] | None=None, offset: int | None=None, length: int | None=None) -> _files.FileContent:
+    def fs_read(self, *, sandbox_id: str, path: str, encoding: Literal['utf-8', 'utf8', 'base64'] | None=None, offset: int | None=None, length: int | None=None, snapshot_id: str | None=None, with_version: bool | None=None) -> _files.FileContent:
         'Reads a file, or a range of it.'
-        return self._portal.run(self._async.fs_read(sandbox_id=sandbox_id, path=path, encoding=encoding, offset=offset, length=length))
+        return self._portal.run(self._async.fs_read(sandbox_id=sandbox_id, path=path, encoding=encoding, offset=offset, length=length, snapshot_id=snapshot_id, with_version=with_version))
 
     def fs_edit(self, *, sandbox_id: str, path: str, old_text: str, new_text: str, replace_all: bool | None=None) -> _files.Edited:
         'Replaces exact text in a file.'
@@ -206,6 +214,18 @@ class BlockingMethods(Twin):
         'Finds the lines that match in text files, sorted by path and line.'
         return self._portal.run(self._async.fs_search(cursor=cursor, limit=limit, sandbox_id=sandbox_id, pattern=pattern, path=path, glob=glob, literal=literal, ignore_case=ignore_case, ignore=ignore, context=context, files_only=files_only))
 
+    def fs_watch(self, *, sandbox_id: str, path: str | None=None, pattern: str | None=None, ignore: bool | None=None, notify: bool | None=None) -> _searches.Watching:
+        'Starts to watch a folder for changes, made by any means.'
+        return self._portal.run(self._async.fs_watch(sandbox_id=sandbox_id, path=path, pattern=pattern, ignore=ignore, notify=notify))
+
+    def fs_changes(self, *, sandbox_id: str, watch_id: str, timeout_ms: int | None=None) -> _searches.PathChanges:
+        "Takes a watch's changes since the last call; with `timeoutMs`, a long poll."
+        return self._portal.run(self._async.fs_changes(sandbox_id=sandbox_id, watch_id=watch_id, timeout_ms=timeout_ms))
+
+    def fs_unwatch(self, *, sandbox_id: str, watch_id: str) -> _base.Nothing:
+        'Ends a watch.'
+        return self._portal.run(self._async.fs_unwatch(sandbox_id=sandbox_id, watch_id=watch_id))
+
     def fs_import(self, *, sandbox_id: str, path: str | None=None, archive: str) -> _files.Imported:
         'Unpacks a tar archive into a folder.'
         return self._portal.run(self._async.fs_import(sandbox_id=sandbox_id, path=path, archive=archive))
@@ -213,6 +233,30 @@ class BlockingMethods(Twin):
     def fs_export(self, *, sandbox_id: str, path: str | None=None, paths: list[str] | None=None) -> _files.Exported:
         'Packs a folder as a tar archive.'
         return self._portal.run(self._async.fs_export(sandbox_id=sandbox_id, path=path, paths=paths))
+
+    def process_start(self, *, sandbox_id: str, command: str, cwd: str | None=None, env: dict[str, str] | None=None) -> _processes.ProcessInfo:
+        'Starts a bash command that goes on in the background, with no timeout.'
+        return self._portal.run(self._async.process_start(sandbox_id=sandbox_id, command=command, cwd=cwd, env=env))
+
+    def process_write(self, *, process_id: str, sandbox_id: str | None=None, content: str | None=None, encoding: Literal['utf-8', 'utf8', 'base64'] | None=None, close: bool | None=None, timeout_ms: int | None=None) -> _base.Nothing:
+        "Writes to a process's stdin, or closes it."
+        return self._portal.run(self._async.process_write(process_id=process_id, sandbox_id=sandbox_id, content=content, encoding=encoding, close=close, timeout_ms=timeout_ms))
+
+    def process_read(self, *, process_id: str, sandbox_id: str | None=None, stdout_offset: int | None=None, stderr_offset: int | None=None, encoding: Literal['utf-8', 'utf8', 'base64'] | None=None, timeout_ms: int | None=None, stream: bool | None=None) -> _processes.ProcessOutput:
+        "Returns a process's output after two offsets; with `timeoutMs`, a long poll."
+        return self._portal.run(self._async.process_read(process_id=process_id, sandbox_id=sandbox_id, stdout_offset=stdout_offset, stderr_offset=stderr_offset, encoding=encoding, timeout_ms=timeout_ms, stream=stream))
+
+    def process_wait(self, *, process_id: str, sandbox_id: str | None=None, timeout_ms: int | None=None) -> _processes.ProcessInfo:
+        'Waits for a process to end.'
+        return self._portal.run(self._async.process_wait(process_id=process_id, sandbox_id=sandbox_id, timeout_ms=timeout_ms))
+
+    def process_kill(self, *, process_id: str, sandbox_id: str | None=None, signal: Literal['TERM', 'INT', 'HUP', 'KILL'] | None=None) -> _processes.ProcessInfo:
+        'Ends a process and all that it started. Its output can still be read.'
+        return self._portal.run(self._async.process_kill(process_id=process_id, sandbox_id=sandbox_id, signal=signal))
+
+    def process_list(self, *, cursor: str | None=None, limit: int | None=None, sandbox_id: str) -> _processes.ProcessPage:
+        "Lists a sandbox's processes, oldest first, with those that have ended."
+        return self._portal.run(self._async.process_list(cursor=cursor, limit=limit, sandbox_id=sandbox_id))
 
     def session_create(self, *, sandbox_id: str, session_id: str | None=None) -> _sandboxes.SessionInfo:
         'Makes a session: a directory, variables, functions and a conversation of its own.'
@@ -426,6 +470,54 @@ class BlockingRun(Twin):
         return self._portal.run(self._async.undo())
 
 
+class BlockingProcess(Twin):
+    _async: Process
+
+    @property
+    def id(self) -> str:
+        return self._async.id
+
+    @property
+    def info(self) -> ProcessInfo:
+        "As of the handle's making, or its last `wait` or `kill`."
+        return self._async.info
+
+    def write(self, content: str | bytes=b'', *, close: bool=False, timeout_ms: int=30000) -> None:
+        'Sends to its stdin, and with `close` ends that.'
+        return self._portal.run(self._async.write(content, close=close, timeout_ms=timeout_ms))
+
+    def read(self, timeout_ms: int=0, *, encoding: Encoding='utf-8') -> ProcessOutput:
+        'The next of its output. If there is none yet, it waits that long for some.'
+        return self._portal.run(self._async.read(timeout_ms, encoding=encoding))
+
+    def output(self, *, encoding: Encoding='utf-8') -> Iterator[ProcessOutput]:
+        "The rest of its output as it comes, also across a daemon's restart. The last has `exit_code`."
+        return self._portal.iterate(self._async.output(encoding=encoding))
+
+    def wait(self, timeout_ms: int | None=None) -> ProcessInfo:
+        'After the timeout the answer has `running`.'
+        return self._portal.run(self._async.wait(timeout_ms))
+
+    def kill(self, signal: Signal='TERM') -> ProcessInfo:
+        'Ends it, and all that it started.'
+        return self._portal.run(self._async.kill(signal))
+
+
+class BlockingWatch(Twin):
+    _async: Watch
+
+    def next(self, timeout_ms: int=_POLL_MS) -> PathChanges:
+        'The changes since the last call. If there are none yet, it waits that long for some.'
+        return self._portal.run(self._async.next(timeout_ms))
+
+    def changes(self) -> Iterator[PathChanges]:
+        'Until the watch or its sandbox is closed.'
+        return self._portal.iterate(self._async.changes())
+
+    def close(self) -> None:
+        return self._portal.run(self._async.close())
+
+
 class BlockingPlace(Twin):
     _async: Place
 
@@ -433,9 +525,9 @@ class BlockingPlace(Twin):
     def sandbox_id(self) -> str:
         return self._async.sandbox_id
 
-    def exec(self, command: str, *, cwd: str | None=None, env: dict[str, str] | None=None, stdin: str='', timeout_ms: int | None=None, encoding: Encoding='utf-8', exec_id: str | None=None, on_output: OnOutput | None=None) -> ExecResult:
+    def exec(self, command: str, *, cwd: str | None=None, env: dict[str, str] | None=None, stdin: str | bytes='', timeout_ms: int | None=None, encoding: Encoding='utf-8', exec_id: str | None=None, on_output: OnOutput | None=None, user: str | None=None) -> ExecResult:
         'A command that fails is a result. Cancelling the call kills the command.'
-        return self._portal.run(self._async.exec(command, cwd=cwd, env=env, stdin=stdin, timeout_ms=timeout_ms, encoding=encoding, exec_id=exec_id, on_output=on_output))
+        return self._portal.run(self._async.exec(command, cwd=cwd, env=env, stdin=stdin, timeout_ms=timeout_ms, encoding=encoding, exec_id=exec_id, on_output=on_output, user=user))
 
     def cancel(self, exec_id: str) -> bool:
         'Stops the exec that was given that id. It then returns its output so far.'
@@ -504,14 +596,27 @@ class BlockingSandbox(BlockingPlace):
         "Attaches the agent's own interface, or without one bash, to this process's terminal."
         return self._portal.run(self._async.interactive(prompt, agent=agent))
 
-    def write(self, path: str, content: str | bytes, *, mode: int | None=None) -> None:
-        return self._portal.run(self._async.write(path, content, mode=mode))
+    def start(self, command: str, *, cwd: str | None=None, env: dict[str, str] | None=None) -> BlockingProcess:
+        'Starts a command in the background, and returns at once.'
+        return BlockingProcess(self._portal.run(self._async.start(command, cwd=cwd, env=env)), self._portal)
 
-    def read(self, path: str) -> str:
-        return self._portal.run(self._async.read(path))
+    def processes(self) -> list[BlockingProcess]:
+        'Oldest first, with those that have ended.'
+        return [BlockingProcess(each, self._portal) for each in self._portal.run(self._async.processes())]
 
-    def read_bytes(self, path: str) -> bytes:
-        return self._portal.run(self._async.read_bytes(path))
+    def write(self, path: str, content: str | bytes, *, mode: int | None=None, if_version: str | None=None) -> str | None:
+        "Returns the file's version. With `if_version`, it raises `FileChanged` if the file has another."
+        return self._portal.run(self._async.write(path, content, mode=mode, if_version=if_version))
+
+    def read(self, path: str, *, snapshot_id: str | None=None) -> str:
+        return self._portal.run(self._async.read(path, snapshot_id=snapshot_id))
+
+    def read_bytes(self, path: str, *, snapshot_id: str | None=None) -> bytes:
+        return self._portal.run(self._async.read_bytes(path, snapshot_id=snapshot_id))
+
+    def read_versioned(self, path: str) -> tuple[bytes, str]:
+        'The content, and its version for `write`.'
+        return self._portal.run(self._async.read_versioned(path))
 
     def edit(self, path: str, old_text: str, new_text: str, *, replace_all: bool=False) -> int:
         'Returns the number of replacements.'
@@ -528,6 +633,10 @@ class BlockingSandbox(BlockingPlace):
     def search(self, pattern: str, path: str='.', **params: Any) -> Iterator[Match]:
         'The matching lines, fetched a page at a time. `params` are those of `Client.fs_search`.'
         return self._portal.iterate(self._async.search(pattern, path, **params))
+
+    def watch(self, path: str='.', pattern: str='**', *, ignore: bool=True) -> BlockingWatch:
+        'Every change after this returns is reported. The handle ends the watch on leaving `with`.'
+        return BlockingWatch(self._portal.run(self._async.watch(path, pattern, ignore=ignore)), self._portal)
 
     def copy_in(self, source: str | os.PathLike[str], target: str='.', *, ignore: bool=True, on_progress: OnProgress | None=None) -> Copied:
         "Copies a folder's content into `target`, or a file to it, from the caller's machine. With `ignore`, `.git` and what `.gitignore` files name are left out."

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from codework_protocol import base as _base, egress as _egress, events as _events, files as _files, merges as _merges, methods as _methods, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools, usage as _usage, users as _users
+from codework_protocol import base as _base, egress as _egress, events as _events, files as _files, merges as _merges, methods as _methods, processes as _processes, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools, usage as _usage, users as _users
 
 from .caller import Caller
 
@@ -107,6 +107,7 @@ class Methods(Caller):
         encoding: Literal['utf-8', 'utf8', 'base64'] | None = None,
         exec_id: str | None = None,
         stream: bool | None = None,
+        user: str | None = None,
     ) -> _sandboxes.ExecResult:
         """Runs a bash command. One that fails or hits a limit is a result, not an error."""
         return await self.call(_methods.SANDBOX_EXEC, {
@@ -120,6 +121,7 @@ class Methods(Caller):
             "encoding": encoding,
             "execId": exec_id,
             "stream": stream,
+            "user": user,
         })
 
     async def sandbox_cancel(
@@ -443,6 +445,8 @@ class Methods(Caller):
         encoding: Literal['utf-8', 'utf8', 'base64'] | None = None,
         mode: int | None = None,
         append: bool | None = None,
+        if_version: str | None = None,
+        part: _files.Part | dict[str, Any] | None = None,
     ) -> _files.Written:
         """Writes a file, and makes its parent folders."""
         return await self.call(_methods.FS_WRITE, {
@@ -452,6 +456,8 @@ class Methods(Caller):
             "encoding": encoding,
             "mode": mode,
             "append": append,
+            "ifVersion": if_version,
+            "part": part,
         })
 
     async def fs_read(
@@ -462,6 +468,8 @@ class Methods(Caller):
         encoding: Literal['utf-8', 'utf8', 'base64'] | None = None,
         offset: int | None = None,
         length: int | None = None,
+        snapshot_id: str | None = None,
+        with_version: bool | None = None,
     ) -> _files.FileContent:
         """Reads a file, or a range of it."""
         return await self.call(_methods.FS_READ, {
@@ -470,6 +478,8 @@ class Methods(Caller):
             "encoding": encoding,
             "offset": offset,
             "length": length,
+            "snapshotId": snapshot_id,
+            "withVersion": with_version,
         })
 
     async def fs_edit(
@@ -616,6 +626,50 @@ class Methods(Caller):
             "filesOnly": files_only,
         })
 
+    async def fs_watch(
+        self,
+        *,
+        sandbox_id: str,
+        path: str | None = None,
+        pattern: str | None = None,
+        ignore: bool | None = None,
+        notify: bool | None = None,
+    ) -> _searches.Watching:
+        """Starts to watch a folder for changes, made by any means."""
+        return await self.call(_methods.FS_WATCH, {
+            "sandboxId": sandbox_id,
+            "path": path,
+            "pattern": pattern,
+            "ignore": ignore,
+            "notify": notify,
+        })
+
+    async def fs_changes(
+        self,
+        *,
+        sandbox_id: str,
+        watch_id: str,
+        timeout_ms: int | None = None,
+    ) -> _searches.PathChanges:
+        """Takes a watch's changes since the last call; with `timeoutMs`, a long poll."""
+        return await self.call(_methods.FS_CHANGES, {
+            "sandboxId": sandbox_id,
+            "watchId": watch_id,
+            "timeoutMs": timeout_ms,
+        })
+
+    async def fs_unwatch(
+        self,
+        *,
+        sandbox_id: str,
+        watch_id: str,
+    ) -> _base.Nothing:
+        """Ends a watch."""
+        return await self.call(_methods.FS_UNWATCH, {
+            "sandboxId": sandbox_id,
+            "watchId": watch_id,
+        })
+
     async def fs_import(
         self,
         *,
@@ -642,6 +696,106 @@ class Methods(Caller):
             "sandboxId": sandbox_id,
             "path": path,
             "paths": paths,
+        })
+
+    async def process_start(
+        self,
+        *,
+        sandbox_id: str,
+        command: str,
+        cwd: str | None = None,
+        env: dict[str, str] | None = None,
+    ) -> _processes.ProcessInfo:
+        """Starts a bash command that goes on in the background, with no timeout."""
+        return await self.call(_methods.PROCESS_START, {
+            "sandboxId": sandbox_id,
+            "command": command,
+            "cwd": cwd,
+            "env": env,
+        })
+
+    async def process_write(
+        self,
+        *,
+        process_id: str,
+        sandbox_id: str | None = None,
+        content: str | None = None,
+        encoding: Literal['utf-8', 'utf8', 'base64'] | None = None,
+        close: bool | None = None,
+        timeout_ms: int | None = None,
+    ) -> _base.Nothing:
+        """Writes to a process's stdin, or closes it."""
+        return await self.call(_methods.PROCESS_WRITE, {
+            "processId": process_id,
+            "sandboxId": sandbox_id,
+            "content": content,
+            "encoding": encoding,
+            "close": close,
+            "timeoutMs": timeout_ms,
+        })
+
+    async def process_read(
+        self,
+        *,
+        process_id: str,
+        sandbox_id: str | None = None,
+        stdout_offset: int | None = None,
+        stderr_offset: int | None = None,
+        encoding: Literal['utf-8', 'utf8', 'base64'] | None = None,
+        timeout_ms: int | None = None,
+        stream: bool | None = None,
+    ) -> _processes.ProcessOutput:
+        """Returns a process's output after two offsets; with `timeoutMs`, a long poll."""
+        return await self.call(_methods.PROCESS_READ, {
+            "processId": process_id,
+            "sandboxId": sandbox_id,
+            "stdoutOffset": stdout_offset,
+            "stderrOffset": stderr_offset,
+            "encoding": encoding,
+            "timeoutMs": timeout_ms,
+            "stream": stream,
+        })
+
+    async def process_wait(
+        self,
+        *,
+        process_id: str,
+        sandbox_id: str | None = None,
+        timeout_ms: int | None = None,
+    ) -> _processes.ProcessInfo:
+        """Waits for a process to end."""
+        return await self.call(_methods.PROCESS_WAIT, {
+            "processId": process_id,
+            "sandboxId": sandbox_id,
+            "timeoutMs": timeout_ms,
+        })
+
+    async def process_kill(
+        self,
+        *,
+        process_id: str,
+        sandbox_id: str | None = None,
+        signal: Literal['TERM', 'INT', 'HUP', 'KILL'] | None = None,
+    ) -> _processes.ProcessInfo:
+        """Ends a process and all that it started. Its output can still be read."""
+        return await self.call(_methods.PROCESS_KILL, {
+            "processId": process_id,
+            "sandboxId": sandbox_id,
+            "signal": signal,
+        })
+
+    async def process_list(
+        self,
+        *,
+        cursor: str | None = None,
+        limit: int | None = None,
+        sandbox_id: str,
+    ) -> _processes.ProcessPage:
+        """Lists a sandbox's processes, oldest first, with those that have ended."""
+        return await self.call(_methods.PROCESS_LIST, {
+            "cursor": cursor,
+            "limit": limit,
+            "sandboxId": sandbox_id,
         })
 
     async def session_create(

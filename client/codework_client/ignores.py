@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -33,7 +34,10 @@ class Ignores:
         self._within: dict[str, GitIgnoreSpec] = {}
 
     def add(self, folder: str, content: bytes) -> None:
-        self._within[path_to_wire(folder)] = _parse(content)
+        if content:
+            self._within[path_to_wire(folder)] = _parse(content)
+        else:
+            self._within.pop(path_to_wire(folder), None)
 
     def add_from_above(self, folder: Path) -> None:
         """The rules of the repository that the folder is in, if any."""
@@ -71,6 +75,7 @@ class Ignores:
         return False
 
 
+@lru_cache(16)
 def _parse(content: bytes) -> GitIgnoreSpec:
     text = path_to_wire(content.decode("utf-8-sig", "surrogateescape")).replace("\r\n", "\n")
     text = _CLASS.sub(lambda found: _RANGES[found[1]], re.sub(r"(?<!\\)\*{3,}", "**", text))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import base64
+import hashlib
 import os
 import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -13,18 +13,21 @@ from codework_protocol import methods
 from codework_protocol.base import Encoding
 from codework_protocol.errors import CodeworkError
 from codework_protocol.events import Event
-from codework_protocol.files import Entry, EntryPage
+from codework_protocol.files import Entry, EntryPage, WriteFile
 from codework_protocol.merges import MergeResult, PullRequestSpec, PushResult, Strategy, UpdateResult
 from codework_protocol.runs import RunInfo
 from codework_protocol.sandboxes import Closed, Exec, ExecResult, SandboxInfo, SessionInfo
-from codework_protocol.searches import GlobPage, Match, MatchPage
+from codework_protocol.searches import GlobPage, Match, MatchPage, WatchFiles
 from codework_protocol.snapshots import Diff, SnapshotInfo
 from codework_protocol.terminals import TerminalResult
 
+from . import large
 from .drivers import DriverChoice
 from .execs import OnOutput, stream_exec
+from .processes import Process
 from .progress import Copied, OnProgress
 from .runs import Agent, OnEvent, Run, RunOptions, as_spec, check_command, start_run
+from .watches import Watch
 
 if TYPE_CHECKING:
     from .client import Client
@@ -56,11 +59,12 @@ class Place:
         *,
         cwd: str | None = None,
         env: dict[str, str] | None = None,
-        stdin: str = "",
+        stdin: str | bytes = "",
         timeout_ms: int | None = None,
         encoding: Encoding = "utf-8",
         exec_id: str | None = None,
         on_output: OnOutput | None = None,
+        user: str | None = None,
     ) -> ExecResult:
         """A command that fails is a result. Cancelling the call kills the command."""
         params = Exec(
@@ -69,14 +73,15 @@ class Place:
             command=command,
             cwd=cwd,
             env=env or {},
-            stdin=stdin,
             timeout_ms=timeout_ms,
             encoding=encoding,
             exec_id=exec_id,
+            user=user,
         )
-        if on_output is not None:
-            return await stream_exec(self._client, params, on_output)
-        return await self._client.call(methods.SANDBOX_EXEC, params)
+        async with large.with_stdin(self._client, params, stdin) as params:
+            if on_output is not None:
+                return await stream_exec(self._client, params, on_output)
+            return await self._client.call(methods.SANDBOX_EXEC, params)
 
     async def cancel(self, exec_id: str) -> bool:
         """Stops the exec that was given that id. It then returns its output so far."""
@@ -187,19 +192,39 @@ class Sandbox(Place):
 
         return await attach(self._client, sandbox_id=self.id, agent=as_spec(agent), prompt=prompt)
 
+    # Processes
+
+    async def start(
+        self, command: str, *, cwd: str | None = None, env: dict[str, str] | None = None
+    ) -> Process:
+        """Starts a command in the background, and returns at once."""
+        info = await self._client.process_start(sandbox_id=self.id, command=command, cwd=cwd, env=env or {})
+        return Process(self._client, info)
+
+    async def processes(self) -> list[Process]:
+        """Oldest first, with those that have ended."""
+        page = await self._client.process_list(sandbox_id=self.id)
+        return [Process(self._client, info) for info in page.processes]
+
     # Files
 
-    async def write(self, path: str, content: str | bytes, *, mode: int | None = None) -> None:
-        encoding: Encoding = "utf-8" if isinstance(content, str) else "base64"
-        text = content if isinstance(content, str) else base64.b64encode(content).decode()
-        await self._client.fs_write(sandbox_id=self.id, path=path, content=text, encoding=encoding, mode=mode)
+    async def write(
+        self, path: str, content: str | bytes, *, mode: int | None = None, if_version: str | None = None
+    ) -> str | None:
+        """Returns the file's version. With `if_version`, it raises `FileChanged` if the file has another."""
+        params = WriteFile(sandbox_id=self.id, path=path, content="", mode=mode, if_version=if_version)
+        return (await large.write(self._client, params, content)).version
 
-    async def read(self, path: str) -> str:
-        return (await self._client.fs_read(sandbox_id=self.id, path=path, encoding="utf-8")).content
+    async def read(self, path: str, *, snapshot_id: str | None = None) -> str:
+        return await large.read_text(self._client, self.id, path, snapshot_id)
 
-    async def read_bytes(self, path: str) -> bytes:
-        found = await self._client.fs_read(sandbox_id=self.id, path=path, encoding="base64")
-        return base64.b64decode(found.content)
+    async def read_bytes(self, path: str, *, snapshot_id: str | None = None) -> bytes:
+        return await large.read(self._client, self.id, path, snapshot_id)
+
+    async def read_versioned(self, path: str) -> tuple[bytes, str]:
+        """The content, and its version for `write`."""
+        data = await self.read_bytes(path)
+        return data, hashlib.sha256(data).hexdigest()
 
     async def edit(self, path: str, old_text: str, new_text: str, *, replace_all: bool = False) -> int:
         """Returns the number of replacements."""
@@ -231,6 +256,11 @@ class Sandbox(Place):
                 warnings.warn(notice, stacklevel=2)
             for match in page.matches:
                 yield match
+
+    async def watch(self, path: str = ".", pattern: str = "**", *, ignore: bool = True) -> Watch:
+        """Every change after this returns is reported. The handle ends the watch on leaving `with`."""
+        params = WatchFiles(sandbox_id=self.id, path=path, pattern=pattern, ignore=ignore, notify=False)
+        return Watch(self._client, params, (await self._client.call(methods.FS_WATCH, params)).watch_id)
 
     async def copy_in(
         self,

@@ -161,6 +161,14 @@ class TerminalNotFound(CodeworkError, kind="terminal_not_found"):
     """There is no such terminal."""
 
 
+class ProcessNotFound(CodeworkError, kind="process_not_found"):
+    """There is no such process."""
+
+
+class InputClosed(CodeworkError, kind="input_closed"):
+    """The process has ended, or its stdin was closed."""
+
+
 class ToolNotFound(CodeworkError, kind="tool_not_found"):
     """There is no such tool."""
 
@@ -179,6 +187,14 @@ class FileNotFound(CodeworkError, kind="file_not_found"):
 
 class FileError(CodeworkError, kind="file_error"):
     """Any other failure on a path. `data.errno` is its name, such as `EISDIR`."""
+
+
+class FileChanged(CodeworkError, kind="file_changed"):
+    """The file is not at `ifVersion`, so nothing was written. `data.version` is what it is at."""
+
+
+class WatchNotFound(CodeworkError, kind="watch_not_found"):
+    """There is no such watch."""
 
 
 class EditFailed(CodeworkError, kind="edit_failed"):

@@ -4,9 +4,11 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from .base import Count, Encoding, PageParams, Params, Result
+from .base import Count, Encoding, Id, PageParams, Params, Result
 
 Mode = Annotated[int, Meta(ge=0, le=0o7777)]
+ABSENT = "absent"
+"""The version of a file that does not exist."""
 
 # JSON cannot hold a name that is not UTF-8, so each stray byte stands as one of U+EF80 to U+EFFF.
 _TO_WIRE = {0xDC00 + byte: 0xEF00 + byte for byte in range(0x80, 0x100)}
@@ -27,16 +29,30 @@ class PathRef(Params, kw_only=True):
     path: str
 
 
+class Part(Params, kw_only=True):
+    upload_id: Id
+    """Chosen by the caller, and the same in every part of one file."""
+    offset: Count
+    """The bytes of all parts before this."""
+    last: bool = False
+
+
 class WriteFile(PathRef, kw_only=True):
     content: str
     encoding: Encoding = "utf-8"
     mode: Mode | None = None
     append: bool = False
+    if_version: Annotated[str, Meta(pattern=rf"^([0-9a-f]{{64}}|{ABSENT})$(?!\n)")] | None = None
+    """Write only if the file has this `version`; with `absent`, only if there is none."""
+    part: Part | None = None
+    """For a file that is too large for one call. It changes only when the last part has come."""
 
 
 class Written(Result, kw_only=True):
     size: int
     """The bytes written."""
+    version: str | None = None
+    """The SHA-256 of the file, in hexadecimal. Null for an append, and before the last part."""
 
 
 class ReadFile(PathRef, kw_only=True):
@@ -45,6 +61,10 @@ class ReadFile(PathRef, kw_only=True):
     offset: Count = 0
     length: Count | None = None
     """In bytes. One read returns at most `requestBytes`."""
+    snapshot_id: str | None = None
+    """Read the file as it was at this snapshot."""
+    with_version: bool = False
+    """Give `version` for a range too, which reads the whole file."""
 
 
 class FileContent(Result, kw_only=True):
@@ -52,6 +72,8 @@ class FileContent(Result, kw_only=True):
     encoding: str
     size: int
     """Of the whole file."""
+    version: str | None = None
+    """The SHA-256 of the whole file, for `ifVersion`. Null if only a range was read."""
 
 
 class EditFile(PathRef, kw_only=True):

@@ -6,6 +6,7 @@ from . import (
     events,
     files,
     merges,
+    processes,
     projects,
     runs,
     sandboxes,
@@ -105,10 +106,35 @@ FS_GLOB = Method("fs.glob", searches.GlobFiles, searches.GlobPage,
     "Lists the files whose paths match a glob, sorted by path.", repeatable=True, need=Need.VIEW)
 FS_SEARCH = Method("fs.search", searches.SearchFiles, searches.MatchPage,
     "Finds the lines that match in text files, sorted by path and line.", repeatable=True, need=Need.VIEW)
+FS_WATCH = Method("fs.watch", searches.WatchFiles, searches.Watching,
+    "Starts to watch a folder for changes, made by any means.", need=Need.VIEW)
+FS_CHANGES = Method("fs.changes", searches.ReadChanges, searches.PathChanges,
+    "Takes a watch's changes since the last call; with `timeoutMs`, a long poll.", need=Need.VIEW)
+FS_UNWATCH = Method("fs.unwatch", searches.WatchRef, Nothing,
+    "Ends a watch.", repeatable=True, need=Need.VIEW, relieving=True)
 FS_IMPORT = Method("fs.import", files.ImportArchive, files.Imported,
     "Unpacks a tar archive into a folder.", need=Need.USE)
 FS_EXPORT = Method("fs.export", files.ExportArchive, files.Exported,
     "Packs a folder as a tar archive.", repeatable=True, need=Need.VIEW)
+
+PROCESS_START = Method("process.start", processes.StartProcess, processes.ProcessInfo,
+    "Starts a bash command that goes on in the background, with no timeout.",
+    need=Need.USE)
+PROCESS_WRITE = Method("process.write", processes.WriteProcess, Nothing,
+    "Writes to a process's stdin, or closes it.",
+    need=Need.USE)
+PROCESS_READ = Method("process.read", processes.ReadProcess, processes.ProcessOutput,
+    "Returns a process's output after two offsets; with `timeoutMs`, a long poll.", repeatable=True,
+    need=Need.VIEW)
+PROCESS_WAIT = Method("process.wait", processes.WaitProcess, processes.ProcessInfo,
+    "Waits for a process to end.", repeatable=True,
+    need=Need.VIEW)
+PROCESS_KILL = Method("process.kill", processes.KillProcess, processes.ProcessInfo,
+    "Ends a process and all that it started. Its output can still be read.", repeatable=True,
+    need=Need.USE, relieving=True)
+PROCESS_LIST = Method("process.list", processes.ListProcesses, processes.ProcessPage,
+    "Lists a sandbox's processes, oldest first, with those that have ended.", repeatable=True,
+    need=Need.VIEW)
 
 SESSION_CREATE = Method("session.create", sandboxes.CreateSession, sandboxes.SessionInfo,
     "Makes a session: a directory, variables, functions and a conversation of its own.", need=Need.USE)
@@ -187,6 +213,10 @@ EVENTS = Notification("events", events.EventNotification,
     "The next events of a subscription.")
 SANDBOX_OUTPUT = Notification("sandbox.output", sandboxes.ExecOutput,
     "Output of an exec with `stream`, to its caller. None is dropped: a slow caller slows that exec.")
+FS_CHANGED = Notification("fs.changed", searches.PathChanges,
+    "The next changes of a watch.")
+PROCESS_OUTPUT = Notification("process.output", processes.ProcessOutput,
+    "Output for a `process.read` with `stream`.")
 IMAGE_PROGRESS = Notification("image.progress", sandboxes.BuildProgress,
     "A line of an image build.")
 # fmt: on

@@ -1,6 +1,8 @@
 """Messages about sandboxes, their commands and their sessions."""
 
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from .base import ADMIN, Encoding, Id, PageParams, Params, Positive, Result, Seconds
 from .egress import Egress, Secret, VariableName
@@ -146,6 +148,8 @@ class Exec(Params, kw_only=True):
     """A name for `sandbox.cancel` and for streamed output."""
     stream: bool = False
     """Also send output as it comes: as `exec.output` events, and to the caller as `sandbox.output`."""
+    user: Annotated[str, Meta(pattern=r"^\w[\w.-]*(:\w[\w.-]*)?$(?!\n)", max_length=128)] | None = None
+    """Run as this `NAME` or `UID[:GID]`, in a container and without a session."""
 
 
 class ExecResult(Result, kw_only=True):

@@ -76,17 +76,22 @@ class WatchFiles(Params, kw_only=True):
     """As for `fs.glob`."""
     ignore: bool = True
     """Leave out `.git`, and what `.gitignore`, `.ignore` and `.rgignore` files name."""
+    notify: bool = True
+    """Send `fs.changed` until the connection ends. If not, or on plain HTTP, use `fs.changes`."""
 
 
 class Watching(Result, kw_only=True):
     watch_id: str
-    last_seq: int
-    """Its `fs.changed` events come after this one in the sandbox's stream."""
 
 
 class WatchRef(Params, kw_only=True):
     sandbox_id: str
     watch_id: str
+
+
+class ReadChanges(WatchRef, kw_only=True):
+    timeout_ms: Annotated[int, Meta(ge=0, le=120_000)] = 0
+    """How long to wait for a change, if there is none yet."""
 
 
 class PathChange(Result, kw_only=True):

@@ -58,6 +58,8 @@ class Policy(Section):
     """The `baseUrl`s to which the built-in agent may take the daemon's key."""
     agent_files: bool = True
     """Whether a CLI agent's login and settings may be carried in from the host."""
+    exec_users: list[str] | None = None
+    """What an exec in a container may give as `user`, spelt as it does."""
 
 
 class Retention(Section):

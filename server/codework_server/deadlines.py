@@ -59,6 +59,7 @@ class Deadline:
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         self._timer.cancel()
+        self._probe = None  # The timer's context leads back here, and would keep all that the call held.
         _enclosing.reset(self._token)
         if self._probing is not None:
             self._probing.cancel()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ from .interp import State, new_state, run_script
 from .process.keeping import Keeping
 from .process_table import ProcessTable
 from .runtime import Execution, Share, Task
-from .streams import Capture, Source, Stream
+from .streams import Capture, Fed, Source, Stream
 from .text import encode
 
 T = TypeVar("T")
@@ -77,19 +77,21 @@ class Shell:
         cwd: str | None = None,
         env: Mapping[str, str] | None = None,
         stdin: bytes = b"",
+        feed: Callable[[], Awaitable[bytes]] | None = None,
         on_stdout: Listener | None = None,
         on_stderr: Listener | None = None,
         cancel: asyncio.Future[None] | None = None,
     ) -> Outcome:
         """Runs a script. Once `cancel` is done it stops, and the output so far is returned.
 
-        Background jobs go on after the answer, unheard, until the timeout.
+        Background jobs go on after the answer, unheard, until the timeout. With a `feed`, which gives
+        stdin piece by piece, the answer waits for them instead, and only the listeners get the output.
         """
         if cancel is not None and cancel.done():
             return Outcome(CANCELLED, b"", b"", False, True, False, [])
         limit = self.tree.limits.output_bytes
-        stdout, stderr = Capture(limit, on_stdout), Capture(limit, on_stderr)
-        fds: dict[int, Stream] = {0: Source(stdin), 1: stdout, 2: stderr}
+        stdout, stderr = (Capture(0 if feed else limit, each) for each in (on_stdout, on_stderr))
+        fds: dict[int, Stream] = {0: Fed(feed) if feed else Source(stdin), 1: stdout, 2: stderr}
         state = session or self.new_session()
         execution = self._begin()
         execution.is_script = True
@@ -109,7 +111,7 @@ class Shell:
             self._executions.discard(execution)
             return Outcome(1, b"", encode(f"bash: {error}\n"), False, False, False, [str(error)])
         if execution.tasks:
-            timed_out = await self._supervise(task, timeout, cancel)
+            timed_out = await self._supervise(task, timeout, cancel, feed is not None)
         else:
             timed_out = False
             self._executions.discard(execution)
@@ -126,7 +128,7 @@ class Shell:
             errors += encode(f"bash: {failure}\n")
         elif cancelled:
             status = CANCELLED
-        truncated = stdout.truncated or stderr.truncated
+        truncated = not feed and (stdout.truncated or stderr.truncated)
         if truncated:
             execution.notice(f"captured output limit exceeded (outputBytes: {limit})")
         if execution.tasks and not execution.aborted:
@@ -160,7 +162,9 @@ class Shell:
         self._executions.add(execution)
         return execution
 
-    async def _supervise(self, task: Task, timeout: float, cancel: asyncio.Future[None] | None) -> bool:
+    async def _supervise(
+        self, task: Task, timeout: float, cancel: asyncio.Future[None] | None, with_jobs: bool
+    ) -> bool:
         """Waits for a script that outlived its first slice. True if it timed out."""
         execution, timed_out = task.execution, False
 
@@ -178,7 +182,7 @@ class Shell:
         try:
             await _finish(task)
             if execution.tasks and not execution.aborted:
-                await _settle(execution)
+                await (_idle(execution) if with_jobs else _settle(execution))
         finally:
             if cancel is not None:
                 cancel.remove_done_callback(stop)
@@ -216,9 +220,14 @@ async def _finish(task: Task) -> None:
         task.execution.abort()
 
 
-async def _settle(execution: Execution) -> None:
+def _idle(execution: Execution) -> asyncio.Future[None]:
     idle = asyncio.get_running_loop().create_future()
     execution.on_idle = lambda: idle.set_result(None)
+    return idle
+
+
+async def _settle(execution: Execution) -> None:
+    idle = _idle(execution)
     for _ in range(BUSY_GRACES):
         await asyncio.wait([idle], timeout=GRACE_SECONDS)
         if not any(task.queued or task.on_thread for task in execution.tasks):

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import asyncio
 import errno
 import os
 import stat
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Self
 
 from .errors import SIGPIPE, Signalled
-from .runtime import Task, charge, current, park, require_text, tick
+from .runtime import Task, charge, current, park, require_text, tick, wait
 from .stat import Stat
 from .tuning import step
 
@@ -155,6 +156,38 @@ class Collector(Stream):
 
     def value(self) -> bytes:
         return b"".join(self._parts)
+
+
+class Fed(Stream):
+    """The stdin of a background process, which comes from outside piece by piece."""
+
+    __slots__ = ("_coming", "_data", "_ended", "_feed")
+
+    def __init__(self, feed: Callable[[], Awaitable[bytes]]) -> None:
+        self._holders = 1
+        self._feed = feed
+        self._data, self._ended = b"", False
+        self._coming: asyncio.Future[bytes] | None = None
+
+    def read(self, size: int = CHUNK) -> bytes:
+        while not self.ready():
+            assert self._coming is not None
+            # A reader that is stopped, as by `read -t`, must leave the piece for the next.
+            wait(asyncio.shield(self._coming))
+        data, self._data = self._data[:size], self._data[size:]
+        return data
+
+    def unread(self, data: bytes) -> None:
+        self._data = data + self._data
+
+    def ready(self) -> bool:
+        if self._coming is not None and self._coming.done():
+            piece, self._coming = self._coming.result(), None
+            self._data, self._ended = self._data + piece, not piece
+        if self._data or self._ended:
+            return True
+        self._coming = self._coming or asyncio.ensure_future(self._feed())
+        return False
 
 
 class Capture(Stream):

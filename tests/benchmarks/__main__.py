@@ -13,6 +13,7 @@ SUITES = [
     "users",
     "load",
     "containers",
+    "files",
     "kubernetes",
 ]
 

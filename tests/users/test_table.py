@@ -155,7 +155,7 @@ async def test_every_route(aiohttp_client, tmp_path):
     async with open_daemon(tmp_path, Config(), embedded=True) as daemon:
         metrics = Metrics(daemon.dispatcher.counters, daemon.dispatcher.budget, daemon.registry, daemon.runs)
         endpoints = Endpoints(
-            daemon.dispatcher, metrics, Access("home", daemon.tokens, ["127.0.0.1"], [], [])
+            daemon.dispatcher, metrics, Access("home", daemon.tokens, ["127.0.0.1"], [], []), daemon.files
         )
         http = await aiohttp_client(endpoints.application())
 

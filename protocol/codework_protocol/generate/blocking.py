@@ -12,6 +12,8 @@ HANDLES = {
     "generated_methods": ["Methods"],
     "client": ["Client"],
     "runs": ["Run"],
+    "processes": ["Process"],
+    "watches": ["Watch"],
     "sandbox": ["Place", "Session", "Sandbox"],
 }
 """The classes that get a twin, by module, each after its bases."""
@@ -83,6 +85,9 @@ def _member(node: Function) -> list[str]:
         value = f"self._portal.run({value})"
     if re.fullmatch(r"Blocking\w+", returns):
         value = f"{returns}({value}, self._portal)"
+    elif (listed := re.fullmatch(r"list\[(\w+)\]", returns)) and listed[1] in _NAMES:
+        twin = _blocking(listed[1])
+        returns, value = f"list[{twin}]", f"[{twin}(each, self._portal) for each in {value}]"
     docstring = ast.get_docstring(node)
     return [
         *(["    @property"] if is_property else []),

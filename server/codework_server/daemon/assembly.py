@@ -27,6 +27,7 @@ from ..rpc.dispatch import Dispatcher
 from ..rpc.handlers.branches import BranchHandlers
 from ..rpc.handlers.events import EventHandlers
 from ..rpc.handlers.files import FileHandlers
+from ..rpc.handlers.processes import ProcessHandlers
 from ..rpc.handlers.projects import ProjectHandlers
 from ..rpc.handlers.runs import RunHandlers
 from ..rpc.handlers.sandboxes import SandboxHandlers
@@ -38,6 +39,7 @@ from ..rpc.handlers.tokens import TokenHandlers
 from ..rpc.handlers.tools import ToolHandlers
 from ..rpc.handlers.usage import UsageHandlers
 from ..rpc.handlers.users import ShareHandlers, UserHandlers
+from ..rpc.handlers.watches import WatchHandlers
 from ..runs.artifacts import Artifacts
 from ..runs.lifecycle import Lifecycle
 from ..runs.merging import HeadMerges
@@ -45,6 +47,8 @@ from ..runs.patches import Patches
 from ..runs.preparing import Preparer
 from ..runs.supervisor import Supervisor
 from ..runs.undo import Undo
+from ..sandboxes.background.service import ProcessService
+from ..sandboxes.finding.watches import Watches
 from ..sandboxes.service.catalog import Catalog
 from ..sandboxes.service.execs import Execs
 from ..sandboxes.service.files import Files
@@ -85,6 +89,7 @@ class Daemon:
     registry: Registry
     runs: Supervisor
     tokens: Tokens
+    files: Files
     shutdown_seconds: float
 
     async def drain(self) -> None:
@@ -125,7 +130,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         )
         stack.push_async_callback(registry.shut_down)
         sessions = Sessions(registry, SessionTable(database))
-        execs, run_events = Execs(registry, sessions), RunEvents(database, home)
+        execs, run_events = Execs(registry, sessions, config.policy.exec_users), RunEvents(database, home)
         snapshots = SnapshotService(registry, sessions, config.retention)
         branches = Branches(registry, BranchTable(database), config.policy)
         queue, updates = MergeQueue(registry, execs, branches), Updates(registry, execs, branches)
@@ -147,6 +152,11 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         snapshots.on_restored.append(runs.announce_restore)
         terminals = Terminals(registry, execs, agents.adapter)
         stack.push_async_callback(terminals.shut_down)
+        processes = ProcessService(registry)
+        stack.push_async_callback(processes.shut_down)
+        files, watches = Files(registry), Watches(registry)
+        stack.push_async_callback(files.uploads.shut_down)
+        stack.push_async_callback(watches.shut_down)
 
         quotas = Quotas(registry, run_table, usage_table, config.limits)
         runs.on_starting.append(quotas.admit_run)
@@ -155,6 +165,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         ownership.declare("session_id", "session", errors.SessionNotFound, sessions.owner)
         ownership.declare("run_id", "run", errors.RunNotFound, runs.owner)
         ownership.declare("resume", "run", errors.RunNotFound, runs.owner)
+        ownership.declare("process_id", "process", errors.ProcessNotFound, processes.owner)
         ownership.declare("terminal_id", "terminal", errors.TerminalNotFound, terminals.owner)
 
         dispatcher = Dispatcher(config.limits, guard)
@@ -163,7 +174,9 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
             SandboxHandlers(registry, execs),
             ProjectHandlers(Projects(home, config.policy, catalog)),
             SessionHandlers(sessions),
-            FileHandlers(Files(registry)),
+            FileHandlers(files),
+            WatchHandlers(watches),
+            ProcessHandlers(processes),
             SnapshotHandlers(registry, snapshots),
             EventHandlers(registry, run_events, guard),
             TokenHandlers(tokens, registry),
@@ -188,4 +201,4 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         tasks.start(tokens.keep_fresh())
         tasks.start(sweeper.keep_sweeping(config.server.sweep_seconds))
         tasks.start(keep_collecting(lambda: not any(entry.execs for entry in registry.entries.values())))
-        yield Daemon(dispatcher, registry, runs, tokens, config.server.shutdown_seconds)
+        yield Daemon(dispatcher, registry, runs, tokens, files, config.server.shutdown_seconds)

@@ -52,7 +52,7 @@ async def listen(home: Path, config: Config, stop: asyncio.Event) -> None:
         await daemon.tokens.revoke_stale_keys(token)
         access = Access(token, daemon.tokens, hosts, settings.allowed_hosts, settings.allowed_origins)
         metrics = Metrics(daemon.dispatcher.counters, daemon.dispatcher.budget, daemon.registry, daemon.runs)
-        endpoints = Endpoints(daemon.dispatcher, metrics, access)
+        endpoints = Endpoints(daemon.dispatcher, metrics, access, daemon.files)
         runner = web.AppRunner(
             endpoints.application(),
             handler_cancellation=True,

@@ -25,9 +25,10 @@ from codework_protocol.method import Need
 
 from ..in_flight import SMALL, Claim
 from ..principal import HOME
+from ..sandboxes.service.files import Files
 from ..slices import SLICE
 from ..users.tokens import PREFIX
-from . import envelope, parsing
+from . import envelope, parsing, raw_files
 from .access import PRINCIPAL, SUBPROTOCOL, Access, bearer
 from .arrivals import Frames, read_body
 from .call import Call
@@ -44,13 +45,21 @@ _JSON = "application/json"
 
 
 class Endpoints:
-    def __init__(self, dispatcher: Dispatcher, metrics: Metrics, access: Access) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, metrics: Metrics, access: Access, files: Files | None = None
+    ) -> None:
         self._dispatcher, self._metrics, self._access = dispatcher, metrics, access
         self._sockets: set[web.WebSocketResponse[bool]] = set()
         self._console = Console(access)
+        self._file_routes = raw_files.RawFiles(dispatcher, files).routes() if files else []
         self.open_paths = {"/healthz", *self._console.open_paths}
         """Served without a token."""
-        self.needs = {"/rpc": Need.ANY, "/metrics": Need.OVERSEE, TICKET_PATH: Need.SELF}
+        self.needs = {
+            "/rpc": Need.ANY,
+            "/metrics": Need.OVERSEE,
+            TICKET_PATH: Need.SELF,
+            raw_files.ROUTE: Need.VIEW,
+        }
         """By a route's pattern. A route that is in neither is refused."""
 
     def application(self) -> web.Application:
@@ -60,6 +69,7 @@ class Endpoints:
         app.router.add_get("/healthz", self._health)
         app.router.add_get("/metrics", self._show_metrics)
         app.add_routes(self._console.routes())
+        app.add_routes(self._file_routes)
         app.on_shutdown.append(self._hang_up)
         return app
 

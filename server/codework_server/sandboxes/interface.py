@@ -9,13 +9,19 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import IO, Literal, NamedTuple, Protocol, runtime_checkable
 
+from codework_protocol.errors import Unsupported
 from codework_protocol.files import Entry, Imported
+from codework_protocol.processes import ProcessInfo, Signal
 from codework_protocol.runs import Commit
 from codework_protocol.sandboxes import Closed
 from codework_protocol.snapshots import ChangedFile, Diff
 
 StreamName = Literal["stdout", "stderr"]
 OnOutput = Callable[[StreamName, bytes], Awaitable[None]]
+Offsets = tuple[int, int]
+"""In stdout and in stderr."""
+
+ONE_USER = "This sandbox has only one user. `user` needs the docker or the podman driver."
 
 
 @dataclass(slots=True, kw_only=True)
@@ -33,6 +39,12 @@ class ExecRequest:
     """Gets all output, also past the limit of what is captured."""
     cancel: asyncio.Future[None] | None = None
     """Once this is done, all that the command started is killed, and the exec returns."""
+    feed: Callable[[], Awaitable[bytes]] | None = None
+    """Given for a background process, and heeded by a sandbox that `takes_feeds`.
+
+    It gives the next piece of stdin, and nothing at the end. Such an exec captures no output, and lasts
+    until its background jobs have ended too.
+    """
 
 
 @dataclass(slots=True, kw_only=True)
@@ -71,6 +83,9 @@ class Sandbox(ABC):
     snapshots: Snapshots | None = None
     processes: Processes | None = None
     repository: Repository | None = None
+    background: Background | None = None
+    """Without it, each background process is an exec that the daemon holds."""
+    takes_feeds = False
 
     workdir = "/"
     branch: str | None = None
@@ -87,6 +102,14 @@ class Sandbox(ABC):
     @abstractmethod
     async def close(self) -> Closed:
         """Ends it, and loses no work. If this raises, the sandbox stays and it may be called again."""
+
+    async def exec_as(self, user: str, request: ExecRequest) -> ExecOutcome:
+        """Like `exec`, with no session."""
+        raise Unsupported(ONE_USER)
+
+    async def hint_changes(self, folder: str) -> ChangeHints | None:
+        """For a watch of that absolute path. Without hints, a watch lists all of it again and again."""
+        return None
 
     async def undo(self) -> Closed:
         """Takes back a create that failed after the driver's part of it, so nobody has used the sandbox."""
@@ -164,6 +187,18 @@ class ListsInOrder(Protocol):
         """Of `entries`, the `count` whose paths, in their form on the wire, come next after `after`."""
 
 
+class ChangeHints(Protocol):
+    """Says where in a folder something may have changed. Paths are relative, and empty for all of it."""
+
+    async def cover(self, folders: Sequence[str]) -> bool:
+        """Called before these are listed. False if it cannot tell of changes in them."""
+
+    async def next(self) -> set[str]:
+        """Waits for some. A folder stands for all that is below it."""
+
+    async def close(self) -> None: ...
+
+
 class Snapshots(Protocol):
     """The registry names snapshots and keeps their list. An id is safe in a path and in a git ref."""
 
@@ -182,6 +217,14 @@ class Snapshots(Protocol):
 
     async def known_paths(self) -> set[str]:
         """The files that the sandbox is known to have had, by which such a fork tells what was deleted."""
+
+
+@runtime_checkable
+class ReadsSnapshots(Protocol):
+    """What `Snapshots` may also do, so that one file can be read without packing all."""
+
+    async def read(self, key: str, path: str, offset: int, length: int) -> tuple[bytes, int]:
+        """Like `FileAccess.read`."""
 
 
 @runtime_checkable
@@ -237,6 +280,39 @@ class TrimsSpools(Protocol):
 
     async def trim(self, key: str, stdout_offset: int, stderr_offset: int) -> int:
         """Frees the output before those offsets if it can. Returns the bytes of disk that the spool takes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """Of a stream. It starts later than was asked if what came before is no longer kept."""
+
+    start: int
+    data: bytes
+    total: int
+    """All that the stream has had so far."""
+
+
+class Background(Protocol):
+    """The processes of `process.*`. Each keeps the last `outputBytes` of both streams, or fewer."""
+
+    async def start(self, info: ProcessInfo, request: ExecRequest) -> None:
+        """Only the request's command, `cwd` and `env` count."""
+
+    async def describe(self, process_id: str | None = None) -> list[ProcessInfo]:
+        """That one, or all."""
+
+    async def write(self, process_id: str, data: bytes, close: bool, seconds: float) -> None: ...
+
+    async def read(self, process_id: str, offsets: Offsets, most: int) -> tuple[Stretch, Stretch, int | None]:
+        """Of stdout, of stderr, and the exit code if it has ended."""
+
+    async def wait(self, process_id: str, seconds: float, beyond: Offsets | None) -> None:
+        """For its end, or for output `beyond` those totals. It may return sooner."""
+
+    async def kill(self, process_id: str, first: Signal) -> None: ...
+
+    async def forget(self, process_id: str) -> None:
+        """One that has ended."""
 
 
 class Terminal(Protocol):

@@ -2,7 +2,9 @@
 
 import pytest
 
-pytest.register_assert_rewrite(*(f"{__name__}.{name}" for name in ("contract", "finding", "helpers")))
+pytest.register_assert_rewrite(
+    *(f"{__name__}.{name}" for name in ("contract", "finding", "helpers", "processes", "transfers"))
+)
 
 from .contract import SandboxContract  # noqa: E402
 from .driver import DriverContract  # noqa: E402

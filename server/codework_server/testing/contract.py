@@ -13,8 +13,10 @@ import pytest
 
 from codework_client import errors
 
-from .finding import SearchContract
+from .finding import SearchContract, WatchContract
 from .helpers import EVERY_BYTE, archive, host_tree, output, started
+from .processes import ProcessClosingContract, ProcessContract
+from .transfers import TransferringContract
 
 
 class ExecContract:
@@ -250,6 +252,21 @@ class FilesContract:
 
 
 class SnapshotContract:
+    async def test_a_file_is_read_as_it_was_at_a_snapshot(self, client, sandbox):
+        await sandbox.write("then/a\nb", EVERY_BYTE * 200)
+        await output(sandbox, "ln -s then way; printf 'a\\r\\n' >then/crlf")
+        await sandbox.write("then/.gitattributes", "crlf text\n")
+        snapshot = await sandbox.snapshot()
+        await output(sandbox, "rm -r then way; echo >later")
+        assert await sandbox.read_bytes("way/a\nb", snapshot_id=snapshot) == EVERY_BYTE * 200
+        at = {"sandbox_id": sandbox.id, "snapshot_id": snapshot}
+        part = await client.fs_read(path=f"{sandbox.info.workdir}/then/crlf", offset=1, length=1, **at)
+        assert (part.content, part.size) == ("\r", 3)
+        with pytest.raises(errors.FileNotFound):
+            await client.fs_read(path="later", **at)
+        with pytest.raises(errors.SnapshotNotFound):
+            await sandbox.read("later", snapshot_id="never")
+
     SETUP = r"""
         mkdir -p p/sub; cd p; seq 30 > text; printf 'a\0b' > blob; echo x > gone
         echo y > tool; echo z > retyped
@@ -328,7 +345,7 @@ class SnapshotContract:
         assert await sandbox.read("forked/f") == "now"
 
 
-class ClosingContract:
+class ClosingContract(ProcessClosingContract):
     async def test_close_ends_a_running_command_and_can_be_repeated(self, client, sandbox):
         running = await started(sandbox, "echo up; sleep 100")
         await asyncio.gather(sandbox.close(), client.sandbox_close(sandbox_id=sandbox.id))
@@ -339,6 +356,14 @@ class ClosingContract:
 
 
 class SandboxContract(
-    ExecContract, SessionContract, FilesContract, SearchContract, SnapshotContract, ClosingContract
+    ExecContract,
+    SessionContract,
+    FilesContract,
+    SearchContract,
+    WatchContract,
+    TransferringContract,
+    ProcessContract,
+    SnapshotContract,
+    ClosingContract,
 ):
     pass

@@ -1,8 +1,11 @@
 """The part of the contract that finds files."""
 
+import asyncio
+
 import pytest
 
 from codework_client import errors
+from codework_protocol import methods
 
 from .helpers import archive, output
 
@@ -94,3 +97,71 @@ class SearchContract:
             await sandbox.glob("[a")
         with pytest.raises(errors.FileNotFound):
             await sandbox.glob("*", "nowhere")
+
+
+async def changes_until(watch, path, kind):
+    """The first thing that is said of each path, up to that change."""
+    seen = {}
+    async with asyncio.timeout(120):
+        async for found in watch.changes():
+            seen = {each.path: each.kind for each in found.changes} | seen
+            if found.overflow or any((each.path, each.kind) == (path, kind) for each in found.changes):
+                break
+    return seen
+
+
+class WatchContract:
+    async def test_a_watch_sees_changes_by_any_means(self, client, sandbox):
+        files = {".gitignore": b"*.log\n", "edited": b"1", "gone": b"", "old/deep/f": b"", "same": b""}
+        await plant(client, sandbox, "watched", files)
+        async with await sandbox.watch("watched") as watch:
+            assert not (await watch.next(0)).changes
+            await sandbox.write("watched/written", "")
+            await output(
+                sandbox, "cd watched; echo 2 >>edited; rm gone; mv old new; echo >a.log; touch ../out"
+            )
+            seen = await changes_until(watch, "new/deep/f", "created")
+            await output(sandbox, "echo >watched/new/deep/last")
+            seen = await changes_until(watch, "new/deep/last", "created") | seen
+        moved = ["", "/deep", "/deep/f"]
+        assert seen == {
+            "written": "created",
+            "edited": "modified",
+            "gone": "deleted",
+            "new/deep/last": "created",
+            **{f"old{each}": "deleted" for each in moved},
+            **{f"new{each}": "created" for each in moved},
+        }
+
+    async def test_a_watch_outlasts_its_folder_and_heeds_its_pattern(self, sandbox):
+        await sandbox.write("remade/a.py", "")
+        async with await sandbox.watch("remade", "**/*.py") as watch:
+            await output(sandbox, "rm -r remade")
+            assert await changes_until(watch, "a.py", "deleted") == {"a.py": "deleted"}
+            await output(sandbox, "mkdir -p remade/b; touch remade/b/c.{txt,py}")
+            assert await changes_until(watch, "b/c.py", "created") == {"b/c.py": "created"}
+
+    async def test_too_many_changes_are_an_overflow(self, sandbox):
+        await output(sandbox, "mkdir flooded flood; cd flood; touch {1..1100}")
+        async with await sandbox.watch("flooded") as watch:
+            await output(sandbox, "mv flood flooded")
+            found = await watch.next(120_000)
+        assert found.overflow and len(found.changes) == 1000
+        await output(sandbox, "rm -r flooded")
+
+    async def test_a_watch_notifies_until_it_is_ended(self, client, sandbox):
+        await output(sandbox, "mkdir notifying")
+        heard = asyncio.Queue()
+        with client.listening(methods.FS_CHANGED, heard.put_nowait):
+            watching = await client.fs_watch(sandbox_id=sandbox.id, path="notifying")
+            watch = {"sandbox_id": sandbox.id, "watch_id": watching.watch_id}
+            await sandbox.write("notifying/f", "")
+            coming = (
+                heard.get() if client.transport.duplex else client.fs_changes(**watch, timeout_ms=120_000)
+            )
+            assert [each.path for each in (await asyncio.wait_for(coming, 120)).changes] == ["f"]
+        await client.fs_unwatch(**watch)
+        with pytest.raises(errors.WatchNotFound):
+            await client.fs_changes(**watch)
+        with pytest.raises(errors.FileNotFound):
+            await sandbox.watch("nowhere")

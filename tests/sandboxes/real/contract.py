@@ -10,10 +10,20 @@ from codework_server.testing.contract import (
     SessionContract,
     SnapshotContract,
 )
-from codework_server.testing.finding import SearchContract
+from codework_server.testing.finding import SearchContract, WatchContract
+from codework_server.testing.processes import ProcessContract
+from codework_server.testing.transfers import TransferringContract
 
 
-class InOneSandbox(ExecContract, SessionContract, FilesContract, SearchContract):
+class InOneSandbox(
+    ExecContract,
+    SessionContract,
+    FilesContract,
+    SearchContract,
+    WatchContract,
+    TransferringContract,
+    ProcessContract,
+):
     @pytest.fixture(scope="class")
     @classmethod
     def lasting(cls):

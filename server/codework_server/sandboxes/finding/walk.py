@@ -19,7 +19,7 @@ IGNORE_FILES = (".gitignore", ".ignore", ".rgignore")
 """The weakest first."""
 MOST_ENTRIES = 1_000_000
 _EXCLUDE = ".git/info/exclude"
-_FOLDERS_AT_ONCE = 500
+FOLDERS_AT_ONCE = 500
 _RULE_BYTES = 4 * 1024 * 1024
 
 
@@ -41,7 +41,7 @@ class Walk:
         before_listing: Callable[[Sequence[str]], Awaitable[None]] | None = None,
     ) -> None:
         self.root = absolute(sandbox, path)
-        self.enters = enters
+        self._enters = enters
         self._sandbox, self._bulk = sandbox, in_bulk(sandbox.files)
         self._ignore, self._ignores = ignore, Ignores()
         self._before_listing = before_listing
@@ -49,7 +49,6 @@ class Walk:
     async def everything(self) -> AsyncIterator[list[Entry]]:
         if (await self._sandbox.files.stat(self.root, True)).type != "directory":
             raise OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR))
-        self._ignores = Ignores()
         if self._ignore:
             await self._read_rules_above()
         async for entries in self.below([""]):
@@ -58,15 +57,22 @@ class Walk:
     async def below(self, folders: Sequence[str]) -> AsyncIterator[list[Entry]]:
         pending, count = list(folders), 0
         while pending:
-            entries = await self.children(pending[:_FOLDERS_AT_ONCE])
-            del pending[:_FOLDERS_AT_ONCE]
+            entries = await self.children(pending[:FOLDERS_AT_ONCE])
+            del pending[:FOLDERS_AT_ONCE]
             if (count := count + len(entries)) > MOST_ENTRIES:
                 raise LimitExceeded(
                     f"The folder holds more than {MOST_ENTRIES} entries. Give a narrower `path`.",
                     limit="walkedEntries",
                 )
-            pending += [each.path for each in entries if each.type == "directory" and self.enters(each.path)]
+            pending += self.to_enter(entries)
             yield entries
+
+    def to_enter(self, entries: list[Entry]) -> list[str]:
+        return [each.path for each in entries if each.type == "directory" and self._enters(each.path)]
+
+    def ignores(self, path: str, is_folder: bool) -> bool:
+        """By the rules that have been met so far."""
+        return self._ignore and self._ignores.covers(path, is_folder)
 
     async def children(self, folders: Sequence[str]) -> list[Entry]:
         if self._before_listing is not None:
@@ -76,10 +82,12 @@ class Walk:
             return entries
         names = [each.path for each in entries if each.type == "file" and is_ignore_file(each.path)]
         rules = await self._bulk.contents_of(self.root, names, _RULE_BYTES) if names else {}
-        return await asyncio.to_thread(self._not_ignored, entries, rules)
+        return await asyncio.to_thread(self._not_ignored, folders, entries, rules)
 
-    def _not_ignored(self, entries: list[Entry], rules: dict[str, bytes]) -> list[Entry]:
-        for folder in {posixpath.dirname(name) for name in rules}:
+    def _not_ignored(
+        self, folders: Sequence[str], entries: list[Entry], rules: dict[str, bytes]
+    ) -> list[Entry]:
+        for folder in folders:
             self._ignores.add(folder, _rules_of(folder, rules))
         return [each for each in entries if not self._ignores.covers(each.path, each.type == "directory")]
 

@@ -5,20 +5,24 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
+from pathlib import PurePosixPath
 
 from codework_protocol.errors import CodeworkError, GitFailed, TimedOut
 from codework_protocol.sandboxes import Closed
 from codework_protocol.server import ServerLimits
 
-from ..interface import ExecOutcome, ExecRequest, Sandbox, Status
+from ..interface import ChangeHints, ExecOutcome, ExecRequest, Sandbox, Status
 from .disk_guard import DiskGuard, DiskWatch
 from .environment import Environment
 from .history.branches import HostBranch
 from .history.snapshots import GitSnapshots
 from .host_hooks import end_host_hooks
+from .inotify import InotifyHints
 from .records import FilesKind, HostSide, Phase
 from .runtimes.interface import Runtime, Sharing
+from .shell.background import DetachedProcesses
 from .shell.commands import Commands, Context
 from .shell.files import ShellFiles
 from .shell.processes import SpooledProcesses
@@ -54,6 +58,7 @@ class RealSandbox(Sandbox):
         self.commands = Commands(context, host.spec.limits.output_bytes)
         self.files = ShellFiles(context)
         self.processes = SpooledProcesses(context, environment.refresh, self._check_limit)
+        self.background = DetachedProcesses(context, host.spec.limits.output_bytes, environment.refresh)
         self.snapshots = GitSnapshots(
             context, workspace.checkout, host.spec.key, workspace.branch, host.notices.add
         )
@@ -74,9 +79,17 @@ class RealSandbox(Sandbox):
             spec.tell("`limits.workspaceBytes` is not enforced: it is only for a worktree in a container.")
 
     async def exec(self, request: ExecRequest) -> ExecOutcome:
+        return await self._exec(self.commands, request)
+
+    async def exec_as(self, user: str, request: ExecRequest) -> ExecOutcome:
+        async with self.runtime.as_user(user, self.context.shells) as shells:
+            commands = Commands(replace(self.context, shells=shells), self.host.spec.limits.output_bytes)
+            return await self._exec(commands, request)
+
+    async def _exec(self, commands: Commands, request: ExecRequest) -> ExecOutcome:
         self.environment.refresh()
         await self._catch_up()
-        outcome, report = await self.commands.run(request)
+        outcome, report = await commands.run(request)
         await self._check_limit()
         if self.repository and report is not None and not self._is_trying():
             await self._syncing(self.repository.after_exec(report))
@@ -122,6 +135,16 @@ class RealSandbox(Sandbox):
             self.host.notices.add(
                 f"The branch is not in step with the host, and the next call tries again. {error}"
             )
+
+    async def hint_changes(self, folder: str) -> ChangeHints | None:
+        inside, top = PurePosixPath(folder), self.workdir
+        # The host sees neither what is outside the workdir nor what is mounted into it.
+        mounted = (
+            PurePosixPath(each.sandbox_path).is_relative_to(top) for each in self.runtime.callers_mounts
+        )
+        if not self.workspace.is_on_host or not inside.is_relative_to(top) or any(mounted):
+            return None
+        return InotifyHints.open(str(self.host.path.resolve() / inside.relative_to(top)))
 
     async def end_session(self, session_id: str) -> None:
         await self.commands.end_session(session_id)

@@ -6,7 +6,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from codework_protocol.errors import CodeworkError
+from codework_protocol.errors import CodeworkError, SnapshotNotFound, Unsupported
 from codework_protocol.events import Event
 from codework_protocol.sandboxes import Closed, CreateSandbox, SandboxInfo
 from codework_protocol.server import ServerLimits
@@ -15,7 +15,7 @@ from ...principal import Owned, current
 from ...store.events import RecentEvents
 from ...store.sandboxes import Phase, SandboxTable, StoredSandbox, StoredSnapshot
 from ..driver import Driver, Origin, Record, Spec
-from ..interface import Sandbox, Status
+from ..interface import Sandbox, Snapshots, Status
 
 
 class Entry:
@@ -76,6 +76,19 @@ class Entry:
         if access is not None:
             self.shares[user] = access
         await self.save()
+
+    def snapshot_store(self) -> Snapshots:
+        if self.sandbox.snapshots is None:
+            raise Unsupported(f"The {self.params.driver} driver takes no snapshots.")
+        return self.sandbox.snapshots
+
+    def find_snapshot(self, snapshot_id: str) -> StoredSnapshot:
+        for snapshot in self.snapshots:
+            if snapshot.info.snapshot_id == snapshot_id and not snapshot.expired:
+                return snapshot
+        raise SnapshotNotFound(
+            f"The sandbox {self.id!r} has no snapshot {snapshot_id!r}; `snapshot.list` shows them."
+        )
 
     def spec(self, origin: Origin | None = None) -> Spec:
         return Spec(

@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from codework_protocol.errors import InvalidParams
+from codework_protocol.errors import Forbidden, InvalidParams
 from codework_protocol.events import Event
 from codework_protocol.files import path_from_wire, path_to_wire
 from codework_protocol.sandboxes import Exec, ExecOutput, ExecResult
@@ -27,7 +27,8 @@ PIECE_BYTES = 256 * 1024
 
 
 class Execs:
-    def __init__(self, registry: Registry, sessions: Sessions) -> None:
+    def __init__(self, registry: Registry, sessions: Sessions, users: list[str] | None = None) -> None:
+        self._users = users
         self._registry, self._sessions = registry, sessions
         self._numbers = itertools.count(1)
 
@@ -40,6 +41,7 @@ class Execs:
         if "\0" in params.command or "\0" in (params.cwd or ""):
             raise InvalidParams("`command` and `cwd` cannot hold NUL. Pass binary data in `stdin`.")
         check_env(params.env)
+        self._check_user(params)
         stdin = await from_wire(params.stdin, params.encoding, "stdin")
         async with self._registry.use(sandbox_id) as entry:
             exec_id = params.exec_id or f"#{next(self._numbers)}"
@@ -56,7 +58,7 @@ class Execs:
                 on_output=relay.send if relay else None,
                 cancel=asyncio.get_running_loop().create_future(),
             )
-            outcome = await self.execute(entry, request, exec_id)
+            outcome = await self.execute(entry, request, exec_id, params.user)
             if relay:
                 await relay.finish(outcome.exit_code)
             else:
@@ -65,11 +67,23 @@ class Execs:
                 outcome.notices.append("the sandbox was closed while the command ran")
         return await _result(outcome, params.encoding)
 
-    async def execute(self, entry: Entry, request: ExecRequest, exec_id: str | None = None) -> ExecOutcome:
+    def _check_user(self, params: Exec) -> None:
+        if params.user is None:
+            return
+        if params.session_id is not None:
+            raise InvalidParams("`user` cannot go with `sessionId`: a session is the sandbox's own user's.")
+        if self._users is not None and params.user not in self._users:
+            raise Forbidden(f"{params.user!r} is not among `policy.exec_users` in the daemon's config.toml.")
+
+    async def execute(
+        self, entry: Entry, request: ExecRequest, exec_id: str | None = None, user: str | None = None
+    ) -> ExecOutcome:
         """Runs it in its session's turn, where a close of the sandbox can cancel it."""
         exec_id = exec_id or f"#{next(self._numbers)}"
         request.cancel = entry.execs[exec_id] = request.cancel or asyncio.get_running_loop().create_future()
         try:
+            if user is not None:
+                return await entry.sandbox.exec_as(user, request)
             if request.session_id is None:
                 return await entry.sandbox.exec(request)
             turn = self._sessions.turn(request.session_id)

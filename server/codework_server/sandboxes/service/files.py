@@ -20,7 +20,10 @@ from ..interface import ListsInOrder
 from .content import from_wire, to_base64
 from .edits import count_occurrences
 from .entry import Entry
+from .reading import OpenFile, reader
 from .registry import Registry
+from .uploads import Uploads
+from .versions import Read, Turns, read_version, version_of
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -44,6 +47,9 @@ def explained(path: str) -> Iterator[None]:
 class Files:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
+        self._turns = Turns()
+        self.uploads = Uploads(self._turns)
+        registry.on_closing.append(lambda entry: self.uploads.abandon(entry.id))
 
     @asynccontextmanager
     async def _at(self, sandbox_id: str, path: str) -> AsyncIterator[tuple[Entry, str]]:
@@ -52,18 +58,33 @@ class Files:
                 yield entry, checked_path(path)
 
     async def write(self, params: wire.WriteFile) -> wire.Written:
-        data = await from_wire(params.content, params.encoding, "content")
+        return await self.write_bytes(params, await from_wire(params.content, params.encoding, "content"))
+
+    async def write_bytes(self, params: wire.WriteFile, data: bytes) -> wire.Written:
         async with self._at(params.sandbox_id, params.path) as (entry, path):
             await _refuse_tilde(entry, params.path)
-            await entry.sandbox.files.write(path, data, params.mode, params.append)
-        return wire.Written(size=len(data))
+            if params.part is not None:
+                return await self.uploads.write(entry, path, data, params)
+            async with self._turns.at(entry, path, params.if_version):
+                await entry.sandbox.files.write(path, data, params.mode, params.append)
+        return wire.Written(size=len(data), version=None if params.append else await version_of(data))
+
+    @asynccontextmanager
+    async def opened(self, params: wire.ReadFile) -> AsyncIterator[OpenFile]:
+        async with self._at(params.sandbox_id, params.path) as (entry, path):
+            yield await OpenFile.open(entry, path, params.snapshot_id)
 
     async def read(self, params: wire.ReadFile) -> wire.FileContent:
         async with self._at(params.sandbox_id, params.path) as (entry, path):
-            data, size = await _read(entry, path, params.offset, params.length)
+            read = reader(entry, path, params.snapshot_id)
+            # First, so that a change between the two reads fails a later write, and is not lost to it.
+            version = await read_version(read) if params.with_version else None
+            data, size = await _read(entry, read, path, params.offset, params.length)
+        if params.offset == 0 and len(data) >= size:
+            version = await version_of(data)
         if params.encoding != "base64":
             try:
-                return wire.FileContent(content=data.decode(), encoding="utf-8", size=size)
+                return wire.FileContent(content=data.decode(), encoding="utf-8", size=size, version=version)
             except UnicodeDecodeError as error:
                 if params.encoding is not None:
                     raise FileError(
@@ -71,12 +92,16 @@ class Files:
                         'Read it with encoding "base64".',
                         errno="EILSEQ",
                     ) from None
-        return wire.FileContent(content=await to_base64(data), encoding="base64", size=size)
+        return wire.FileContent(content=await to_base64(data), encoding="base64", size=size, version=version)
 
     async def edit(self, params: wire.EditFile) -> wire.Edited:
         old, new = params.old_text.encode(), params.new_text.encode()
-        async with self._at(params.sandbox_id, params.path) as (entry, path), entry.edit_turn:
-            data, _ = await _read(entry, path, 0, None)
+        async with (
+            self._at(params.sandbox_id, params.path) as (entry, path),
+            self._turns.at(entry, path),
+            entry.edit_turn,
+        ):
+            data, _ = await _read(entry, reader(entry, path, None), path, 0, None)
             count = count_occurrences(data, old, new, params.path, params.replace_all)
             if len(data) + count * (len(new) - len(old)) > 2 * entry.limits.request_bytes:
                 raise _too_large("The edited file", entry, "Edit it with a command.")
@@ -180,13 +205,13 @@ def _to_wire(entry: wire.Entry) -> wire.Entry:
     return entry
 
 
-async def _read(entry: Entry, path: str, offset: int, length: int | None) -> tuple[bytes, int]:
+async def _read(entry: Entry, read: Read, path: str, offset: int, length: int | None) -> tuple[bytes, int]:
     most = entry.limits.request_bytes
     wanted = most + 1 if length is None else min(length, most + 1)
-    data, size = await entry.sandbox.files.read(path, offset, min(wanted, _UNANNOUNCED_BYTES))
+    data, size = await read(offset, min(wanted, _UNANNOUNCED_BYTES))
     if len(data) == _UNANNOUNCED_BYTES < wanted:
         await make_room(min(wanted, max(size - offset, len(data))))
-        data, size = await entry.sandbox.files.read(path, offset, wanted)
+        data, size = await read(offset, wanted)
     if len(data) > most:
         raise _too_large(path_to_wire(path), entry, "Read it in parts with `offset` and `length`.")
     return data, size

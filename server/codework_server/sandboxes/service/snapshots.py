@@ -15,7 +15,6 @@ from codework_protocol.errors import (
     GitFailed,
     InvalidParams,
     SnapshotExists,
-    SnapshotNotFound,
     Unsupported,
 )
 from codework_protocol.files import path_from_wire
@@ -75,7 +74,7 @@ class SnapshotService:
             raise SnapshotExists(
                 f"The sandbox {entry.id!r} has a snapshot {snapshot_id!r}. Choose another id."
             )
-        await _of_driver(entry).take(key, restoring)
+        await entry.snapshot_store().take(key, restoring)
         info = SnapshotInfo(
             snapshot_id=snapshot_id or f"sn-{key}",
             sandbox_id=entry.id,
@@ -103,12 +102,12 @@ class SnapshotService:
     ) -> Restored:
         """`between` is done after a snapshot is taken of what will be replaced, and before the restore."""
         async with entry.edit_turn:
-            snapshot = _find(entry, snapshot_id)
+            snapshot = entry.find_snapshot(snapshot_id)
             replaced = await self._take(entry, None, f"before restoring {snapshot_id}", True, snapshot.key)
             if between is not None:
                 await between()
             try:
-                await _of_driver(entry).restore(snapshot.key)
+                await entry.snapshot_store().restore(snapshot.key)
             except GitFailed as error:
                 raise await _take_back(entry, replaced, error) from None
             await self._thin_out(entry)
@@ -119,7 +118,7 @@ class SnapshotService:
 
     async def delete(self, entry: Entry, snapshot_id: str) -> None:
         async with entry.edit_turn:
-            await _drop(entry, _find(entry, snapshot_id))
+            await _drop(entry, entry.find_snapshot(snapshot_id))
 
     def page(self, entry: Entry, params: ListSnapshots) -> SnapshotPage:
         infos = (each.info for each in entry.snapshots if not each.expired)
@@ -129,18 +128,20 @@ class SnapshotService:
     async def diff(self, entry: Entry, params: DiffSandbox) -> Diff:
         since: str | None
         if params.snapshot_id is not None:
-            since = _find(entry, params.snapshot_id).key
+            since = entry.find_snapshot(params.snapshot_id).key
         elif params.to_snapshot_id is not None:
             raise InvalidParams("`toSnapshotId` needs `snapshotId`.")
         else:
             since = _default_base(entry)
-        until = None if params.to_snapshot_id is None else _find(entry, params.to_snapshot_id).key
+        until = None if params.to_snapshot_id is None else entry.find_snapshot(params.to_snapshot_id).key
         with explained(params.path or "."):
-            return await _of_driver(entry).diff(since, until, params.path and path_from_wire(params.path))
+            return await entry.snapshot_store().diff(
+                since, until, params.path and path_from_wire(params.path)
+            )
 
     async def write_changes(self, entry: Entry, snapshot_id: str, sink: IO[bytes]) -> list[ChangedFile]:
         """Writes the patch since a snapshot to an empty file, without the output that tools saved."""
-        snapshots, key = _of_driver(entry), _find(entry, snapshot_id).key
+        snapshots, key = entry.snapshot_store(), entry.find_snapshot(snapshot_id).key
         if isinstance(snapshots, interface.StreamsDiffs):
             return await snapshots.write_diff(key, None, None, sink)
         with explained("."):
@@ -153,8 +154,12 @@ class SnapshotService:
         if params.session_id is not None:
             await self._sessions.get(params.session_id, source.id)
         create = self._fork_params(source, params)
-        snapshots, temporary = _of_driver(source), params.snapshot_id is None
-        key = secrets.token_hex(6) if params.snapshot_id is None else _find(source, params.snapshot_id).key
+        snapshots, temporary = source.snapshot_store(), params.snapshot_id is None
+        key = (
+            secrets.token_hex(6)
+            if params.snapshot_id is None
+            else source.find_snapshot(params.snapshot_id).key
+        )
         if temporary:
             await snapshots.take(key)
         try:
@@ -198,7 +203,7 @@ class SnapshotService:
             from ..archives import spool
 
             with spool() as archive, explained("the fork"):
-                await _of_driver(source).pack(key, archive)
+                await source.snapshot_store().pack(key, archive)
                 archive.seek(0)
                 await fork.sandbox.files.unpack(".", archive)
             if fork.sandbox.snapshots is not None:
@@ -210,7 +215,7 @@ class SnapshotService:
 async def _take_back(entry: Entry, replaced: SnapshotInfo, cause: GitFailed) -> GitFailed:
     """Git changes one file after another, so a restore that fails, as on a full disk, has done a part."""
     try:
-        await _of_driver(entry).restore(_find(entry, replaced.snapshot_id).key)
+        await entry.snapshot_store().restore(entry.find_snapshot(replaced.snapshot_id).key)
     except CodeworkError:
         return GitFailed(
             f"The restore stopped half way. {cause.message} Once that is put right, repeat it, or restore "
@@ -220,28 +225,13 @@ async def _take_back(entry: Entry, replaced: SnapshotInfo, cause: GitFailed) -> 
     return GitFailed(f"The restore failed, and the files are as they were. {cause.message}")
 
 
-def _of_driver(entry: Entry) -> interface.Snapshots:
-    if entry.sandbox.snapshots is None:
-        raise Unsupported(f"The {entry.params.driver} driver takes no snapshots.")
-    return entry.sandbox.snapshots
-
-
 def _default_base(entry: Entry) -> str | None:
     """Never just the last run's snapshot: a patch from there would silently lack the runs before it."""
     chosen = [each for each in entry.snapshots if not each.info.automatic] or entry.snapshots[:1]
     return chosen[-1].key if chosen else None
 
 
-def _find(entry: Entry, snapshot_id: str) -> StoredSnapshot:
-    for snapshot in entry.snapshots:
-        if snapshot.info.snapshot_id == snapshot_id and not snapshot.expired:
-            return snapshot
-    raise SnapshotNotFound(
-        f"The sandbox {entry.id!r} has no snapshot {snapshot_id!r}; `snapshot.list` shows them."
-    )
-
-
 async def _drop(entry: Entry, snapshot: StoredSnapshot) -> None:
     entry.snapshots.remove(snapshot)
     await entry.save()
-    await _of_driver(entry).delete(snapshot.key)
+    await entry.snapshot_store().delete(snapshot.key)

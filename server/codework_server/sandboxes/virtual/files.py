@@ -25,7 +25,7 @@ class VirtualFiles:
         self._sandbox = sandbox
 
     async def read(self, path: str, offset: int, length: int) -> tuple[bytes, int]:
-        return await self._sandbox.call(lambda files: _read(files, path, offset, length))
+        return await self._sandbox.call(lambda files: read_range(files, path, offset, length))
 
     async def write(self, path: str, data: bytes, mode: int | None = None, append: bool = False) -> None:
         await self._sandbox.change(lambda files: _write(files, path, data, mode, append))
@@ -73,7 +73,7 @@ def _refuse_pipe(files: Files, path: str) -> None:
         raise OSError(errno.EINVAL, "Is a named pipe", path)
 
 
-def _read(files: Files, path: str, offset: int, length: int) -> tuple[bytes, int]:
+def read_range(files: Files, path: str, offset: int, length: int) -> tuple[bytes, int]:
     _refuse_pipe(files, path)
     with files.open(path) as stream:
         found = stream.stat()
@@ -149,7 +149,7 @@ def _contents_of(files: Files, path: str, names: Sequence[str], most: int) -> di
         with suppress(OSError):
             found = files.lstat(f"{path}/{name}")
             if found.is_file and found.size <= most:
-                contents[name], _ = _read(files, f"{path}/{name}", 0, found.size)
+                contents[name], _ = read_range(files, f"{path}/{name}", 0, found.size)
                 most -= found.size
         tick()
     return contents

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from codework_protocol import errors
 from codework_protocol.sandboxes import Closed
@@ -19,8 +19,18 @@ from codework_shell.runtime.total import total
 from codework_shell.shell import Listener, Shell
 
 from ...machine import total_exceeded
-from ..interface import Allotment, ExecOutcome, ExecRequest, OnOutput, Sandbox, Status, StreamName
+from ..interface import (
+    Allotment,
+    ChangeHints,
+    ExecOutcome,
+    ExecRequest,
+    OnOutput,
+    Sandbox,
+    Status,
+    StreamName,
+)
 from .files import VirtualFiles
+from .hints import Marks, TreeHints
 from .images import copy_into
 from .snapshots import START, VirtualSnapshots
 
@@ -48,6 +58,7 @@ def new_tree(limits: ServerLimits, image: Image | None = None) -> Tree:
 
 class VirtualSandbox(Sandbox):
     snapshots: VirtualSnapshots
+    takes_feeds = True
 
     def __init__(self, tree: Tree, env: Mapping[str, str]) -> None:
         self.tree = tree
@@ -55,6 +66,7 @@ class VirtualSandbox(Sandbox):
         self.files = VirtualFiles(self)
         self.snapshots = VirtualSnapshots(self)
         self._sessions: dict[str, State] = {}
+        self._marks: Marks | None = None
 
     async def commit(self) -> None:
         """Called before a change is acknowledged. A tree in memory has nothing to do."""
@@ -73,6 +85,7 @@ class VirtualSandbox(Sandbox):
             cwd=request.cwd,
             env=request.env,
             stdin=request.stdin,
+            feed=request.feed,
             on_stdout=_listener(request.on_output, "stdout"),
             on_stderr=_listener(request.on_output, "stderr"),
             cancel=request.cancel,
@@ -87,6 +100,13 @@ class VirtualSandbox(Sandbox):
             truncated=outcome.truncated,
             notices=outcome.notices,
         )
+
+    async def hint_changes(self, folder: str) -> ChangeHints:
+        return await TreeHints.open(self.ask_marks, folder)
+
+    async def ask_marks(self, method: str, *arguments: str) -> Any:
+        self._marks = self._marks or Marks(self)
+        return await getattr(self._marks, method)(*arguments)
 
     def _admit_session(self) -> None:
         limit = self.tree.limits.memory_bytes
@@ -140,6 +160,7 @@ class VirtualSandbox(Sandbox):
         while self._sessions:
             self.shell.end_session(self._sessions.popitem()[1])
         self.snapshots.images.clear()
+        self._marks = None
         self.tree.restore(new_tree(ServerLimits()).snapshot())
         if large:
             give_back()  # At once, since another process may be refused for want of it.

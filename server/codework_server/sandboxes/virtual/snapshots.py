@@ -6,12 +6,13 @@ from typing import IO, TYPE_CHECKING
 
 from codework_protocol.errors import LimitExceeded
 from codework_protocol.snapshots import Diff
-from codework_shell.fs import Image
+from codework_shell.fs import Files, Image, Tree
 from codework_shell.fs.nodes import ROOT, Folder
 from codework_shell.fs.weights import NODE_BYTES, most_weight, weight
 from codework_shell.runtime.total import total
 
 from ...machine import total_exceeded
+from .files import read_range
 
 if TYPE_CHECKING:
     from .sandbox import VirtualSandbox
@@ -81,6 +82,10 @@ class VirtualSnapshots:
 
         image = self.images[key]
         await self._sandbox.call(lambda _: pack(image, ROOT, None, sink))
+
+    async def read(self, key: str, path: str, offset: int, length: int) -> tuple[bytes, int]:
+        tree = Tree(self._sandbox.tree.limits, self.images[key])
+        return await self._sandbox.call(lambda _: read_range(Files(tree), path, offset, length))
 
     async def known_paths(self) -> set[str]:
         from .images import walk

@@ -41,6 +41,7 @@ class Exact(msgspec.Struct):
 class ExactFiles:
     def __init__(self, checkout: Checkout, folder: str) -> None:
         self._checkout = checkout
+        self.objects = f"{folder}/objects"
         self._prelude = f"{FILE_FUNCTIONS}exact={quote(folder)}\n"
         self._last = ("", Exact())
         """With a digest of what it was made from."""

@@ -28,6 +28,7 @@ from .branches import HostBranch
 from .checkout import Checkout, object_id
 from .exact import Exact, ExactFiles
 from .patch_text import is_text, replace_what_is_not_text
+from .reading import read_file
 from .trees import Trees
 
 BASE = "base"
@@ -126,6 +127,10 @@ class GitSnapshots:
                 f"""staged=$(git rev-parse -q --verify {commit}^2) || exit 0
                 git read-tree --reset -i "$staged\""""
             )
+
+    async def read(self, key: str, path: str, offset: int, length: int) -> tuple[bytes, int]:
+        commit, path = await self.find(key), self._context.resolve(path)
+        return await read_file(self._checkout, self._exact, key, commit, path, offset, length)
 
     async def delete(self, key: str) -> None:
         await self._exact.forget(key)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import ClassVar
@@ -13,7 +13,7 @@ from codework_protocol.errors import Unsupported
 from codework_protocol.sandboxes import BuildImage, Reclaimed
 
 from ...driver import Spec
-from ...interface import Status
+from ...interface import ONE_USER, Status
 from ..mounts import Mount
 from ..options import BaseOptions
 from ..records import HostSide, RealRecord
@@ -81,6 +81,10 @@ class Runtime(ABC):
     async def as_root(self, shells: Shells) -> AsyncIterator[Shells]:
         """The shells for a hook with `sudo`."""
         yield shells
+
+    def as_user(self, user: str, shells: Shells) -> AbstractAsyncContextManager[Shells]:
+        """The shells for an exec with `user`."""
+        raise Unsupported(ONE_USER)
 
     def rescue(self) -> Rescue | None:
         """Only a runtime that keeps the files itself needs one."""

@@ -35,6 +35,7 @@ UNSAVED = (
     "Its shell was killed or replaced, left through its own EXIT trap, or found the disk full."
 )
 NO_ANSWER = "The sandbox or its engine does not answer, so the command may still be running."
+OUT_OF_MEMORY = "The sandbox ran out of memory, and a process was killed. Raise memoryBytes."
 EXIT_CODES = {"timeout": 124, "cancel": 130}
 
 
@@ -88,7 +89,7 @@ class Commands:
             script="", on_output=capture, stdin=request.stdin, timeout=request.timeout, cancel=request.cancel
         )
         if request.session_id is None:
-            job.script = self._fresh(request)
+            job.script = fresh_script(self._context, request)
         else:
             state = self._context.state_path("session", request.session_id)
             job.script, job.note_file = self._in_session(request, state, job.name), f"{state}.at"
@@ -112,14 +113,6 @@ class Commands:
         self._saved_sessions.discard(session_id)
         state = quote(self._context.state_path("session", session_id))
         await self._context.shells.call(f"rm -f {state} {state}.2 {state}.at")
-
-    def _fresh(self, request: ExecRequest) -> str:
-        context, command = self._context, quote(request.command)
-        if len(command) < ARGUMENT_BYTES:
-            return context.program(f'"$BASH" -c -- {command} bash', request.env, request.cwd)
-        argv = f'"$BASH" -c {quote(RUN_PIPED)} bash "${{#cw_piped}}"'
-        piped = f"cw_piped={quote(f'eval -- {command}')}\n{PIPE}"
-        return piped + context.program(argv, request.env, request.cwd)
 
     def _in_session(self, request: ExecRequest, state: str, command_id: str) -> str:
         context = self._context
@@ -150,7 +143,7 @@ class Commands:
         if outcome.truncated:
             notices.append(f"Output past {self._output_bytes} bytes was dropped (outputBytes).")
         if outcome.exit_code == 137 and await self._ran_out_of_memory():
-            notices.append("The sandbox ran out of memory, and a process was killed. Raise memoryBytes.")
+            notices.append(OUT_OF_MEMORY)
         return notices
 
     async def _ran_out_of_memory(self) -> bool:
@@ -159,6 +152,16 @@ class Commands:
         count = (await self._context.shells.call("cw_count_oom; printf %s $cw_oom")).stdout
         before, self._out_of_memory_kills = self._out_of_memory_kills, int(count) if count.isdigit() else 0
         return self._out_of_memory_kills > before
+
+
+def fresh_script(context: Context, request: ExecRequest) -> str:
+    """A script that becomes a new bash, which runs the command."""
+    command = quote(request.command)
+    if len(command) < ARGUMENT_BYTES:
+        return context.program(f'"$BASH" -c -- {command} bash', request.env, request.cwd)
+    argv = f'"$BASH" -c {quote(RUN_PIPED)} bash "${{#cw_piped}}"'
+    piped = f"cw_piped={quote(f'eval -- {command}')}\n{PIPE}"
+    return piped + context.program(argv, request.env, request.cwd)
 
 
 def _enter(folder: str) -> str:

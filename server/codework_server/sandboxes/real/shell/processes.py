@@ -81,6 +81,12 @@ cw_kill "$cw_own_tag" "$cw_group"
 """
 
 
+def about_spool(context: Context, key: str) -> str:
+    """The start of every script for one process."""
+    spool = context.state_path("spool", key)
+    return f"cw_spool={quote(spool)} cw_own_tag={context.shells.tag(key)}{IS_RUNNING}"
+
+
 class SpooledProcesses:
     def __init__(
         self, context: Context, before_start: Callable[[], None], after_exit: Callable[[], Awaitable[None]]
@@ -139,8 +145,7 @@ class SpooledProcesses:
         return TaggedTerminal(terminal, self._context, tag)
 
     def _about(self, key: str) -> str:
-        spool = self._context.state_path("spool", key)
-        return f"cw_spool={quote(spool)} cw_own_tag={self._shells.tag(key)}{IS_RUNNING}"
+        return about_spool(self._context, key)
 
     async def _read(
         self, key: str, offsets: dict[StreamName, int], pieces: asyncio.Queue[Output | None]

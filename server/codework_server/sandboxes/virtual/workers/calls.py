@@ -12,6 +12,7 @@ from .link import Link
 from .messages import ABANDON, CANCEL, INPUT, OUTPUT_OVERHEAD, TAKEN
 
 OnOutput = Callable[[Any, bytes], Awaitable[None]]
+Feed = Callable[[], Awaitable[bytes]]
 Fault = Literal["stuck", "crashed"]
 
 _TAKEN_AT_ONCE = 128 * 1024
@@ -33,10 +34,14 @@ class Lost(Exception):
 class Call:
     __slots__ = (
         *("_link", "_on_output", "_pieces", "_taken", "answer", "archive", "deadline", "delivery"),
-        *("late_ticks", "number", "sandbox", "size"),
+        *("_feed", "_feeding", "late_ticks", "number", "sandbox", "size"),
     )
 
-    def __init__(self, on_output: OnOutput | None = None, archive: IO[bytes] | None = None) -> None:
+    def __init__(
+        self, on_output: OnOutput | None = None, archive: IO[bytes] | None = None, feed: Feed | None = None
+    ) -> None:
+        self._feed = feed
+        self._feeding: asyncio.Task[None] | None = None
         self._on_output, self.archive = on_output, archive
         self.answer: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
         self.size: int | None = None
@@ -62,6 +67,8 @@ class Call:
         self._on_output = None
         if self.delivery is not None:
             self.delivery.cancel()
+        if self._feeding is not None:
+            self._feeding.cancel()
 
     def output(self, stream: str, data: bytes) -> None:
         if self._on_output is None:
@@ -89,6 +96,9 @@ class Call:
             self.answer.set_exception(error)
 
     def read(self, offset: int, length: int) -> None:
+        if self._feed is not None:
+            self._feeding = asyncio.create_task(self._send_input(self._feed))
+            return
         data = b""
         if self.archive is not None and not self.answer.done():
             try:
@@ -97,3 +107,6 @@ class Call:
             except OSError as error:
                 self.answer.set_exception(error)
         self._link.send(INPUT, self.number, data)
+
+    async def _send_input(self, feed: Feed) -> None:
+        self._link.send(INPUT, self.number, await feed())

@@ -41,7 +41,7 @@ FAILURE = "failure"
 OUTPUT = "output"
 """A call's number, the stream's name and the bytes."""
 READ = "read"
-"""A call's number, and the offset and length of a part of its archive."""
+"""A call's number, and the offset and length of a part of its archive. An exec gets more of its stdin."""
 SAVED = "saved"
 """A family's number, its log's new extents and length, whether that log replaces the old one,
 the sandboxes whose changes it took, and the last call that had begun."""

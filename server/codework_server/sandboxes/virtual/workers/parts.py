@@ -83,6 +83,10 @@ class WorkerSnapshots:
     async def pack(self, key: str, sink: IO[bytes]) -> None:
         await self._sandbox.call("pack_snapshot", (key,), "none", _into(sink))
 
+    async def read(self, key: str, path: str, offset: int, length: int) -> tuple[bytes, int]:
+        found = await self._sandbox.call("read_snapshots", ("read", key, path, offset, length), "none")
+        return cast(tuple[bytes, int], found)
+
     async def known_paths(self) -> set[str]:
         return cast(set[str], await self._sandbox.call("read_snapshots", ("known_paths",), "none"))
 

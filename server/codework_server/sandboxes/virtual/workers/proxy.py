@@ -19,7 +19,8 @@ from codework_protocol.sandboxes import Closed
 
 from ....store.trees import delete_tree_file
 from ...driver import Origin, Spec
-from ...interface import Allotment, ExecOutcome, ExecRequest, Sandbox, Status
+from ...interface import Allotment, ChangeHints, ExecOutcome, ExecRequest, Sandbox, Status
+from ..hints import TreeHints
 from .calls import Call, Lost, OnOutput
 from .families import Family
 from .link import Message
@@ -43,6 +44,8 @@ _numbers = itertools.count(1)
 
 
 class WorkerSandbox(Sandbox):
+    takes_feeds = True
+
     # Defaults of the class, so that an idle sandbox holds only what it has used.
     saved_after = 0
     """The last call that had begun when a change of its files was last saved."""
@@ -191,6 +194,9 @@ class WorkerSandbox(Sandbox):
         if call.delivery is not None or run >= MOST_RUNS:
             raise Overloaded("The sandbox's worker ended during the call, which had no effect. Retry it.")
 
+    async def hint_changes(self, folder: str) -> ChangeHints:
+        return await TreeHints.open(lambda *arguments: self.call("ask_marks", arguments, "none"), folder)
+
     # Commands
 
     async def exec(self, request: ExecRequest) -> ExecOutcome:
@@ -201,12 +207,11 @@ class WorkerSandbox(Sandbox):
             family = await self._running_family()
             if cancel is not None and cancel.done():
                 return ExecOutcome(exit_code=CANCELLED, stdout=b"", stderr=b"", cancelled=True)
-            life, call = family.worker.life, Call(request.on_output)
+            life, call = family.worker.life, Call(request.on_output, feed=request.feed)
             resume_in = self._take_stock(request.session_id, life, notices)
             arguments = (request.command, timeout, request.session_id, request.cwd, request.env)
-            self._send(
-                family, call, "exec", (*arguments, request.stdin, request.on_output is not None, resume_in)
-            )
+            stdin = None if request.feed else request.stdin
+            self._send(family, call, "exec", (*arguments, stdin, request.on_output is not None, resume_in))
             call.deadline = time.monotonic() + timeout
             if cancel is not None:
                 cancel.add_done_callback(call.cancel)
@@ -219,6 +224,10 @@ class WorkerSandbox(Sandbox):
             except Lost as lost:
                 if lost.fault:
                     return _fault_outcome(lost, notices)
+                if request.feed and lost.begun:
+                    raise CallInterrupted(
+                        "The process ended with the sandbox's worker, and its last changes may be missing."
+                    ) from None
                 if cancel is None or not cancel.done():
                     self._require_repeatable(call, lost, "command", run)
                 if lost.begun:

@@ -6,7 +6,7 @@ import asyncio
 import os
 import socket
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
 from msgspec import Struct, field
@@ -104,7 +104,7 @@ class ContainerRuntime(Runtime):
             raise self._unfit(error) if "bash" in error.message else error from None
         try:
             if self.settings.remote:
-                async with self._root_shells() as root:
+                async with self._shells_of("0:0") as root:
                     await root.require("open the volumes to the user", f"chmod 777 {WORKDIR} {OWN}")
             found = decode(await shells.require("look around the container", PROBE)).splitlines()
         except SandboxFailed as error:
@@ -144,7 +144,7 @@ class ContainerRuntime(Runtime):
 
     @asynccontextmanager
     async def as_root(self, shells: Shells) -> AsyncIterator[Shells]:
-        async with self._root_shells() as root:
+        async with self._shells_of("0:0") as root:
             try:
                 yield root
             finally:
@@ -155,6 +155,12 @@ class ContainerRuntime(Runtime):
                         f"shopt -s dotglob; chown -Rh --from=0 {quote(user)} {WORKDIR}/* {PRIVATE_GIT}"
                     )
 
+    def as_user(self, user: str, shells: Shells) -> AbstractAsyncContextManager[Shells]:
+        # Only a root that was left its capabilities can make files in the worktree, or give them back.
+        if self.settings.installs and user.partition(":")[0] in ("root", "0"):
+            return self.as_root(shells)
+        return self._shells_of(user)
+
     def rescue(self) -> Rescue:
         command, name = self._engine.kind.name, self.container.name
         return Rescue(
@@ -164,12 +170,12 @@ class ContainerRuntime(Runtime):
         )
 
     @asynccontextmanager
-    async def _root_shells(self) -> AsyncIterator[Shells]:
-        root = Shells(self.container.as_user("0:0"), self._host.spec.key)
+    async def _shells_of(self, user: str) -> AsyncIterator[Shells]:
+        shells = Shells(self.container.as_user(user), self._host.spec.key)
         try:
-            yield root
+            yield shells
         finally:
-            await root.close()
+            await shells.close()
 
     @property
     def _lends_files(self) -> bool:
@@ -217,7 +223,7 @@ class ContainerRuntime(Runtime):
             raise self._unwritable()
         if "nameless" in found:
             # Without an entry, whoami, ssh and Node's os.userInfo fail.
-            async with self._root_shells() as root:
+            async with self._shells_of("0:0") as root:
                 await root.call(f"echo 'codework:x:{user}:{group}::{SPARE_HOME}:/bin/bash' >>/etc/passwd")
 
     async def _lend(self, user: int, group: int) -> None:

@@ -67,11 +67,15 @@ class Call:
             self._taken.set()
 
     async def input(self, offset: int, length: int) -> bytes:
-        self._input = asyncio.get_running_loop().create_future()
-        self._link.send(READ, self.number, offset, length)
-        if self._abandoned or not (data := await self._input):
+        if not (data := await self.more(offset, length)):
             raise OSError(errno.ECANCELED, os.strerror(errno.ECANCELED))
         return data
+
+    async def more(self, offset: int = 0, length: int = 0) -> bytes:
+        """A part of its archive, or the next piece of its stdin."""
+        self._input = asyncio.get_running_loop().create_future()
+        self._link.send(READ, self.number, offset, length)
+        return b"" if self._abandoned else await self._input
 
     def received(self, data: bytes) -> None:
         if self._input is not None and not self._input.done():

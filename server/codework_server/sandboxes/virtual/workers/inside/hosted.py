@@ -207,18 +207,19 @@ class Hosted:
         session_id: str | None,
         cwd: str | None,
         env: Mapping[str, str],
-        stdin: bytes,
+        stdin: bytes | None,
         streams: bool,
         resume_in: str | None,
     ) -> tuple[Any, ...]:
-        """`resume_in` is the folder of a session that another process had."""
+        """`resume_in` is the folder of a session that another process had. A `stdin` of None is fed."""
         request = ExecRequest(
             command=command,
             timeout=timeout,
             session_id=session_id,
             cwd=cwd,
             env=env,
-            stdin=stdin,
+            stdin=stdin or b"",
+            feed=call.more if stdin is None else None,
             on_output=call.output if streams else None,
             cancel=call.cancel,
         )
@@ -234,7 +235,10 @@ class Hosted:
                     return entered
             return await sandbox.exec(request)
 
-        result = await self._changing(run)
+        try:
+            result = await self._changing(run)
+        finally:
+            call.received(b"")  # Ends the wait for input that nobody is left to read.
         if self._notice is not None:
             result.notices.append(self._notice)
             self._notice = None
@@ -254,6 +258,11 @@ class Hosted:
         files = (await self.ready()).files
         call.stop_if_abandoned()
         return await getattr(files, method)(*arguments)
+
+    async def ask_marks(self, call: Call, method: str, *arguments: str) -> Any:
+        sandbox = await self.ready()
+        call.stop_if_abandoned()
+        return await sandbox.ask_marks(method, *arguments)
 
     async def change_files(self, call: Call, method: str, *arguments: Any) -> None:
         await self._changing(lambda sandbox: getattr(sandbox.files, method)(*arguments))
