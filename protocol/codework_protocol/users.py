@@ -36,6 +36,10 @@ class UserPolicy(Params, kw_only=True):
     """By default `memory` and `sqldb`. All other lists are empty by default."""
     repositories: list[str] | None = None
     """Folders of the host, with all that is below them, and git URLs."""
+    merge_into: list[str] | None = None
+    """The branches of those repositories into which the user may merge."""
+    push_to: list[str] | None = None
+    """Their remotes, by name, to which the user may push and open pull requests, as the host."""
     images: list[str] | None = None
     networks: list[str] | None = None
     """`default` is the network that a sandbox gets when it names none."""

@@ -33,7 +33,7 @@ async def main(daemon):
         await report("idle", neighbour)
         boxes = [await hog.create_sandbox() for _ in range(SPINNING)]
         spinning = [
-            asyncio.ensure_future(box.exec(SPINNERS[number % len(SPINNERS)], timeout=600))
+            asyncio.ensure_future(box.exec(SPINNERS[number % len(SPINNERS)], timeout_ms=600_000))
             for number, box in enumerate(boxes)
         ]
         await asyncio.sleep(3)

@@ -123,3 +123,25 @@ async def test_commits_carry_each_users_name_and_no_variable_of_the_daemons(peop
         f"{bob.user} {bob.user}@codework.invalid {bob.user}",
         "Alice Ä alice@example.com Alice Ä",
     ]
+
+
+async def test_merging_and_pushing_are_granted_by_branch_and_by_remote(people, repository, tmp_path):
+    git(tmp_path, "init", "--bare", "remote")
+    git(repository, "remote", "add", "origin", str(tmp_path / "remote"))
+    policy = {"drivers": ["local", "memory"], "repositories": [str(repository)]}
+    alice, bob = await people("alice", policy=policy), await people("bob", policy=policy)
+    box = await alice.create_sandbox(sandbox="local", branch="work", cwd=repository)
+    await box.exec("touch f; git add f; git commit -m work")
+    with pytest.raises(errors.Forbidden, match="worktree"):
+        await bob.create_sandbox(sandbox="local", branch="other", cwd=box.worktree_path)
+    await box.close()
+    for call, grant in ((alice.sandbox_merge, "mergeInto"), (alice.sandbox_push, "pushTo")):
+        with pytest.raises(errors.Forbidden, match=grant):
+            await call(sandbox_id=box.id)
+    await people.admin.user_set(user=alice.user, policy={"mergeInto": ["main"], "pushTo": ["origin"]})
+    assert (await alice.sandbox_push(sandbox_id=box.id)).status == "pushed"
+    assert (await alice.sandbox_merge(sandbox_id=box.id, strategy="squash")).status == "merged"
+    assert git(repository, "log", "-1", "--format=%an %cn", "main").split() == [alice.user] * 2
+    await (await bob.create_sandbox(sandbox_id=box.id)).close()
+    with pytest.raises(errors.SandboxNotFound):
+        await bob.branch_diff(sandbox_id=box.id)

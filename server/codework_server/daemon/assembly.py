@@ -161,7 +161,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         quotas = Quotas(registry, run_table, usage_table, config.limits)
         runs.on_starting.append(quotas.admit_run)
         deletion = Deletion(home, accounts, tokens, registry, runs, run_table)
-        ownership.declare("sandbox_id", "sandbox", errors.SandboxNotFound, registry.owner)
+        ownership.declare("sandbox_id", "sandbox", errors.SandboxNotFound, branches.owner)
         ownership.declare("session_id", "session", errors.SessionNotFound, sessions.owner)
         ownership.declare("run_id", "run", errors.RunNotFound, runs.owner)
         ownership.declare("resume", "run", errors.RunNotFound, runs.owner)

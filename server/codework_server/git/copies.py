@@ -12,6 +12,7 @@ from pathlib import Path
 
 from codework_protocol.errors import InvalidParams, StorageFailed
 
+from ..principal import current
 from .disk import is_plainly_below, run_tool
 from .worktrees import ANCHOR, Copy
 
@@ -37,6 +38,8 @@ def checked_path(root: Path, given: str) -> str:
             or parts[:2] in ((ANCHOR, "worktrees"), (ANCHOR, "state"))
         ):
             raise InvalidParams(f"{given!r} in `copyToWorktree` holds git's or codework's own files.")
+        if parts[:2] == (ANCHOR, "logs") and not current().admin:
+            raise InvalidParams(f"{given!r} in `copyToWorktree` holds the logs of all users' runs.")
     return str(named.relative_to(root))
 
 

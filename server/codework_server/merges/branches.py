@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from codework_protocol.base import ADMIN
 from codework_protocol.errors import GitFailed, InvalidParams, SandboxNotFound, StorageFailed, Unsupported
 from codework_protocol.merges import BranchRef
 from codework_protocol.runs import RunInfo
@@ -16,7 +17,7 @@ from codework_protocol.sandboxes import CreateSandbox
 from ..config import Policy
 from ..git.merge import Landings, Merge
 from ..git.repository import HostRepository, check_branch_name
-from ..principal import current
+from ..principal import Owned, current
 from ..sandboxes.interface import TriesCommits
 from ..sandboxes.real.planning import allowed_repository
 from ..sandboxes.service.entry import Entry
@@ -76,9 +77,18 @@ class Branches:
         try:
             return await self.of(await self._registry.get(ref.sandbox_id or ""))
         except SandboxNotFound:
-            if (left := await self._table.left_by(ref.sandbox_id or "")) is None:
+            left = await self._table.left_by(ref.sandbox_id or "")
+            # Another user's sandbox may have had the id before.
+            if left is None or current().user not in (left.user, ADMIN):
                 raise
         return await self._named(await self.repository(left.root), left.branch)
+
+    async def owner(self, sandbox_id: str) -> Owned | None:
+        """Of a sandbox, also of one that is known only by the branch that it left."""
+        if owned := await self._registry.owner(sandbox_id):
+            return owned
+        left = await self._table.left_by(sandbox_id)
+        return Owned(left.user, sandbox_id) if left else None
 
     async def repository(self, cwd: str | None) -> HostRepository:
         return await allowed_repository(cwd, self._policy)

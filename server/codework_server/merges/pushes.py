@@ -10,6 +10,7 @@ from codework_protocol.merges import PullRequestSpec, PushBranch, PushResult
 from ..config import Policy
 from ..git import doubts
 from ..git.push import choose_remote, push
+from ..principal import current
 from .branches import Branch, Branches
 from .pull_requests import PullRequest, forge_for
 
@@ -30,6 +31,7 @@ class Pushes:
         branch = await self._branches.find(params)
         repository, tip = branch.repository, await branch.tip()
         remote = await choose_remote(repository, branch.name, params.remote)
+        current().require("push_to", remote, "remote")
         spec = PullRequestSpec() if params.pull_request is True else params.pull_request or None
         url = (await repository.settings())[f"remote.{remote}.url"]
         forge = spec and forge_for(repository.root, url, spec.tool)

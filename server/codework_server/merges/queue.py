@@ -18,6 +18,7 @@ from ..git import doubts
 from ..git.command import time_limit
 from ..git.merge import Conflict, Landings, Merge
 from ..git.target import Blocked, Target
+from ..principal import current
 from ..sandboxes.service.execs import Execs
 from ..sandboxes.service.handle import SandboxHandle
 from ..sandboxes.service.registry import Registry
@@ -38,6 +39,7 @@ class MergeQueue:
         """Safe to repeat, also after a crash: what was merged gives `nothing`, with `mergedBefore`."""
         branch = await self._branches.find(params)
         result = MergeResult(status="nothing", branch=branch.name, into=params.into or await branch.base())
+        current().require("merge_into", result.into, "target branch")
         if result.into == branch.name:
             raise InvalidParams(f"The branch {branch.name!r} cannot be merged into itself. Give `into`.")
         target = Target(branch.repository, result.into)
@@ -53,7 +55,7 @@ class MergeQueue:
         await self._branches.save(branch)
         event = Event(type="merge.ended", status=result.status, name=branch.name, text=result.into)
         event.sandbox_id = branch.stored.sandbox_id
-        self._registry.events.add(event)
+        self._registry.events.add(event, branch.stored.user)
         if branch.entry:
             branch.entry.emit(event)
         return result

@@ -54,6 +54,7 @@ class UserTable:
             "DELETE FROM sandboxes WHERE state = 'ended'"
             " AND json_extract(CAST(body AS TEXT), '$.info.user') = ?",
             "UPDATE usage SET user = NULL, labels = '{}', repository = NULL WHERE user = ?",
+            "DELETE FROM branches WHERE json_extract(CAST(body AS TEXT), '$.user') = ?",
             "DELETE FROM users WHERE user = ?",
         )
         await self._database.transact([(sql, [(user,)]) for sql in statements])

@@ -44,7 +44,8 @@ PARAMS: dict[type, dict[str, Rule]] = {
     server.CancelRequest: _free("id"),
 
     sandboxes.CreateSandbox: _free(
-        "sandbox_id env labels limits idle_timeout_seconds branch base_branch copy_to_worktree timeouts",
+        "sandbox_id env labels limits idle_timeout_seconds branch base_branch timeouts",
+        copy_to_worktree=free,  # `git/copies.py` keeps a user out of git's folder and of others' work.
         driver=granted("drivers", "driver"), options=free,  # `OPTIONS` has the options.
         cwd=rules.repository_path, hooks=nested, egress=nested, secrets=nested),
     egress.Egress: _free("", allow=granted("hosts", "host"), presets=granted("hosts", "preset")),
@@ -67,9 +68,10 @@ PARAMS: dict[type, dict[str, Rule]] = {
 
     merges.BranchRef: _free("branch", cwd=rules.repository_path),
     merges.MergeBranch: _free(
-        "strategy check check_timeout_ms message", sandbox=nested, **_all(admin_only, "into merge_anyway")),
+        "strategy check check_timeout_ms message", sandbox=nested, merge_anyway=admin_only,
+        into=free),  # The queue checks the target, given or not, as a push does its remote.
     merges.UpdateSandbox: _free("source strategy"),
-    merges.PushBranch: _all(admin_only, "remote force pull_request push_anyway"),
+    merges.PushBranch: _free("remote pull_request", force=admin_only, push_anyway=admin_only),
     merges.ListBranches: _free("user sandbox_id", cwd=rules.repository_path),
     merges.CompareBranch: _free("base"),
     merges.DiffBranch: _free("path"),
@@ -102,11 +104,11 @@ PARAMS: dict[type, dict[str, Rule]] = {
     runs.StartRun: _free(
         "fork prompt prompt_args name max_iterations completion_signal idle_timeout_seconds "
         "completion_timeout_seconds output max_tokens rate_limit_wait_seconds "
-        "check check_timeout_ms max_fixes require_signal "
+        "check check_timeout_ms max_fixes require_signal branch_strategy "
         "max_cost_usd timeout_seconds labels",
         session_id=rules.new_or_owned, close_sandbox=free,  # Preparing asks for the owner.
         sandbox=nested, agent=nested,
-        **_all(admin_only, "prompt_file branch_strategy merge_anyway")),
+        **_all(admin_only, "prompt_file merge_anyway")),
     runs.AgentSpec: _free(
         "api model command effort permission_mode args instructions max_turns context_tokens "
         "max_output_tokens",
@@ -134,8 +136,8 @@ PARAMS: dict[type, dict[str, Rule]] = {
 
 _REAL = _free("scratch env cpus memoryBytes")
 _ENGINE = _REAL | _free(
-    "pids", image=granted("images", "image"), network=rules.network, mounts=rules.mounts,
-    **_all(admin_only, "user ports sharedFiles"))
+    "", image=granted("images", "image"), network=rules.network, mounts=rules.mounts,
+    **_all(admin_only, "user ports pids sharedFiles"))
 
 OPTIONS: dict[str, dict[str, Rule]] = {
     "memory": {},

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import Any
 
+from codework_protocol.errors import Forbidden
+
+from ..git.worktrees import ANCHOR
 from ..principal import Principal
 
 Rule = Callable[[Any, Principal, str], None]
@@ -39,6 +43,8 @@ def granted(grant: str, noun: str) -> Rule:
 
 def repository_path(value: Any, principal: Principal, path: str) -> None:
     principal.require_below("repositories", value)
+    if f"/{ANCHOR}/worktrees/" in f"{os.path.realpath(value)}/":
+        raise Forbidden("That is a sandbox's worktree. Name the repository itself.")
 
 
 def network(value: Any, principal: Principal, path: str) -> None:

@@ -5,7 +5,6 @@ from ...merges.pushes import Pushes
 from ...merges.queue import MergeQueue
 from ...merges.review import Review
 from ...merges.updates import Updates
-from ...principal import current
 from ..call import Call, handles
 
 
@@ -15,7 +14,6 @@ class BranchHandlers:
 
     @handles(methods.SANDBOX_MERGE)
     async def merge(self, call: Call, params: wire.MergeBranch) -> wire.MergeResult:
-        current().require("params", "into", "param")  # Also when it is left to its default.
         return await self._queue.merge(params)
 
     @handles(methods.SANDBOX_UPDATE)
@@ -24,7 +22,6 @@ class BranchHandlers:
 
     @handles(methods.SANDBOX_PUSH)
     async def push(self, call: Call, params: wire.PushBranch) -> wire.PushResult:
-        current().require("params", "remote", "param")
         return await self._pushes.push(params)
 
     @handles(methods.BRANCH_LIST)
