@@ -44,7 +44,7 @@ class AgentSpec(Params, kw_only=True):
     instructions: str | None = None
     """For `builtin`: added to the system prompt."""
     tools: list[str] | None = None
-    """For `builtin`: the only tools to offer. By default all that `tool.list` shows."""
+    """For `builtin`: the only tools to offer. By default all of `tool.list` and of the MCP servers."""
     max_turns: Positive | None = None
     """For `builtin`: the most model calls in one iteration. By default 200."""
     context_tokens: Positive | None = None

@@ -52,7 +52,7 @@ class UserPolicy(Params, kw_only=True):
     model_urls: list[str] | None = None
     """The model servers that the built-in agent may be pointed at."""
     tools: list[str] | None = None
-    """Plugin tools."""
+    """Plugin tools, and MCP servers."""
     agents: list[str] | None = None
     """Plugin agents."""
     params: list[str] | None = None

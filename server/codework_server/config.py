@@ -105,6 +105,27 @@ class Models(Section):
     """How long one model call waits out overloads and rate limits."""
 
 
+class McpServer(Section):
+    """In `env` and `headers`, `${NAME}` is the daemon's variable."""
+
+    command: str | None = None
+    args: list[str] = []
+    env: dict[str, str] = {}
+    url: str | None = None
+    headers: dict[str, str] = {}
+    timeout_seconds: Seconds = 300
+    """For one call of a tool."""
+
+    def __post_init__(self) -> None:
+        if bool(self.command) == bool(self.url) or (self.args or self.env if self.url else self.headers):
+            raise ValueError(
+                "an MCP server has either `command`, with `args` and `env`, or `url`, with `headers`"
+            )
+
+
+McpName = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$", max_length=32)]
+
+
 class Config(Section):
     version: int = FORMAT_VERSION
     server: Server = field(default_factory=Server)
@@ -113,6 +134,7 @@ class Config(Section):
     retention: Retention = field(default_factory=Retention)
     plugins: Plugins = field(default_factory=Plugins)
     models: Models = field(default_factory=Models)
+    mcp: dict[McpName, McpServer] = {}
     prices: dict[str, Price] = {}
     """By the model's name."""
 

@@ -18,7 +18,7 @@ def agent(request):
     return builtin("openai/vendor/scripted", api=request.param)
 
 
-async def test_the_four_tools_work_on_one_tree(client, model, memory, agent):
+async def test_the_tools_work_on_one_tree(client, model, memory, agent):
     await memory.write("/AGENTS.md", "Always use tabs.")
     model.script(
         Reply(
@@ -41,10 +41,41 @@ async def test_the_four_tools_work_on_one_tree(client, model, memory, agent):
     first = model.requests[0]
     assert (first.body["model"], first.tools) == (
         agent.model.partition("/")[2],
-        ["read", "write", "edit", "bash"],
+        ["read", "write", "edit", "bash", "grep", "glob", "diff"],
     )
     assert "Always use tabs." in first.text and "no network" in first.text
     assert "+one\n+2\n" in (await client.run_diff(run_id=result.run_id)).patch
+
+
+@pytest.mark.parametrize("place", ["memory", "worktree"])
+async def test_diff_shows_the_changes_of_this_run(model, memory, worktree, place):
+    sandbox = memory if place == "memory" else worktree
+    await sandbox.write("earlier", "before")
+    work = bash(r"mkdir sub; printf '\0' >a.bin; echo new >sub/b; git add sub; git commit -qm B")
+    looks = [Call("diff", {}), Call("diff", {"path": "sub"})]
+    model.script(Reply(calls=[looks[0], work, *looks]), Reply("Done."))
+    await sandbox.run("Go", check=True)
+    nothing, _, whole, part = (block["content"] for block in model.requests[1].messages[-1]["content"])
+    assert nothing == "[Nothing has changed.]" and "earlier" not in whole and "a.bin" not in part
+    assert "[Binary content]" in whole and "+new" in whole and "+new" in part
+
+
+async def test_an_image_is_shown_until_the_server_refuses_it(model, memory, agent):
+    await memory.write("dot", b"\x89PNG\r\n\x1a\n-pixels-")
+    look = Reply(calls=[Call("read", {"path": "dot"}), bash(":")], thought="Hm.")
+    model.script(look, Failure(400, "This model does not support image input."), Reply("Done."))
+    await memory.run("Go", agent=agent, check=True)
+    shown, hidden = (request.text for request in model.requests[1:])
+    assert "image/png" in shown and "iVBORw0KGgotcGl4ZWxzLQ==" in shown and model.refused == []
+    assert "iVBOR" not in hidden and "cannot be shown" in hidden
+
+
+async def test_an_image_is_not_sent_to_a_model_that_is_listed_without(model, memory):
+    await memory.write("dot", b"GIF89a")
+    offer = {"id": "blind", "architecture": {"input_modalities": ["text"]}}
+    model.script(Reply(calls=[Call("read", {"path": "dot"})]), Reply("Done."), offers=[offer])
+    await memory.run("Go", agent=builtin("openai/blind"), check=True)
+    assert model.requests[1].messages[-1]["content"].endswith("cannot be shown to you.]")
 
 
 async def test_it_works_in_a_worktree_and_its_key_stays_out(model, worktree):

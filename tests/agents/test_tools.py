@@ -119,6 +119,35 @@ async def test_read_in_ranges(sandbox, call):
         assert result.is_error and why in result.text
 
 
+async def test_grep_and_glob_give_paths_that_read_takes(sandbox, call):
+    await sandbox.exec(
+        r"mkdir -p src/in out; echo out >.gitignore; "
+        r"printf 'a\nhit\nHit\nz\n' >src/in/x.py; echo hit >out/y.py"
+    )
+    top = sandbox.info.workdir.rstrip("/")
+    for name, arguments, text in (
+        ("grep", {"pattern": "h.t"}, "src/in/x.py:2:hit"),
+        ("grep", {"pattern": "h.t", "literal": True}, "[No matches, outside ignored files.]"),
+        ("grep", {"pattern": "hit", "files_only": True, "include_ignored": True}, "out/y.py\nsrc/in/x.py"),
+        (
+            "grep",
+            {"pattern": "hit", "path": "src", "ignore_case": True, "context_lines": 2},
+            "src/in/x.py-1-a\nsrc/in/x.py:2:hit\nsrc/in/x.py:3:Hit\nsrc/in/x.py-4-z",
+        ),
+        (
+            "grep",
+            {"pattern": ".", "path": "src/in/x.py", "limit": 1},
+            "src/in/x.py:1:a\n[There are more: narrow the search, or raise `limit`.]",
+        ),
+        ("glob", {"pattern": "**/*.py"}, "src/in/x.py"),
+        ("glob", {"pattern": f"{top}/src/*/*.py"}, f"{top}/src/in/x.py"),
+    ):
+        assert (await call(name, **arguments)).text == text
+    for arguments, why in (({"pattern": "("}, "pattern"), ({"pattern": "a", "path": "no"}, "No such file")):
+        result = await call("grep", **arguments)
+        assert result.is_error and why in result.text
+
+
 async def test_edit_is_exact_and_unique(sandbox, call):
     await sandbox.write("file", b"\xff\r\n1\r\n2\r\n3\r\n4\r\nsame\r\nsame\r\n", mode=0o755)
     assert "occurs 2 times" in (await call("edit", path="file", old_text="same", new_text="x")).text
@@ -154,6 +183,9 @@ async def test_broken_plugins_are_reported_and_stop_nothing(client):
         "write",
         "edit",
         "bash",
+        "grep",
+        "glob",
+        "diff",
         "twice",
         "shout",
         "spawn",
@@ -165,7 +197,7 @@ async def test_broken_plugins_are_reported_and_stop_nothing(client):
     assert [plugin.source for plugin in found.broken] == [
         *("no_such_module:tool", "exits.py", "mine.py (untyped)", "mine.py (bash)", "missing.py")
     ]
-    shout = found.tools[5]
+    shout = found.tools[8]
     assert (shout.description, shout.input_schema["required"]) == ("Shout a file.", ["path"])
     assert shout.input_schema["properties"]["times"] == {"type": "integer", "default": 1}
 

@@ -59,7 +59,10 @@ def host(tmp_path):
 async def test_the_tools_work_on_a_copy_and_its_changes_outlive_the_host(host, new_daemon, project, mode):
     daemon = new_daemon()
     async with host(daemon, "--copy-in", project, mode=mode) as mcp:
-        assert list(await mcp.tools()) == ["read", "write", "edit", "bash", "diff", "snapshot", "restore"]
+        assert list(await mcp.tools()) == [
+            *("read", "write", "edit", "bash", "grep", "glob", "diff", "snapshot", "restore")
+        ]
+        assert await mcp.call("grep", pattern="'old'") == "src/app.py:1:print('old')"
         assert await mcp.call("read", path="src/app.py") == "1\tprint('old')"
         assert "No such file" in await mcp.call("read", failing=True, path=".env")
         told = await mcp.call("edit", path="src/app.py", old_text="old", new_text="né")
@@ -167,6 +170,8 @@ async def test_plugin_tools(host, new_daemon):
         assert (await mcp.tools())["shout"].description == "Reads a file aloud."
         await mcp.call("write", path="a", content="quiet")
         assert await mcp.call("shout", path="a") == "QUIET"
+        await mcp.call("write", path="dot", content="GIF89a")
+        assert (await mcp.client.call_tool("read", {"path": "dot"})).content[1].mime_type == "image/gif"
         assert "+quiet" in await mcp.call("diff")
         described = (await mcp.tools())["bash"].description
         assert "no network" in described and " jq " in described and " compgen " not in described

@@ -1,7 +1,6 @@
 """Keeps the secrets that an agent was given out of its events, its log and its errors."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,20 +8,11 @@ from msgspec.structs import replace
 from codework_protocol.events import Event
 
 from .state import AttemptState
+from ..secret_names import secrets_in
 
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|_PASS|_PAT)(_|$)", re.IGNORECASE)
-_ONLY_NAMES_ONE = re.compile(r"_(DIR|FILE|NAME|PATH)$|^GIT_CONFIG_KEY_", re.IGNORECASE)
-_PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
 _SHORTEST = 8
 """A shorter value is no real secret, and hiding it would garble ordinary text."""
 MASK = "[redacted]"
-
-
-def _secrets_in(environment: Mapping[str, str]) -> Iterator[str]:
-    for name, value in environment.items():
-        if _SECRET_NAME.search(name) and not _ONLY_NAMES_ONE.search(name):
-            yield value.strip()
-        yield from _PASSWORD_IN_URL.findall(value)
 
 
 class Redactor:
@@ -32,7 +22,7 @@ class Redactor:
 
     def learn(self, *environments: Mapping[str, str], secrets: Iterable[str] = ()) -> None:
         """Adds to the secrets that it knows. It never forgets one."""
-        found = (value for each in environments for value in _secrets_in(each))
+        found = (value for each in environments for value in secrets_in(each))
         values = {each for each in (*secrets, *found) if len(each) >= _SHORTEST and each not in MASK}
         self._secrets = sorted({*self._secrets, *values}, key=len, reverse=True)
 

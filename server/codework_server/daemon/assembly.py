@@ -135,7 +135,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         branches = Branches(registry, BranchTable(database), config.policy)
         queue, updates = MergeQueue(registry, execs, branches), Updates(registry, execs, branches)
 
-        toolbox = Toolbox(home, config.plugins.tools)
+        toolbox = Toolbox(home, config.plugins.tools, config.mcp)
         agents = AgentCatalog(config.policy, toolbox, config.retention.run_spool_bytes, config.models)
         run_table, artifacts = RunTable(database, holders.me), Artifacts(home)
         usage_table = UsageTable(database)

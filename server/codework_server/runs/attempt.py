@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from codework_protocol.events import Event
@@ -14,6 +14,7 @@ from ..agents.failures import RunFailure
 from ..agents.interface import Agent, Attempt
 from ..agents.state import AttemptState
 from ..sandboxes.service.handle import SandboxHandle
+from ..tools.context import ToolContext
 from .budget import Meter
 from .journal import Journal
 
@@ -35,6 +36,11 @@ class SupervisedAttempt(Attempt):
         self._each_call = False
         """A `usage` event is that of one model call."""
         self._timer: asyncio.Timeout | None = None
+
+    def context(self, env: Mapping[str, str] | None = None) -> ToolContext:
+        context = super().context(env)
+        context.snapshot_id = self._journal.info.snapshot_id
+        return context
 
     async def supervise(self, agent: Agent) -> None:
         """Lets the agent work for as long as it shows signs of life."""

@@ -41,6 +41,8 @@ class ToolContext:
         """Tells the run that a slow tool is not idle."""
         self.relay: Relay | None = None
         """Passes the output of the `bash` tool on to a caller who asked for it."""
+        self.snapshot_id: str | None = None
+        """In a run, the snapshot that was taken before it."""
         self.sandbox_id = handle.entry.id
         self.workdir = handle.entry.sandbox.workdir
         self.virtual = handle.virtual

@@ -7,12 +7,13 @@ from msgspec import Meta
 
 from codework_protocol.errors import CodeworkError
 from codework_protocol.events import FileChange
-from codework_protocol.tools import ToolResult
+from codework_protocol.tools import Image, ToolResult
 
 from ..sandboxes.interface import StreamName
 from ..sandboxes.service.edits import count_occurrences, is_utf8
 from ..sandboxes.service.files import explained
 from .context import ToolContext, ToolError
+from .images import LARGEST_IMAGE, as_image
 from .overflow import SHOWN_BYTES, Overflow
 
 Path = Annotated[str, "Absolute, or relative to the working directory."]
@@ -30,7 +31,12 @@ async def read(
     offset: Annotated[int, Meta(ge=0), "The first line to show, from 1."] = 1,
     limit: Annotated[int, Meta(ge=1), "The most lines to show."] = 2000,
 ) -> ToolResult:
-    """Read a text file, or a range of its lines. Each line is shown after its number and a tab."""
+    """Read a text file, or a range of its lines. Each line is shown after its number and a tab.
+
+    A PNG, JPEG, GIF or WebP file is shown as an image.
+    """
+    if image := await _image(context, path):
+        return ToolResult(text=f"{path} is an image ({image.media_type}).", images=[image])
     shown: list[str] = []
     size, number = 0, max(offset - 1, 0)
     async for line in _lines(context, path, skip=number):
@@ -44,6 +50,16 @@ async def read(
     if not shown and offset > 1:
         raise ToolError(f"{path} has fewer than {offset} lines.")
     return ToolResult(text="\n".join(shown) or "[The file is empty.]")
+
+
+async def _image(context: ToolContext, path: str) -> Image | None:
+    with explained(path):
+        beginning, size = await context.handle.files.read(checked_path(path), 0, 12)
+    if not as_image(beginning):
+        return None
+    if size > LARGEST_IMAGE:
+        raise ToolError(f"{path} is an image of {size} bytes. Scale it down to {LARGEST_IMAGE} to see it.")
+    return as_image(await context.read_bytes(path))
 
 
 async def _lines(context: ToolContext, path: str, skip: int) -> AsyncIterator[bytes]:

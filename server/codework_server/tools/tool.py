@@ -10,7 +10,7 @@ import threading
 import typing
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 
@@ -24,6 +24,15 @@ from .overflow import fit
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 log = logging.getLogger(__name__)
+
+
+class Callee(Protocol):
+    """What an agent needs of a tool."""
+
+    @property
+    def info(self) -> ToolInfo: ...
+
+    async def call(self, context: ToolContext, arguments: Any) -> ToolResult: ...
 
 
 class Tool:

@@ -1,4 +1,4 @@
-"""All the tools: the standard four, and those of plugins, which are loaded on first use."""
+"""All the tools: the standard ones, and those of plugins, which are loaded on first use."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import logging
 import pkgutil
 import sys
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -19,8 +19,10 @@ from codework_protocol.errors import ToolNotFound
 from codework_protocol.tools import BrokenPlugin, ToolList
 from codework_shell.entry_points import Plugin, PluginError, installed
 
+from ..config import McpServer
 from ..principal import current
-from . import standard
+from . import standard, survey
+from .mcp_servers import McpServers
 from .tool import Tool, in_own_thread
 
 LOAD_SECONDS = 30
@@ -30,8 +32,8 @@ log = logging.getLogger(__name__)
 
 
 class Toolbox:
-    def __init__(self, home: Path, configured: Sequence[str]) -> None:
-        self._home, self._configured = home, configured
+    def __init__(self, home: Path, configured: Sequence[str], mcp: Mapping[str, McpServer]) -> None:
+        self._home, self._configured, self._mcp = home, configured, mcp
         self._tools: dict[str, Tool] | None = None
         self._loading = asyncio.Lock()
         self._broken: list[BrokenPlugin] = []
@@ -59,11 +61,17 @@ class Toolbox:
             raise ToolNotFound(f"There is no tool {name!r}. Choose from {', '.join(tools)}.{broken}")
         return tools[name]
 
+    def mcp_servers(self, wanted: list[str] | None) -> McpServers:
+        return McpServers(self._home, self._mcp, wanted)
+
     async def describe(self) -> ToolList:
         return ToolList(tools=[tool.info for tool in (await self.tools()).values()], broken=self.broken)
 
     async def _load(self) -> dict[str, Tool]:
-        tools = {each.__name__: Tool(each, each.__name__, _OWN) for each in standard.TOOLS}
+        tools = {each.__name__: Tool(each, each.__name__, _OWN) for each in (*standard.TOOLS, *survey.TOOLS)}
+        replaceable = {
+            each.__name__ for each in survey.TOOLS
+        }  # Plugins for version 0.1 may have these names.
         broken: list[BrokenPlugin] = []
 
         def report(source: str, reason: str) -> None:
@@ -82,9 +90,10 @@ class Toolbox:
                 continue
             for tool_name, function in functions.items():
                 try:
-                    if tool_name in tools:
+                    if tool_name in tools and tool_name not in replaceable:
                         raise ValueError(f"the name is taken by a tool of {tools[tool_name].info.source}")
                     tools[tool_name] = Tool(function, tool_name, source)
+                    replaceable.discard(tool_name)
                 except Exception as error:
                     report(f"{source} ({tool_name})", f"{type(error).__name__}: {error}")
         self._broken = broken

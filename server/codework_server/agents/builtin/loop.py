@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from codework_protocol.events import Event
 from codework_protocol.tools import ToolResult
 
-from ...tools.tool import Tool
+from ...tools.tool import Callee
 from ...vendors import VARIABLES
 from ..conversations import Message, ToolCall
 from ..events import tool_call, used
@@ -31,7 +31,7 @@ _CALL_AS_TEXT = re.compile(r'^\s*(<tool_call>|<function=|\[TOOL_CALLS\]|\{\s*"na
 
 class Loop:
     def __init__(
-        self, agent: BuiltinAgent, attempt: Attempt, replies: Replies, tools: Mapping[str, Tool]
+        self, agent: BuiltinAgent, attempt: Attempt, replies: Replies, tools: Mapping[str, Callee]
     ) -> None:
         self._agent, self._attempt, self._replies, self._tools = agent, attempt, replies, tools
         self._conversation = attempt.conversation

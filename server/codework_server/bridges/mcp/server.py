@@ -28,7 +28,7 @@ SAVE_SECONDS = 2
 """How long an answer waits for the changes to be saved. Only a huge patch takes longer."""
 
 _GONE = "The sandbox was closed, or ended with its daemon. Ask the user to restart this MCP server."
-_READ_ONLY = ("read", "diff")
+_READ_ONLY = ("read", "grep", "glob", "diff")
 _KEEPS_FILES = (*_READ_ONLY, "snapshot")
 
 
@@ -82,12 +82,12 @@ class Tools:
             notes = [abilities.files(project)] if info.source == "builtin" else []
             notes += [limits, await abilities.commands(project)] if info.name == "bash" else []
             description = f"{info.description}\n\n{' '.join(notes)}".strip()
-            if info.name in ARGUMENTS:
-                settings.warn(f"The tool {info.name} of {info.source} is left out: its name is taken here.")
-            else:
+            if info.name not in ARGUMENTS:
                 tools._add(
                     types.Tool(name=info.name, description=description, input_schema=info.input_schema)
                 )
+            elif info.source != "builtin":  # The bridge's own `diff` also takes a snapshot's id.
+                settings.warn(f"The tool {info.name} of {info.source} is left out: its name is taken here.")
         for tool in tools._snapshots.describe() if project.start else []:
             tools._add(tool)
         return tools
@@ -120,9 +120,9 @@ class Tools:
         if saving is not None:
             await asyncio.wait([saving], timeout=SAVE_SECONDS)
             texts += self._remarks()
-        return types.CallToolResult(
-            content=[types.TextContent(type="text", text=text) for text in texts], is_error=result.is_error
-        )
+        content: list[types.ContentBlock] = [types.TextContent(type="text", text=text) for text in texts]
+        content += [types.ImageContent(data=each.data, mime_type=each.media_type) for each in result.images]
+        return types.CallToolResult(content=content, is_error=result.is_error)
 
     async def _dispatch(self, name: str, arguments: dict[str, Any], exec_id: str) -> ToolResult:
         if name not in self._tools:

@@ -3,7 +3,7 @@ from codework_protocol import snapshots as wire
 from codework_protocol.base import Nothing
 
 from ...sandboxes.service.registry import Registry
-from ...sandboxes.service.snapshots import SnapshotService
+from ...sandboxes.service.snapshots import SnapshotService, diff_sandbox
 from ..call import Call, handles
 
 
@@ -24,7 +24,7 @@ class SnapshotHandlers:
     @handles(methods.SANDBOX_DIFF)
     async def diff(self, call: Call, params: wire.DiffSandbox) -> wire.Diff:
         async with self._registry.use(params.sandbox_id) as entry:
-            return await self._snapshots.diff(entry, params)
+            return await diff_sandbox(entry, params)
 
     @handles(methods.SANDBOX_FORK)
     async def fork(self, call: Call, params: wire.ForkSandbox) -> wire.Forked:

@@ -125,20 +125,6 @@ class SnapshotService:
         page, cursor = paginate(infos, lambda info: by_age(info.created_at, info.snapshot_id), params)
         return SnapshotPage(snapshots=page, next_cursor=cursor)
 
-    async def diff(self, entry: Entry, params: DiffSandbox) -> Diff:
-        since: str | None
-        if params.snapshot_id is not None:
-            since = entry.find_snapshot(params.snapshot_id).key
-        elif params.to_snapshot_id is not None:
-            raise InvalidParams("`toSnapshotId` needs `snapshotId`.")
-        else:
-            since = _default_base(entry)
-        until = None if params.to_snapshot_id is None else entry.find_snapshot(params.to_snapshot_id).key
-        with explained(params.path or "."):
-            return await entry.snapshot_store().diff(
-                since, until, params.path and path_from_wire(params.path)
-            )
-
     async def write_changes(self, entry: Entry, snapshot_id: str, sink: IO[bytes]) -> list[ChangedFile]:
         """Writes the patch since a snapshot to an empty file, without the output that tools saved."""
         snapshots, key = entry.snapshot_store(), entry.find_snapshot(snapshot_id).key
@@ -223,6 +209,21 @@ async def _take_back(entry: Entry, replaced: SnapshotInfo, cause: GitFailed) -> 
             replacedSnapshotId=replaced.snapshot_id,
         )
     return GitFailed(f"The restore failed, and the files are as they were. {cause.message}")
+
+
+async def diff_sandbox(entry: Entry, params: DiffSandbox) -> Diff:
+    since: str | None
+    if params.snapshot_id is not None:
+        since = entry.find_snapshot(params.snapshot_id).key
+    elif params.to_snapshot_id is not None:
+        raise InvalidParams("`toSnapshotId` needs `snapshotId`.")
+    else:
+        since = _default_base(entry)
+    until = None if params.to_snapshot_id is None else entry.find_snapshot(params.to_snapshot_id).key
+    with explained(params.path or "."):
+        return await entry.snapshot_store().diff(
+            since, until, params.path and path_from_wire(params.path)
+        )
 
 
 def _default_base(entry: Entry) -> str | None:
