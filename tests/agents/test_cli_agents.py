@@ -17,7 +17,7 @@ from .model import KEY, Call, Failure, ModelServer, Reply, bash
 from .real_agents import agent_options
 from .steps import DONE, committing, events_of, eventually, subjects, until
 
-MODEL = "claude-opus-4-7"
+MODEL = "claude-opus-5-5"
 AGENTS = {
     "claude-code": lambda url: claude_code(MODEL, base_url=url, effort="low", env={"ANTHROPIC_API_KEY": KEY}),
     "codex": lambda url: codex(

@@ -14,7 +14,7 @@ AGENTS = {
     ),
     "codex": Installation("@openai/codex", ("OPENAI_API_KEY",)),
     "pi": Installation(
-        "@mariozechner/pi-coding-agent", ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY")
+        "@earendil-works/pi-coding-agent", ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY")
     ),
     "opencode": Installation("opencode-ai", ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENCODE_API_KEY")),
     "gemini": Installation("@google/gemini-cli", ("GEMINI_API_KEY",)),

@@ -57,8 +57,9 @@ class CliAgent(Agent):
             if failure.error.kind == "authentication" and self.adapter.keys:
                 failure.error.message += (
                     f"\nGive {self.adapter.program} a valid {' or '.join(self.adapter.keys)} with `env` "
-                    "or in .codework/.env, or carry in the host's login with `login`."
-                )
+                    "or in .codework/.env, or carry in the host's login with `login`. "
+                    f"{self.adapter.login_advice}"
+                ).rstrip()
             raise
 
     async def _start(self, attempt: Attempt) -> None:

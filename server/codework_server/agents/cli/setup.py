@@ -86,7 +86,8 @@ async def _carry_in(adapter: Adapter, handle: SandboxHandle, home: str) -> None:
     if spec.login and adapter.login_files and adapter.login_files[0] not in found:
         raise AgentUnavailable(
             f"There is no login to carry in: {Path.home() / adapter.login_files[0]} is missing on the host. "
-            f"Log in with `{adapter.program}` there, or give it {' or '.join(adapter.keys)}."
+            f"Log in with `{adapter.program}` there, or give it {' or '.join(adapter.keys)}. "
+            f"{adapter.login_advice}".rstrip()
         )
     for name, (content, mode, changed_at) in found.items():
         with explained(path := f"{home}/{name}"):

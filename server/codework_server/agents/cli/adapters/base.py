@@ -75,6 +75,8 @@ class Adapter(ABC):
     options: ClassVar[frozenset[str]] = COMMON_OPTIONS
     """The fields of `AgentSpec` that it takes, beside `kind` and `env`."""
     login_files: ClassVar[tuple[str, ...]] = ()
+    login_advice: ClassVar[str] = ""
+    """What a user whose login is missing or refused should know."""
     settings_files: ClassVar[tuple[str, ...]] = ()
     """Files and folders, relative to the home folder."""
     export_script: ClassVar[str | None] = None

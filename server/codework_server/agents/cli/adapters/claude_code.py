@@ -17,6 +17,10 @@ class ClaudeCode(Adapter):
     package = "@anthropic-ai/claude-code"
     keys = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
     login_files = (".claude/.credentials.json",)
+    login_advice = (
+        "On macOS its login is in the Keychain, and cannot be carried in: run `claude setup-token`, and give "
+        "the result as CLAUDE_CODE_OAUTH_TOKEN."
+    )
     settings_files = tuple(
         f".claude/{name}" for name in ("settings.json", "CLAUDE.md", "agents", "commands", "rules", "skills")
     )

@@ -36,6 +36,9 @@ class Gemini(Adapter):
     keys = ("GEMINI_API_KEY",)
     options = COMMON_OPTIONS - {"effort"}
     login_files = (".gemini/oauth_creds.json", ".gemini/google_accounts.json")
+    login_advice = (
+        "A login needs a Code Assist Standard or Enterprise licence: personal accounts are refused."
+    )
     settings_files = tuple(f".gemini/{name}" for name in ("settings.json", "GEMINI.md", "commands", "skills"))
     export_script = """
         cat "$(ls -S "${GEMINI_CLI_HOME:-$HOME}"/.gemini/tmp/*/chats/session-*-"${ID:0:8}".json* | head -1)"

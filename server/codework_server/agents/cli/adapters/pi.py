@@ -14,7 +14,7 @@ from .base import BYPASS, Adapter, Command, Launch, Reading, notice, said, tool_
 
 class Pi(Adapter):
     program = "pi"
-    package = "@mariozechner/pi-coding-agent"
+    package = "@earendil-works/pi-coding-agent"
     keys = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY")
     login_files = (".pi/agent/auth.json",)
     settings_files = tuple(
