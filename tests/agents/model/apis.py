@@ -4,6 +4,7 @@ import json
 import secrets
 
 from . import rules
+from .script import CODE_TOOL
 
 ERROR_TYPES = {
     400: ("invalid_request_error", "INVALID_ARGUMENT"),
@@ -121,7 +122,8 @@ def responses(request, reply):
         think()
         name, arguments = call.resolve(request)
         ids = {"id": _id("fc"), "call_id": _id("call")}
-        items.append({"type": "function_call", **ids, "name": name, "arguments": arguments})
+        kind, field = ("custom_tool_call", "input") if name == CODE_TOOL else ("function_call", "arguments")
+        items.append({"type": kind, **ids, "name": name, field: arguments})
     for index, item in enumerate(items):
         yield _typed("response.output_item.done", output_index=index, item=item)
     if not (reply.breaks or reply.hangs):

@@ -12,6 +12,8 @@ SHELL_TOOLS = {
     "exec_command": "cmd",
     "run_shell_command": "command",
 }
+CODE_TOOL = "exec"
+"""Codex offers current models its other tools only through this one, which takes JavaScript."""
 
 
 @dataclass
@@ -25,6 +27,8 @@ class Call:
         """The tool's name, and its input as JSON."""
         if self.name is not None:
             return self.name, self.input if isinstance(self.input, str) else json.dumps(self.input)
+        if CODE_TOOL in request.tools:
+            return CODE_TOOL, f"text(await tools.exec_command({json.dumps({'cmd': self.input})}));"
         name = next(name for name in SHELL_TOOLS if name in request.tools)
         return name, json.dumps({SHELL_TOOLS[name]: self.input})
 
@@ -93,6 +97,9 @@ class Request:
     @property
     def tools(self):
         declared = self.body.get("tools") or []
+        if self.api == "responses" and not declared:  # Codex's way, with current models.
+            groups = [group for item in self.messages for group in item.get("tools", [])]
+            declared = [each for group in groups for each in group.get("tools", [group])]
         if self.api == "gemini":
             declared = [each for group in declared for each in group.get("functionDeclarations", [])]
         return [tool.get("function", tool).get("name") for tool in declared]
