@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from codework_client import DriverChoice, claude_code, codex, command, gemini, opencode, pi
+from codework_server.prices import Prices
 from tests.daemons import serving
 from tests.rigs.repositories import git
 
@@ -113,7 +114,7 @@ async def test_a_cancelled_run_has_a_cost_and_the_next_does_not_repeat_it(contai
     agent = AGENTS[kind](model.url)
     if kind == "codex":
         agent.model = None
-    model.script(Reply(calls=[bash("true")]), Reply("Hm", hangs=True), Reply("Back."))
+    model.script(Reply(calls=[bash("true")]), Reply(hangs=True), Reply("Back."))
 
     async def asked_again():
         return len(model.requests) == 2
@@ -127,6 +128,8 @@ async def test_a_cancelled_run_has_a_cost_and_the_next_does_not_repeat_it(contai
         assert (used.input_tokens, used.unpriced_tokens) == (100, 0) and used.cost_usd > 0
         used = (await sandbox.run("On", agent=agent, resume=run.id, check=True)).usage
         assert (used.input_tokens, used.unpriced_tokens) == (100, 0) and used.cost_usd > 0
+        if agent.model:
+            assert used.cost_usd == pytest.approx(Prices({}).cost(agent.model, used))
 
 
 async def test_a_megabyte_prompt(container, model, agent):

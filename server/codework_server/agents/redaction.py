@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from codework_protocol.events import Event
 
-from .state import AttemptState
 from ..secret_names import secrets_in
+from .state import AttemptState
 
 _SHORTEST = 8
 """A shorter value is no real secret, and hiding it would garble ordinary text."""

@@ -221,9 +221,7 @@ async def diff_sandbox(entry: Entry, params: DiffSandbox) -> Diff:
         since = _default_base(entry)
     until = None if params.to_snapshot_id is None else entry.find_snapshot(params.to_snapshot_id).key
     with explained(params.path or "."):
-        return await entry.snapshot_store().diff(
-            since, until, params.path and path_from_wire(params.path)
-        )
+        return await entry.snapshot_store().diff(since, until, params.path and path_from_wire(params.path))
 
 
 def _default_base(entry: Entry) -> str | None:
