@@ -54,7 +54,7 @@ async def read(
 
 async def _image(context: ToolContext, path: str) -> Image | None:
     with explained(path):
-        beginning, size = await context.handle.files.read(checked_path(path), 0, 12)
+        beginning, size = await context.handle.files.read(await context.locate(path), 0, 12)
     if not as_image(beginning):
         return None
     if size > LARGEST_IMAGE:

@@ -12,7 +12,7 @@ from codework_protocol.searches import GlobFiles, Match, Pattern, SearchFiles
 from codework_protocol.snapshots import DiffSandbox
 from codework_protocol.tools import without_saved_output
 
-from ..sandboxes.service.files import checked_path, explained
+from ..sandboxes.service.files import explained
 from ..sandboxes.service.snapshots import diff_sandbox
 from .context import ToolContext
 
@@ -37,10 +37,11 @@ async def grep(
     """Search the content of text files. Each match is shown as path:line:text."""
     from ..sandboxes.finding.search import search
 
+    located = await context.locate(path)
     params = SearchFiles(
         sandbox_id=context.sandbox_id,
         pattern=pattern,
-        path=path_to_wire(path),
+        path=path_to_wire(located),
         glob=glob or None,
         literal=literal,
         ignore_case=ignore_case,
@@ -50,7 +51,7 @@ async def grep(
         limit=limit,
     )
     with explained(path):
-        is_file = (await context.handle.files.stat(checked_path(path), True)).type == "file"
+        is_file = (await context.handle.files.stat(located, True)).type == "file"
         page = await search(context.handle.entry.sandbox, params)
     for match in page.matches:
         match.path = path if is_file else _below(path, match.path)
@@ -86,7 +87,7 @@ async def glob(
     params = GlobFiles(
         sandbox_id=context.sandbox_id,
         pattern=pattern,
-        path=path_to_wire(checked_path(path)),
+        path=path_to_wire(await context.locate(path)),
         ignore=not include_ignored,
         limit=limit,
     )
