@@ -79,3 +79,24 @@ async def test_an_id_that_another_takes_later_leads_nowhere(people):
     with pytest.raises(errors.SessionNotFound):
         await alice.run_start(resume=run.run_id, prompt="x", agent=command("touch mine"))
     assert "mine" in (await alice.run_diff(run_id=run.run_id)).patch
+
+
+async def test_a_watch_and_a_process_go_with_the_share(people):
+    alice, bob = await people("alice"), await people("bob")
+    box = (await alice.sandbox_create()).sandbox_id
+    process = (await alice.process_start(sandbox_id=box, command="cat")).process_id
+    await alice.sandbox_share(sandbox_id=box, user=bob.user, access="view")
+    with pytest.raises(errors.Forbidden):
+        await bob.process_write(process_id=process, content="x")
+    waiting, seen = asyncio.ensure_future(bob.process_wait(process_id=process)), []
+    with bob.listening(methods.FS_CHANGED, seen.append):
+        await bob.fs_watch(sandbox_id=box)
+        hers = await alice.fs_watch(sandbox_id=box, notify=False)
+        await alice.sandbox_share(sandbox_id=box, user=bob.user, access="none")
+        with pytest.raises(errors.ProcessNotFound):
+            await waiting
+        for name in "ab":
+            await alice.fs_write(sandbox_id=box, path=name, content="x")
+            assert (await alice.fs_changes(sandbox_id=box, watch_id=hers.watch_id, timeout_ms=60_000)).changes
+        await bob.token_self()
+    assert seen == []

@@ -63,9 +63,11 @@ async def alices(people):
     session = await alice.session_create(sandbox_id=box)
     run = await alice.run_start(sandbox_id=box, prompt="private", agent={"kind": "command", "command": "cat"})
     await alice.run_wait(run_id=run.run_id)
+    process = await alice.process_start(sandbox_id=box, command="echo private")
     return alice, {
         "sandboxId": box,
         "sessionId": session.session_id,
+        "processId": process.process_id,
         "runId": run.run_id,
         "resume": run.run_id,
     }

@@ -5,6 +5,11 @@ import pytest
 
 from codework_client import connect, errors
 from codework_protocol import methods
+from codework_protocol.users import CreateToken
+from codework_server.config import Config
+from codework_server.daemon.assembly import open_daemon
+from codework_server.principal import HOME
+from codework_server.store.users import UserTable
 
 
 async def test_a_token_is_stored_as_a_hash_and_outlives_a_crash(new_daemon):
@@ -112,3 +117,22 @@ async def test_revoking_closes_a_terminal(people, repository):
         offset = 0
         while True:  # Reading keeps its lease, so only the revocation can close it.
             offset = (await alice.terminal_read(terminal_id=terminal, offset=offset, wait_ms=60_000)).offset
+
+
+async def test_a_revocation_holds_on_a_full_disk_and_reaches_other_processes(tmp_path, monkeypatch):
+    async def full(*_):
+        raise errors.StorageFailed("full")
+
+    async with (
+        open_daemon(tmp_path, Config(), embedded=True) as first,
+        open_daemon(tmp_path, Config(), embedded=True) as second,
+    ):
+        made = await first.tokens.create(HOME, CreateToken(user="alice"))
+        seen = await second.tokens.find(made.token)
+        with monkeypatch.context() as patch, pytest.raises(errors.StorageFailed):
+            patch.setattr(UserTable, "delete_tokens", full)
+            await first.tokens.revoke(HOME, made.token_id)
+        assert await first.tokens.find(made.token) is None and not seen.ended
+        await first.tokens.delete_ended()
+        await second.tokens.refresh()
+        assert seen.ended

@@ -192,7 +192,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
                 dispatcher.add(method, handler)
 
         sweeper = Sweeper(config.retention, registry, sessions, runs, run_table, artifacts)
-        sweeper.chores += [quotas.sweep, audit.expire]
+        sweeper.chores += [tokens.delete_ended, quotas.sweep, audit.expire]
         tasks = Tasks()
         stack.push_async_callback(tasks.cancel)
         if not embedded:

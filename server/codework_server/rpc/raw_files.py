@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import posixpath
 import secrets
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, TypeVar
@@ -29,7 +30,7 @@ P = TypeVar("P", bound=Params)
 
 ROUTE = "/sandboxes/{sandboxId}/files"
 MOST_TRANSFERS = 32
-"""Each holds one piece in memory."""
+"""Of one user. Each holds one piece in memory."""
 PAUSE_SECONDS = 60
 # The content is a sandbox's, and the origin is the console's.
 _NEVER_RENDERED = {
@@ -60,7 +61,7 @@ _SENDING = web.RequestKey("sending", bool)
 class RawFiles:
     def __init__(self, dispatcher: Dispatcher, files: Files) -> None:
         self._dispatcher, self._files = dispatcher, files
-        self._transfers = 0
+        self._transfers: Counter[str] = Counter()
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -75,9 +76,10 @@ class RawFiles:
         work: Callable[[web.Request, P], Awaitable[web.StreamResponse]],
         request: web.Request,
     ) -> web.StreamResponse:
-        self._transfers += 1
+        user = request[PRINCIPAL].user
+        self._transfers[user] += 1
         try:
-            if self._transfers > MOST_TRANSFERS or not self._dispatcher.accepting:
+            if self._transfers[user] > MOST_TRANSFERS or not self._dispatcher.accepting:
                 raise errors.Overloaded("The daemon takes no more transfers now. Retry soon.")
             params = _params(request, method.params, allowed)
             return await self._dispatcher.guard.call(
@@ -91,7 +93,7 @@ class RawFiles:
                 request.transport.abort()  # The body is then shorter than its length, which a client notices.
             return web.Response(status=500)
         finally:
-            self._transfers -= 1
+            self._transfers[user] -= 1
 
     async def _get(self, request: web.Request, params: ReadFile) -> web.StreamResponse:
         async with self._files.opened(params) as file:

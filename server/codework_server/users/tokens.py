@@ -44,7 +44,7 @@ class Tokens:
             for digest, each in stored.items():
                 if digest not in self._live and each.info.user in self._accounts.users():
                     self._add(each)
-            await self._drop(self._live.keys() - stored.keys())
+            await self._cut_off(self._live.keys() - stored.keys())
             self._version = version
 
     async def keep_fresh(self) -> None:
@@ -57,8 +57,8 @@ class Tokens:
         account = self._accounts.get(stored.info.user)
         self._live[stored.digest] = stored.info, Principal(account, stored.info, stored.sandbox_key)
 
-    async def _drop(self, digests: Collection[str]) -> None:
-        ended = [self._live.pop(digest)[1] for digest in digests]
+    async def _cut_off(self, digests: Collection[str]) -> None:
+        ended = [self._live[digest][1] for digest in digests]
         for principal in ended:
             principal.revoked = True
         for user in {principal.user for principal in ended}:
@@ -84,13 +84,13 @@ class Tokens:
         token = PREFIX + secrets.token_urlsafe(32)
         stored = StoredToken(_digest(token), info, sandbox_key or maker.sandbox_key)
         stored.seal = home_token and _digest(info.token_id + home_token)
-        await self._end(lambda _, principal: principal.ended)
         async with self._turn:
             if maker.ended:
                 raise Unauthorized("The token has expired or was revoked.")
             if (
                 not maker.admin
-                and sum(each.user == info.user for each, _ in self._live.values()) >= MOST_PER_USER
+                and sum(each.user == info.user and not each.ended for _, each in self._live.values())
+                >= MOST_PER_USER
             ):
                 raise LimitExceeded(f"A user can have {MOST_PER_USER} tokens. Revoke some.", limit="tokens")
             await self._accounts.ensure(info.user)
@@ -133,12 +133,19 @@ class Tokens:
     async def revoke_all(self, user: str) -> None:
         await self._end(lambda info, _: info.user == user)
 
+    async def delete_ended(self) -> None:
+        await self._end(lambda _, principal: principal.ended)
+
     async def _end(self, chosen: Callable[[TokenInfo, Principal], bool]) -> None:
+        """On a full disk they stop working all the same, and `delete_ended` stores that later."""
         async with self._turn:
             ids = self._with_offspring({each[0].token_id for each in self._live.values() if chosen(*each)})
+            digests = [digest for digest, (info, _) in self._live.items() if info.token_id in ids]
+            await self._cut_off(digests)
             if ids:
                 await self._table.delete_tokens(ids)
-                await self._drop([digest for digest, (info, _) in self._live.items() if info.token_id in ids])
+            for digest in digests:
+                del self._live[digest]
 
 
 def _digest(token: str) -> str:

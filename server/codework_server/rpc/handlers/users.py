@@ -67,8 +67,10 @@ class ShareHandlers:
         entry, user = await self._registry.get(params.sandbox_id), self._accounts.get(params.user).user
         if user in (entry.user, ADMIN):
             raise InvalidParams(f"{user} has every right to that sandbox already.")
-        await entry.share(user, None if params.access == "none" else params.access)
-        self._registry.changed(entry, also_to=user)
-        if params.access != "use":
-            await take_back(entry, user, self._guard, self._runs)
+        try:
+            await entry.share(user, None if params.access == "none" else params.access)
+        finally:  # It holds even if the disk is too full to store it.
+            self._registry.changed(entry, also_to=user)
+            if params.access != "use":
+                await take_back(entry, user, self._guard, self._runs)
         return entry.info()

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from codework_protocol import searches as wire
 from codework_protocol.errors import LimitExceeded, WatchNotFound
 
+from ...principal import current
 from ...tasks import Tasks, first_of
 from ..service.entry import Entry
 from ..service.files import checked_path, explained
@@ -58,7 +59,9 @@ class Watches:
             except BaseException:
                 self._forget(entry.id, watch_id)
                 raise
-            reading = _keep_delivering(running.watch, deliver) if deliver else _until_unread(running.asked)
+            reading = (
+                _keep_delivering(running.watch, deliver, entry) if deliver else _until_unread(running.asked)
+            )
             running.task = self._tasks.start(first_of(running.watch.keep_looking(), reading))
             running.task.add_done_callback(lambda _: self._forget(entry.id, watch_id))
             if entry.phase == "closing":
@@ -97,9 +100,12 @@ class Watches:
             del self._running[sandbox_id]
 
 
-async def _keep_delivering(watch: Watch, deliver: Deliver) -> None:
+async def _keep_delivering(watch: Watch, deliver: Deliver, entry: Entry) -> None:
     while True:
-        await deliver(await watch.take(None))
+        changes = await watch.take(None)
+        if current().access(entry.owned) is None:  # The share was taken back.
+            return
+        await deliver(changes)
 
 
 async def _until_unread(asked: asyncio.Event) -> None:
