@@ -181,4 +181,11 @@ async def test_a_full_disk_is_a_clear_error_and_loses_nothing_acknowledged(new_d
         with pytest.raises(errors.StorageFailed, match="full"):
             await sandbox.exec("head -c 3000000 /dev/urandom > big")
         assert await output(await client.create_sandbox(), "echo neighbour") == "neighbour\n"
-        assert await output(sandbox, "rm big; cat kept") == "safe"
+        assert await output(sandbox, "ls; cat kept") == "kept\nsafe"
+        with pytest.raises(errors.StorageFailed, match="taken back"):
+            await sandbox.edit("kept", "safe", "x" * 2_000_000)
+        with pytest.raises(errors.StorageFailed):
+            for number in range(100):
+                await sandbox.exec(f"head -c 40000 /dev/urandom > part{number}")
+        assert await output(sandbox, "rm part*; cat kept") == "safe"
+        assert await output(sandbox, "head -c 200000 /dev/urandom > again; ls") == "again\nkept\n"

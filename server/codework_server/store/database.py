@@ -32,11 +32,12 @@ class Database:
 
     @classmethod
     async def open(
-        cls, path: Path | None, migrations: Sequence[Migration], *, fsync: bool = False
+        cls, path: Path | None, migrations: Sequence[Migration], *, fsync: bool = False, shrinkable: bool = False
     ) -> Database:
         """`migrations[n]` takes the schema from version n to n + 1. With no path it is in memory.
 
         A commit always survives a crash of the process; with `fsync`, a loss of power too.
+        A file that is made `shrinkable` can give pages back with `PRAGMA incremental_vacuum`.
         """
         name = str(path or ":memory:")
         try:
@@ -47,7 +48,7 @@ class Database:
             raise _explain(name, error) from None
         database = cls(connection, name)
         try:
-            await database._prepare(migrations, fsync)
+            await database._prepare(migrations, fsync, shrinkable)
         except BaseException as error:
             await connection.close()
             if isinstance(error, sqlite3.Error):
@@ -55,9 +56,11 @@ class Database:
             raise
         return database
 
-    async def _prepare(self, migrations: Sequence[Migration], fsync: bool) -> None:
+    async def _prepare(self, migrations: Sequence[Migration], fsync: bool, shrinkable: bool) -> None:
         run = self._connection.execute_fetchall
         if await self._version(len(migrations)) < len(migrations):
+            if shrinkable:  # This takes effect only before the first write.
+                await run("PRAGMA auto_vacuum = INCREMENTAL")
             await self._use_wal()
             await run("BEGIN IMMEDIATE")
             # Another process may have migrated while this one waited for the lock.

@@ -5,21 +5,26 @@ from __future__ import annotations
 import asyncio
 import errno
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from codework_protocol.errors import StorageFailed
 from codework_protocol.sandboxes import Closed
 from codework_protocol.server import ServerLimits
-from codework_shell.fs import Image
+from codework_shell.fs import Files, Image
 from codework_shell.runtime import wait
 
 from ...store.trees import LIVE, delete_tree_file
 from ...tasks import Tasks
+from ..interface import ExecOutcome, ExecRequest
 from .blobs import Cache
 from .sandbox import VirtualSandbox, new_tree
 from .snapshots import START, VirtualSnapshots
 from .stored_tree import StoredTree
+
+T = TypeVar("T")
 
 CACHE_BYTES = 64 * 1024 * 1024
 """Shared by all the sandboxes of a process."""
@@ -68,23 +73,54 @@ class SqldbSandbox(VirtualSandbox):
         self._path = path
         self._commits = Tasks()
         self._unsaved_bytes = 0
+        self._failure: StorageFailed | None = None
         self.tree.table.changed = set() if live else {node.ino for node in self.tree.snapshot().nodes()}
         self.tree.on_write = self._wrote
         self.shell.on_late_change = self._commit_soon
 
+    async def exec(self, request: ExecRequest) -> ExecOutcome:
+        with self._unless_taken_back():
+            return await super().exec(request)
+
+    async def change(self, function: Callable[[Files], T]) -> T:
+        with self._unless_taken_back():
+            return await super().change(function)
+
+    @contextmanager
+    def _unless_taken_back(self) -> Iterator[None]:
+        """Calls that run side by side share their commits, and so their failures."""
+        before = self._failure
+        yield
+        if self._failure and self._failure is not before:
+            raise StorageFailed(self._failure.message)
+
     async def commit(self) -> None:
+        """What cannot be stored is taken back. Left in the tree, it would fail every later commit too."""
+        try:
+            await self._save()
+        except StorageFailed as error:
+            async with self.stored.at_rest() as on_disk:
+                if on_disk is None:
+                    raise
+                self.tree.restore(on_disk)
+                self.tree.table.changed = set()
+            message = f"{error.message} The changes that were not yet stored have been taken back."
+            self._failure = StorageFailed(message)
+            raise StorageFailed(message) from None
+
+    async def _save(self) -> None:
         self._unsaved_bytes = 0
         if self.tree.table.changed or self.stored.busy:
             await asyncio.shield(self._commits.start(self.stored.commit(self.tree.table), awaited=True))
 
     def _commit_soon(self) -> None:
-        self._commits.start(self.commit())
+        self._commits.start(self._save())
 
     def _wrote(self, size: int) -> None:
         self._unsaved_bytes += size
         if self._unsaved_bytes > SPILL_BYTES:
             try:
-                wait(self.commit())
+                wait(self._save())
             except StorageFailed as error:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
 

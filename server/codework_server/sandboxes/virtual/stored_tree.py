@@ -10,7 +10,8 @@ import asyncio
 import stat
 import struct
 import zlib
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from codework_protocol.errors import StorageFailed
@@ -20,7 +21,7 @@ from codework_shell.fs.table import Table
 from codework_shell.streams import FILE_CHUNK
 from codework_shell.text import decode, encode
 
-from ...store.trees import BlobRow, NodeRow, TreeFile
+from ...store.trees import LIVE, BlobRow, NodeRow, TreeFile
 from .blobs import Blob, Blobs, Cache
 
 _NODES_PER_TURN = 500
@@ -28,14 +29,15 @@ _BLOBS_PER_TURN = 64
 
 
 class StoredTree:
-    def __init__(self, file: TreeFile, name: str, cache: Cache) -> None:
-        self._file, self._name = file, name
+    def __init__(self, file: TreeFile, path: Path | None, cache: Cache) -> None:
+        self._file, self._path = file, path
+        self._on_disk: Image | None = None
         self._blobs = Blobs(file, cache)
         self._turn = asyncio.Lock()
 
     @classmethod
     async def open(cls, path: Path | None, cache: Cache) -> StoredTree:
-        return cls(await TreeFile.open(path), str(path), cache)
+        return cls(await TreeFile.open(path), path, cache)
 
     @property
     def busy(self) -> bool:
@@ -59,12 +61,13 @@ class StoredTree:
                 images[tree] = await asyncio.to_thread(self._image, rows, shared)
             except (ValueError, TypeError, AttributeError, struct.error) as error:
                 raise StorageFailed(
-                    f"{self._name} is damaged ({error}), and was left as it is. "
+                    f"{self._path} is damaged ({error}), and was left as it is. "
                     "Restore it from a backup, or close the sandbox."
                 ) from None
         # A missing row keeps its number, so that no new content can take its place in a file.
         self._blobs.next_id = max([*stored, *self._blobs], default=0) + 1
         self._blobs.add_garbage(list(stored.difference(self._blobs)))
+        self._on_disk = images.get(LIVE)
         return images
 
     def _image(self, rows: Iterable[NodeRow], shared: dict[NodeRow, Node]) -> Image:
@@ -107,16 +110,33 @@ class StoredTree:
     async def commit(self, table: Table, snapshot: str | None = None) -> Image:
         """Stores the tree as it is at one moment, in one transaction, and returns that image."""
         async with self._turn:
+            cramped = self._file.is_cramped()
             # Taken together: no blob that is garbage by now can be in the image.
             changed, table.changed = table.changed or set(), set()
-            image, garbage = table.freeze(), self._blobs.take_garbage()
+            image, garbage = table.freeze(), [] if cramped else self._blobs.take_garbage()
             try:
                 await self._store(image, changed, garbage, snapshot)
             except BaseException:
                 table.changed |= changed
                 self._blobs.add_garbage(garbage)
                 raise
+            self._on_disk = image if self._path else None
+            if cramped:
+                await self._reclaim()
             return image
+
+    @asynccontextmanager
+    async def at_rest(self) -> AsyncIterator[Image | None]:
+        """Gives the live tree as it is on disk, if there is a disk. No commit runs meanwhile."""
+        async with self._turn:
+            yield self._on_disk
+
+    async def _reclaim(self) -> None:
+        if garbage := self._blobs.take_garbage():
+            try:
+                await self._file.reclaim(garbage)
+            except StorageFailed:
+                self._blobs.add_garbage(garbage)
 
     async def _store(self, image: Image, changed: set[int], garbage: list[int], snapshot: str | None) -> None:
         rows, dropped = [], []
