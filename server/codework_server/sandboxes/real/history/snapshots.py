@@ -117,6 +117,7 @@ class GitSnapshots:
         """Without `exact`, files get the modes and line ends that a checkout gives them."""
         async with self._turn:
             tree = await self._trees.write()
+            await self._trees.check_room(tree, commit)
             if exact is None:
                 await self._trees.read(commit)
             else:

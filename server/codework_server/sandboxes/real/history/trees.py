@@ -102,6 +102,18 @@ class Trees:
         hidden = [name for name in split_names(absent) if killed.isdisjoint(parents(name))]
         return await self._add([*killed, *hidden]) if killed or hidden else tree
 
+    async def check_room(self, tree: str, commit: str) -> None:
+        """Git deletes a file before it writes the new one, so it must not start what cannot fit."""
+        disk, sizes = await self._checkout.read(
+            "stat -f -c '%a %S' .",
+            f"""git diff-tree -r --no-renames --diff-filter=d {tree} {commit} | cut -d' ' -f4 |
+                git cat-file --buffer --batch-check='%(objectsize)'""",
+        )
+        free, block = map(int, disk.split())
+        needed = sum(int(size) // block + 1 for size in sizes.split() if size.isdigit())
+        if free < needed:
+            raise GitFailed(f"The files need {needed * block} bytes, and the disk has {free * block} free.")
+
     async def read(self, commit: str, spared: Sequence[str] = ()) -> None:
         """After `write`, makes the files those of the commit.
 
