@@ -14,6 +14,7 @@ SUITES = [
     "load",
     "containers",
     "files",
+    "repositories",
     "kubernetes",
 ]
 

@@ -75,7 +75,9 @@ async def main(files=30_000, rounds=3):
     with tempfile.TemporaryDirectory() as folder, running() as daemon:
         repository = make_large_repository(Path(folder).resolve() / "large", files)
         async with daemon.connect() as client:
-            await (await client.create_sandbox(sandbox="local", cwd=make_repository(Path(folder, "warm")))).close()
+            await (
+                await client.create_sandbox(sandbox="local", cwd=make_repository(Path(folder, "warm")))
+            ).close()
             for number in range(rounds):
                 bare_round(repository, watch)
                 await our_round(client, repository, f"round-{number}", watch)

@@ -5,17 +5,18 @@ with an error of the protocol and leave the files as they were, and all must wor
 """
 
 import asyncio
-import itertools
 import os
 import shutil
 import subprocess
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
 
 import pytest
 
-from codework_client import DriverChoice, command, errors
+from codework_client import DriverChoice, errors
 from tests.rigs.engines import own_engine
-from tests.rigs.repositories import commit, git, make_repository
+from tests.rigs.repositories import git, make_repository
 
 pytestmark = pytest.mark.root
 
@@ -27,12 +28,14 @@ OLD, NEW = (os.urandom(size).hex() for size in (10_000, 30_000))
 
 
 def mount(folder, size, *options):
-    subprocess.run(["mount", "-t", "tmpfs", "-o", ",".join([f"size={size}", *options]), "x", folder], check=True)
+    subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", ",".join([f"size={size}", *options]), "x", folder], check=True
+    )
 
 
 @contextmanager
 def with_room(disk, room):
-    """The disk is made smaller rather than filled, so that nothing can be written to a real one by mistake."""
+    """The disk is made smaller and not filled, so no filler can land on a real one by mistake."""
     mount(disk, max(PAGE, shutil.disk_usage(disk).used + room), "remount")
     try:
         yield
@@ -40,24 +43,18 @@ def with_room(disk, room):
         mount(disk, ROOMY, "remount")
 
 
-class Trial:
-    def __init__(self, disk):
-        self.disk = disk
-
-    async def step(self, call, state):
-        """Returns what the call gives once it works."""
-        before, pages = await state(), 0
-        for _ in itertools.count():
-            try:
-                with with_room(self.disk, pages * PAGE):
-                    return await asyncio.wait_for(call(), 120)
-            except errors.CodeworkError as error:
-                print(pages, type(error).__name__, error)
-                assert not isinstance(error, errors.InternalError) and pages * PAGE < ROOMY // 8, error
-                if kept := error.details.get("replacedSnapshotId"):
-                    await self.sandbox.restore(kept)
-                assert await state() == before, error
-            pages = int(pages * GROWTH) + 1
+async def with_ever_more_room(disk, call, state):
+    """Returns what the call gives once it works."""
+    before, pages = await state(), 0
+    while True:
+        try:
+            with with_room(disk, pages * PAGE):
+                return await asyncio.wait_for(call(), 120)
+        except errors.CodeworkError as error:
+            print(call.__name__, pages, type(error).__name__, error)
+            assert not isinstance(error, errors.InternalError) and pages * PAGE < ROOMY // 8, error
+            assert await state() == before, error
+        pages = int(pages * GROWTH) + 1
 
 
 @pytest.fixture
@@ -76,7 +73,7 @@ def disks(new_daemon):
 
 
 async def live_a_life(daemon, choice, repository, disk):
-    trial, at = Trial(disk), {"cwd": repository, "branch": "work"}
+    step, at = partial(with_ever_more_room, disk), {"cwd": repository, "branch": "work"}
 
     async def host():
         listed = git(repository, "status", "--porcelain", "--branch"), git(repository, "rev-parse", "HEAD")
@@ -93,24 +90,32 @@ async def live_a_life(daemon, choice, repository, disk):
         if result.exit_code or result.notices:
             raise errors.StorageFailed(f"{result.stderr} {result.notices}")
 
+    async def merge():
+        if (result := await sandbox.merge()).status != "merged":
+            raise errors.StorageFailed(f"{result.status}: {result.output}")
+
     async with daemon.start().connect() as client:
-        sandbox = trial.sandbox = await trial.step(lambda: client.create_sandbox(sandbox=choice, **at), remains)
+        sandbox = await step(lambda: client.create_sandbox(sandbox=choice, **at), remains)
         session = await sandbox.session()
         await session.exec("first=yes; chmod 600 table")
-        await trial.step(run_command, files)
+        await step(run_command, files)
         assert (await session.exec("echo $first $kept")).stdout == "yes yes\n"
 
-        await trial.step(lambda: sandbox.edit("table", OLD, NEW), files)
+        await step(lambda: sandbox.edit("table", OLD, NEW), files)
         assert await files() == f" M table\n{NEW}600\n"
-        taken = await trial.step(sandbox.snapshot, files)
+        taken = await step(sandbox.snapshot, files)
         await sandbox.write("table", "short")
-        await trial.step(lambda: sandbox.restore(taken), files)
+        await step(lambda: sandbox.restore(taken), files)
         assert await files() == f" M table\n{NEW}600\n"
 
-        await sandbox.exec("git commit -qam Edited; echo unsaved > notes")
-        closed = await trial.step(sandbox.close, host)
+        await sandbox.exec("git commit -qam Edited")
+        await step(merge, host)
+        assert await host() == (("## main", git(repository, "rev-parse", "work")), NEW)
+
+        await sandbox.exec("echo unsaved > notes")
+        closed = await step(sandbox.close, host)
         assert git(repository, "show", "work:table") == NEW
-        assert open(f"{closed.preserved_worktree_path}/notes").read() == "unsaved\n"
+        assert Path(closed.preserved_worktree_path, "notes").read_text() == "unsaved\n"
     git(repository, "fsck", "--strict")
     assert "Traceback" not in daemon.log(), daemon.log()
 

@@ -55,7 +55,7 @@ def freeze(name):
             asyncio.run(_fill(daemon, model))
             daemon.stop()
             for path in sorted(daemon.home.rglob("*")):
-                if path.is_file() and path.name not in ("token", "daemon.lock"):
+                if path.is_file() and not path.name.endswith(("token", "daemon.lock", "-spare")):
                     is_database = path.suffix == ".db"
                     text = _dump(path) if is_database else path.read_text()
                     target = HOMES / name / f"{path.relative_to(daemon.home)}{'.sql' * is_database}"

@@ -6,7 +6,8 @@ import asyncio
 import fcntl
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 from weakref import WeakValueDictionary
@@ -18,6 +19,8 @@ from codework_protocol.errors import StorageFailed
 from ..writing import write_whole
 
 T = TypeVar("T")
+
+MANY_ENTRIES = 5000
 
 _turns: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
@@ -92,6 +95,27 @@ async def remove_trees(*paths: Path) -> str | None:
         return None
     await run_tool("chmod", "-R", "u+rwx", "--", *(path for path in present if not path.is_symlink()))
     return await run_tool("rm", "-rf", "--", *present)
+
+
+async def empty_trash(folder: Path) -> str | None:
+    """Like `remove_trees`, for a folder that nothing will look at again.
+
+    A large one takes many seconds, so it is left to a process that goes on by itself.
+    """
+    if not await asyncio.to_thread(_is_large, folder):
+        return await remove_trees(folder)
+    script = '(cd /; rm -rf -- "$0" || { chmod -R u+rwx -- "$0"; rm -rf -- "$0"; }) >/dev/null 2>&1 &'
+    return await run_tool("sh", "-c", script, folder)
+
+
+def _is_large(folder: Path) -> bool:
+    pending, count = [] if folder.is_symlink() else [os.fspath(folder)], 0
+    while pending and count <= MANY_ENTRIES:
+        with suppress(OSError), os.scandir(pending.pop()) as listing:
+            entries = list(islice(listing, MANY_ENTRIES + 1))
+            pending += [each.path for each in entries if each.is_dir(follow_symlinks=False)]
+            count += len(entries)
+    return count > MANY_ENTRIES
 
 
 def is_plainly_below(root: Path, relative: str) -> bool:

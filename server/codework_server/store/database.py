@@ -6,12 +6,15 @@ import asyncio
 import os
 import sqlite3
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import aiosqlite
 
 from codework_protocol.errors import StorageFailed
+
+from .spare import Spare
 
 Values = Sequence[Any]
 Statement = tuple[str, Sequence[Values]]
@@ -25,14 +28,20 @@ _BUSY_SECONDS = 30
 class Database:
     """Tasks on a connection share its transaction, so they take turns."""
 
-    def __init__(self, connection: aiosqlite.Connection, name: str) -> None:
+    def __init__(self, connection: aiosqlite.Connection, path: Path | None) -> None:
         self._connection = connection
-        self._name = name
+        self._name = str(path or ":memory:")
+        self._spare = Spare(path) if path else None
         self._turn = asyncio.Lock()
 
     @classmethod
     async def open(
-        cls, path: Path | None, migrations: Sequence[Migration], *, fsync: bool = False, shrinkable: bool = False
+        cls,
+        path: Path | None,
+        migrations: Sequence[Migration],
+        *,
+        fsync: bool = False,
+        shrinkable: bool = False,
     ) -> Database:
         """`migrations[n]` takes the schema from version n to n + 1. With no path it is in memory.
 
@@ -46,7 +55,7 @@ class Database:
             connection = await aiosqlite.connect(name, isolation_level=None, timeout=_BUSY_SECONDS)
         except (OSError, sqlite3.Error) as error:
             raise _explain(name, error) from None
-        database = cls(connection, name)
+        database = cls(connection, path)
         try:
             await database._prepare(migrations, fsync, shrinkable)
         except BaseException as error:
@@ -114,6 +123,26 @@ class Database:
                 if isinstance(error, sqlite3.Error):
                     raise _explain(self._name, error) from None
                 raise
+
+    async def insist(self, statements: Sequence[Statement]) -> None:
+        """`transact` for what leads to freeing room. On a full disk it may use the room that is set aside."""
+        try:
+            await self.transact(statements)
+        except StorageFailed:
+            if self._spare is None:
+                raise
+            self._spare.give_up()
+            await self.empty_log()
+            await self.transact(statements)
+
+    async def set_room_aside(self) -> None:
+        if self._spare:
+            await self._spare.renew()
+
+    async def empty_log(self) -> None:
+        """Moves the log into the database, if there is room, and gives its space back to the disk."""
+        with suppress(StorageFailed):
+            await self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     async def close(self) -> None:
         async with self._turn:

@@ -94,10 +94,13 @@ class SandboxTable:
         return bool(rows)
 
     async def update(self, state: RowState, stored: StoredSandbox) -> None:
-        await self._database.execute(
-            "UPDATE sandboxes SET state = ?, last_used_at = ?, body = ? WHERE id = ? AND holder = ?",
-            *(state, stored.info.last_used_at, msgspec.json.encode(stored), stored.info.sandbox_id, self._me),
-        )
+        sql = "UPDATE sandboxes SET state = ?, last_used_at = ?, body = ? WHERE id = ? AND holder = ?"
+        row = (state, stored.info.last_used_at, msgspec.json.encode(stored), stored.info.sandbox_id, self._me)
+        if state == "closing":  # That is how a user makes room.
+            await self._database.insist([(sql, [row])])
+        else:
+            await self._database.execute(sql, *row)
+            await self._database.set_room_aside()
 
     async def take_over(self, row: SandboxRow) -> bool:
         """False if another process was first."""

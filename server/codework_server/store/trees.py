@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-import asyncio
-import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from codework_protocol.errors import StorageFailed
-
-from ..writing import write_whole
+from . import spare
 from .database import Database, Migration, Statement
 
 LIVE = ""
 """In `nodes.tree`, where any other value is a snapshot's key."""
 
-SPARE_BYTES = 128 * 1024
-"""Deleting rows takes room too. A file of this size beside the database is given up for that."""
 CRAMPED_BYTES = 64 * 1024 * 1024
 """With less than this free on the disk, what is deleted goes back to the disk at once."""
 _BLOBS_PER_STEP = 32
@@ -118,29 +111,16 @@ class TreeFile:
             (_PUT_NODE, nodes),
             (_COPY_LIVE, [] if snapshot is None else [(snapshot,)]),
         ]
-        await self._transact(statements, may_use_spare=not blobs and snapshot is None)
-        if self.is_cramped():  # Later there may be no room to move a long log into the database.
-            await self._empty_log()
-        if self._path and not _spare(self._path).exists() and self._free_bytes() > 2 * SPARE_BYTES:
-            with suppress(OSError):
-                await asyncio.to_thread(write_whole, _spare(self._path), os.urandom(SPARE_BYTES), mode=0o600)
+        try:
+            await (self._database.transact if blobs or snapshot else self._database.insist)(statements)
+        finally:
+            # The log may have taken all of the disk, and later there may be no room to move a long one.
+            if self.is_cramped():
+                await self._database.empty_log()
+        await self._database.set_room_aside()
 
     async def delete(self, snapshot: str) -> None:
-        await self._transact([("DELETE FROM nodes WHERE tree = ?", [(snapshot,)])], may_use_spare=True)
-
-    async def _transact(self, statements: Sequence[Statement], may_use_spare: bool) -> None:
-        try:
-            await self._database.transact(statements)
-        except StorageFailed:
-            await self._empty_log()  # It may have taken all of the disk.
-            if not (self._path and may_use_spare):
-                raise
-            _spare(self._path).unlink(missing_ok=True)
-            await self._database.transact(statements)
-
-    async def _empty_log(self) -> None:
-        with suppress(StorageFailed):
-            await self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        await self._database.insist([("DELETE FROM nodes WHERE tree = ?", [(snapshot,)])])
 
     def _free_bytes(self) -> int:
         return shutil.disk_usage(self._path.parent).free if self._path else CRAMPED_BYTES
@@ -152,22 +132,18 @@ class TreeFile:
         """Deletes the blobs and shrinks the file, in steps that each need little room."""
         for at in range(0, len(blob_ids), _BLOBS_PER_STEP):
             rows = [(blob_id,) for blob_id in blob_ids[at : at + _BLOBS_PER_STEP]]
-            await self._transact([("DELETE FROM blobs WHERE id = ?", rows)], may_use_spare=True)
-            await self._empty_log()
+            await self._database.insist([("DELETE FROM blobs WHERE id = ?", rows)])
+            await self._database.empty_log()
         [(unused,)] = await self._database.execute("PRAGMA freelist_count")
         [(shrinkable,)] = await self._database.execute("PRAGMA auto_vacuum")
         while shrinkable and unused > 0:
             # A page that moves is written to the log first.
             pages = max(_PAGES_PER_STEP, self._free_bytes() // (4 * 4096))
-            await self._transact([("PRAGMA incremental_vacuum(1)", [()] * min(pages, unused))], may_use_spare=True)
-            await self._empty_log()
+            await self._database.insist([("PRAGMA incremental_vacuum(1)", [()] * min(pages, unused))])
+            await self._database.empty_log()
             unused -= pages
 
 
-def _spare(path: Path) -> Path:
-    return Path(f"{path}-spare")
-
-
 def delete_tree_file(path: Path) -> None:
-    for suffix in ("-spare", "-wal", "-shm", ""):
+    for suffix in (spare.SUFFIX, "-wal", "-shm", ""):
         Path(f"{path}{suffix}").unlink(missing_ok=True)

@@ -195,7 +195,10 @@ class Registry:
 
     async def matching(self, labels: Mapping[str, str]) -> list[SandboxInfo]:
         """The caller's, with those that wait to be adopted, and without those that other processes hold."""
-        sees, orphans = current().access, await self.holding.orphans()
+        sees, orphans = (
+            current().access,
+            [row for row in await self.holding.orphans() if row.state != "creating"],
+        )
         waiting = [row for row in orphans if row.stored.record is not None and sees(row.stored.owned)]
         wanted = [row for row in waiting if labels.items() <= row.stored.info.labels.items()]
         found = {info.sandbox_id: info for info in await asyncio.gather(*map(self.holding.describe, wanted))}

@@ -6,6 +6,7 @@ import asyncio
 import secrets
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import IO
 
 from msgspec.structs import asdict
@@ -15,6 +16,7 @@ from codework_protocol.errors import (
     GitFailed,
     InvalidParams,
     SnapshotExists,
+    StorageFailed,
     Unsupported,
 )
 from codework_protocol.files import path_from_wire
@@ -82,8 +84,7 @@ class SnapshotService:
             label=label,
             automatic=automatic,
         )
-        entry.snapshots.append(StoredSnapshot(info, key))
-        await entry.save()
+        await _save_list(entry, [*entry.snapshots, StoredSnapshot(info, key)])
         return info
 
     async def _thin_out(self, entry: Entry) -> None:
@@ -91,11 +92,12 @@ class SnapshotService:
         for snapshot in automatic[: -max(1, self._retention.automatic_snapshots)]:
             if snapshot.expired or snapshot.info.snapshot_id in entry.needed_snapshots:
                 continue
-            if snapshot is automatic[0]:  # Without it, the default diff would lack the oldest runs.
-                snapshot.expired = True
-                await entry.save()
-            else:
-                await _drop(entry, snapshot)
+            with suppress(StorageFailed, GitFailed):  # The call's own work is done, and the next tries again.
+                if snapshot is automatic[0]:  # Without it, the default diff would lack the oldest runs.
+                    snapshot.expired = True
+                    await entry.save()
+                else:
+                    await _drop(entry, snapshot)
 
     async def restore(
         self, entry: Entry, snapshot_id: str, between: Callable[[], Awaitable[None]] | None = None
@@ -204,8 +206,8 @@ async def _take_back(entry: Entry, replaced: SnapshotInfo, cause: GitFailed) -> 
         await entry.snapshot_store().restore(entry.find_snapshot(replaced.snapshot_id).key)
     except CodeworkError:
         return GitFailed(
-            f"The restore stopped half way. {cause.message} Once that is put right, repeat it, or restore "
-            f"the snapshot {replaced.snapshot_id}, which has the files as they were.",
+            f"The restore failed, perhaps half way. Repeat it, or restore the snapshot "
+            f"{replaced.snapshot_id}, which has the files as they were. {cause.message}",
             replacedSnapshotId=replaced.snapshot_id,
         )
     return GitFailed(f"The restore failed, and the files are as they were. {cause.message}")
@@ -230,7 +232,15 @@ def _default_base(entry: Entry) -> str | None:
     return chosen[-1].key if chosen else None
 
 
+async def _save_list(entry: Entry, snapshots: list[StoredSnapshot]) -> None:
+    before, entry.snapshots = entry.snapshots, snapshots
+    try:
+        await entry.save()
+    except StorageFailed:
+        entry.snapshots = before
+        raise
+
+
 async def _drop(entry: Entry, snapshot: StoredSnapshot) -> None:
-    entry.snapshots.remove(snapshot)
-    await entry.save()
+    await _save_list(entry, [each for each in entry.snapshots if each is not snapshot])
     await entry.snapshot_store().delete(snapshot.key)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import errno
 import os
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -99,11 +100,10 @@ class SqldbSandbox(VirtualSandbox):
         try:
             await self._save()
         except StorageFailed as error:
-            async with self.stored.at_rest() as on_disk:
-                if on_disk is None:
-                    raise
-                self.tree.restore(on_disk)
-                self.tree.table.changed = set()
+            # Its frames hold the tree, whose content could then not be reclaimed until a collection.
+            traceback.clear_frames(error.__traceback__)
+            if not await self.stored.take_back(self.tree):
+                raise
             message = f"{error.message} The changes that were not yet stored have been taken back."
             self._failure = StorageFailed(message)
             raise StorageFailed(message) from None

@@ -10,12 +10,11 @@ import asyncio
 import stat
 import struct
 import zlib
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 from codework_protocol.errors import StorageFailed
-from codework_shell.fs import Image
+from codework_shell.fs import Image, Tree
 from codework_shell.fs.nodes import ROOT, File, Folder, Link, Node
 from codework_shell.fs.table import Table
 from codework_shell.streams import FILE_CHUNK
@@ -110,7 +109,8 @@ class StoredTree:
     async def commit(self, table: Table, snapshot: str | None = None) -> Image:
         """Stores the tree as it is at one moment, in one transaction, and returns that image."""
         async with self._turn:
-            cramped = self._file.is_cramped()
+            if cramped := self._file.is_cramped():
+                await self._reclaim()
             # Taken together: no blob that is garbage by now can be in the image.
             changed, table.changed = table.changed or set(), set()
             image, garbage = table.freeze(), [] if cramped else self._blobs.take_garbage()
@@ -125,11 +125,14 @@ class StoredTree:
                 await self._reclaim()
             return image
 
-    @asynccontextmanager
-    async def at_rest(self) -> AsyncIterator[Image | None]:
-        """Gives the live tree as it is on disk, if there is a disk. No commit runs meanwhile."""
+    async def take_back(self, tree: Tree) -> bool:
+        """Makes the tree what is on disk. False if nothing is."""
         async with self._turn:
-            yield self._on_disk
+            if self._on_disk is None:
+                return False
+            tree.restore(self._on_disk)
+            tree.table.changed = set()
+            return True
 
     async def _reclaim(self) -> None:
         if garbage := self._blobs.take_garbage():

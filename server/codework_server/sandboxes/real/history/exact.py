@@ -49,8 +49,11 @@ class ExactFiles:
     async def look(self, tree: str, skipped: list[str]) -> Exact:
         """At the files now, of which the tree has just been made."""
         script = f"""mkdir -p "$exact/objects" && git ls-tree -rtz --name-only {tree} >"$exact/names" || exit
-            stat_each() {{ stat --printf '%f %s %.9Y %n\\0' "${{@/#/./}}" 2>/dev/null || true; }}
-            for_names stat_each <"$exact/names" >"$exact/stats" || exit
+            in_batches=(for_names); ! type -P xargs >/dev/null || in_batches=(xargs -0)
+            stat=(stat --printf '%f %s %.9Y %n\\0' --)
+            # Files outside a sparse checkout are not there. To stat, a lone dash is stdin.
+            {{ "${{in_batches[@]}}" "${{stat[@]}}" <"$exact/names"; "${{stat[@]}}" ./-; true; }} 2>/dev/null |
+                cat >"$exact/stats" || exit
             digest={tree}$(git hash-object --stdin <"$exact/stats") || exit
             [[ $digest == {quote(self._last[0])} ]] ||
                 {{ echo "$digest" && cat "$exact/stats" && printf '\\0\\0' && git ls-tree -rtz {tree}; }}"""
@@ -151,7 +154,7 @@ def _compare(listings: str) -> tuple[dict[str, tuple[int, int]], list[tuple[str,
     found = {}
     for line in split_names(stats):
         mode_text, size_text, _, name = line.split(" ", 3)
-        found[name[2:]] = (int(mode_text, 16), int(size_text))
+        found[name.removeprefix("./")] = (int(mode_text, 16), int(size_text))
     modes, files = {}, []
     for entry in split_names(entries):
         head, _, path = entry.partition("\t")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from codework_protocol.archives import parents
-from codework_protocol.errors import GitFailed
+from codework_protocol.errors import GitFailed, StorageFailed
 
 from ....git.command import join_names, split_names
 from ..shell.scripts import decode, quote, words
@@ -112,7 +112,9 @@ class Trees:
         free, block = map(int, disk.split())
         needed = sum(int(size) // block + 1 for size in sizes.split() if size.isdigit())
         if free < needed:
-            raise GitFailed(f"The files need {needed * block} bytes, and the disk has {free * block} free.")
+            raise StorageFailed(
+                f"Nothing was restored: the files need {needed * block} bytes, and {free * block} are free."
+            )
 
     async def read(self, commit: str, spared: Sequence[str] = ()) -> None:
         """After `write`, makes the files those of the commit.

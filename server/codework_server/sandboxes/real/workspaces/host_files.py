@@ -9,7 +9,7 @@ import re
 from codework_protocol.sandboxes import Closed
 
 from ....git import copies
-from ....git.disk import is_plainly_below, remove_trees
+from ....git.disk import empty_trash, is_plainly_below, remove_trees
 from ....git.worktrees import Worktree
 from ..history.branches import HostBranch
 from ..history.snapshots import snapshot_refs
@@ -121,8 +121,8 @@ class HostFiles:
 
     async def _remove_own_folder(self, closed: Closed) -> None:
         host = self._host
-        trash = [host.worktree.trash(host.spec.key)] if host.worktree else []
-        if complaint := await remove_trees(*trash, host.folder):
+        in_trash = await empty_trash(host.worktree.trash(host.spec.key)) if host.worktree else None
+        for complaint in filter(None, (in_trash, await remove_trees(host.folder))):
             closed.notices.append(f"Some files could not be removed: {complaint}")
         closed.notices += host.notices.take()
 
