@@ -40,7 +40,10 @@ class Outcome:
 
 
 class Shell:
-    __slots__ = ("_env", "_executions", "_keeping", "_processes", "_share", "on_late_change", "tree")
+    __slots__ = (
+        *("_env", "_executions", "_keeping", "_processes", "_share", "_unfinished"),
+        *("on_late_change", "tree"),
+    )
 
     def __init__(self, tree: Tree, env: Mapping[str, str]) -> None:
         self.tree = tree
@@ -51,6 +54,8 @@ class Shell:
         self._share = Share(tree.limits, tree.footprint)
         self._executions: set[Execution] = set()
         self._keeping = Keeping(self._share)
+        self._unfinished: dict[State, Task] = {}
+        """The script that each session is in. One whose caller was cancelled has yet to unwind."""
 
     @property
     def busy(self) -> bool:
@@ -87,6 +92,8 @@ class Shell:
         Background jobs go on after the answer, unheard, until the timeout. With a `feed`, which gives
         stdin piece by piece, the answer waits for them instead, and only the listeners get the output.
         """
+        while session is not None and session in self._unfinished:
+            await _done(self._unfinished[session])
         if cancel is not None and cancel.done():
             return Outcome(CANCELLED, b"", b"", False, True, False, [])
         limit = self.tree.limits.output_bytes
@@ -110,6 +117,9 @@ class Shell:
         except LimitExceeded as error:
             self._executions.discard(execution)
             return Outcome(1, b"", encode(f"bash: {error}\n"), False, False, False, [str(error)])
+        if session is not None and not task.done:
+            self._unfinished[session] = task
+            task.on_done.append(lambda: self._unfinished.__delitem__(session))
         if execution.tasks:
             timed_out = await self._supervise(task, timeout, cancel, feed is not None)
         else:
@@ -209,15 +219,19 @@ class Shell:
 async def _finish(task: Task) -> None:
     """Waits for the first task of an execution. If it fails, or the caller is cancelled, the rest stop."""
     if not task.done:
-        done = asyncio.get_running_loop().create_future()
-        task.on_done.append(lambda: None if done.done() else done.set_result(None))
         try:
-            await done
+            await _done(task)
         except asyncio.CancelledError:
             task.execution.abort()
             raise
     if task.failure is not None:
         task.execution.abort()
+
+
+def _done(task: Task) -> asyncio.Future[None]:
+    done = asyncio.get_running_loop().create_future()
+    task.on_done.append(lambda: None if done.done() else done.set_result(None))
+    return done
 
 
 def _idle(execution: Execution) -> asyncio.Future[None]:

@@ -47,7 +47,7 @@ async def test_a_file_may_be_called_tmp(sandbox):
 async def test_real_programs_are_not_found(sandbox, program):
     result = await sandbox.exec(f"{program} --version")
     assert result.exit_code == 127 and f"{program}: command not found" in result.stderr
-    assert "fork" in result.notices[0]
+    assert "say which program is needed" in result.notices[0]
 
 
 async def test_it_sees_nothing_of_the_host(daemon, sandbox):

@@ -1,5 +1,6 @@
 """What the virtual shell does that bash cannot be asked about: notices, sessions and its own commands."""
 
+import asyncio
 import fnmatch
 
 import pytest
@@ -127,3 +128,13 @@ def test_a_printed_function_reads_back_as_itself():
     assert len(printed) > 300
     for text in printed:
         assert format_function("f", inner_parser(text).script().body) == text
+
+
+async def test_a_session_waits_for_the_script_that_its_caller_left():
+    shell = virtual.new_shell()
+    session = shell.new_session()
+    left = asyncio.create_task(shell.run("kept=yes; sleep 1000", session=session, timeout=2000))
+    await asyncio.sleep(0)
+    left.cancel()
+    result = await shell.run("sleep 0.01; echo $kept", session=session, timeout=60)
+    assert (result.exit_code, result.stdout) == (0, b"yes\n")

@@ -22,7 +22,7 @@ BUILTIN_PROGRAMS = frozenset({"echo", "printf", "test", "[", "true", "false", "p
 FOLDERS = ("/usr/bin", "/bin")
 NO_REAL_PROGRAMS = (
     "Real programs cannot be installed or run here. Do the work with the listed commands, or say which "
-    "program is needed, so that the user can run it or move to a container sandbox (the docker driver)."
+    "program is needed, so that the user can run it or move to a real sandbox (the jail or docker driver)."
 )
 
 
