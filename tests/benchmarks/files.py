@@ -34,6 +34,13 @@ def processor_seconds(pid):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+async def idle_share(pid):
+    await asyncio.sleep(IDLE_SECONDS)  # For the collection of what came before.
+    before = processor_seconds(pid)
+    await asyncio.sleep(IDLE_SECONDS)
+    return (processor_seconds(pid) - before) / IDLE_SECONDS
+
+
 async def finding(sandbox, pid):
     async def search():
         assert len([each async for each in sandbox.search("value_77_7 ", files_only=True)]) == 1
@@ -46,12 +53,9 @@ async def finding(sandbox, pid):
         ("grep inside", lambda: sandbox.exec("grep -rl 'value_77_7 ' .")),
     ]:
         print(f"  {name}: {await milliseconds(step):.0f} ms")
+    without = await idle_share(pid)
     async with await sandbox.watch() as watch:
-        before = processor_seconds(pid)
-        await asyncio.sleep(IDLE_SECONDS)
-        print(
-            f"  daemon with an idle watch: {(processor_seconds(pid) - before) / IDLE_SECONDS:.1%} of a core"
-        )
+        print(f"  the idle daemon: {without:.1%} of a core, and with a watch {await idle_share(pid):.1%}")
         Path(sandbox.worktree_path, "tree/7/7/7.py").write_text("")
         print(f"  from a change to its report: {await milliseconds(watch.next):.0f} ms")
 

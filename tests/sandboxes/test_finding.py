@@ -2,6 +2,7 @@
 
 import random
 
+from codework_protocol.errors import InvalidParams
 from codework_protocol.searches import SearchFiles
 from codework_server.sandboxes.background.tails import Tail, Tails
 from codework_server.sandboxes.finding.lines import FileSearch, LinePattern
@@ -35,3 +36,22 @@ def test_a_noisy_stream_gives_way_to_a_quiet_one():
     assert quiet.read(0, 100).data == b"q" * 20
     kept = noisy.read(0, 100)
     assert 0 < len(kept.data) <= 80 and kept.start + len(kept.data) == kept.total == 1500
+
+
+def test_no_clue_rules_out_a_line_that_matches():
+    chance, clued = random.Random(2), 0
+    tokens = r"a b k s A ab . * ? + | ( ) (?: (?i) [ ] [^ \b \. \x61 \141 \Q \E {2} {,2} {0} ^ $ \pL é"
+    for _ in range(3000):
+        pattern = "".join(chance.choices(tokens.split(), k=chance.randrange(1, 6)))
+        params = SearchFiles(sandbox_id="", pattern=pattern, ignore_case=chance.random() < 0.3)
+        try:
+            compiled = LinePattern(params)
+        except InvalidParams:
+            continue
+        clued += bool(compiled.clues)
+        fold = bytes.lower if params.ignore_case else bytes
+        for _ in range(30 * bool(compiled.clues)):
+            line = "".join(chance.choices("aabbksAB.]{,2}é\u212a\u017f", k=chance.randrange(6))).encode()
+            if compiled.search(line):
+                assert any(fold(clue) in fold(line) for clue in compiled.clues), (params, line)
+    assert clued > 300

@@ -187,6 +187,16 @@ class ListsInOrder(Protocol):
         """Of `entries`, the `count` whose paths, in their form on the wire, come next after `after`."""
 
 
+@runtime_checkable
+class SiftsFiles(Protocol):
+    """What `FileAccess` may also do, so that a search need not fetch every file."""
+
+    async def lacking(
+        self, path: str, names: Sequence[str], clues: Sequence[bytes], any_case: bool
+    ) -> set[str]:
+        """Some or all of the files that hold none of the clues. `any_case` is for ASCII letters."""
+
+
 class ChangeHints(Protocol):
     """Says where in a folder something may have changed. Paths are relative, and empty for all of it."""
 

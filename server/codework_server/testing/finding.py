@@ -69,6 +69,7 @@ class SearchContract:
             for name in saved
             for match in [(1, 1, "née one", [], ["two"]), (3, 3, "three", ["two"], [])]
         ]
+        assert [each.path async for each in sandbox.search("TWO", "saved", ignore_case=True)] == [*saved]
 
     async def test_search_filters_and_pages(self, client, sandbox):
         await plant(client, sandbox, "paged", {"a.py": b"f(\nf(\nf(\n", "b/c.py": b"f(", "b.txt": b"f("})

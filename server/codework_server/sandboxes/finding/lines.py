@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Iterator
 
 import re2
 
 from codework_protocol.errors import InvalidParams
 from codework_protocol.searches import Match, SearchFiles
+from codework_shell.errors import LimitExceeded
+from codework_shell.patterns import Dialect, Options, PatternError, compile_any
 
 LINE_CHARACTERS = 2000
 LONGEST_LINE = 32 * 1024 * 1024
+_UNLIKE_PERL = re.compile(r"\(\?[^:]|\\[0-9CQvx]|\{[^0-9]")
+"""What RE2 and the reader of Perl's patterns might understand differently."""
 
 
 class LineTooLong(Exception):
@@ -37,6 +42,21 @@ class LinePattern:
                 "backreferences. For plain text, set `literal`."
             ) from None
         self.context = params.context
+        self.clues = _clues(params)
+        """A file that matches holds one of these, in some ASCII case. Empty if none is known."""
+
+
+def _clues(params: SearchFiles) -> list[bytes]:
+    try:
+        dialect = Dialect.FIXED if params.literal else Dialect.PERL
+        required = compile_any([params.pattern], Options(dialect)).required
+    except (PatternError, LimitExceeded):
+        return []
+    if not required or not required.isascii() or b"\0" in required or _UNLIKE_PERL.search(params.pattern):
+        return []
+    # The Kelvin sign is a k, and the long s is an s.
+    folded = ["\u212a".encode(), "\u017f".encode()] if params.ignore_case else []
+    return [required, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, *folded]
 
 
 class FileSearch:

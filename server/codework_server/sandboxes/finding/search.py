@@ -1,17 +1,17 @@
-"""`fs.glob` and `fs.search`. The sandbox only lists and reads, so it needs no program for them."""
+"""`fs.glob` and `fs.search`. The sandbox need only list and read, and the daemon matches."""
 
 from __future__ import annotations
 
 import asyncio
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from operator import attrgetter
 
 from codework_protocol.files import Entry, path_from_wire, path_to_wire
 from codework_protocol.searches import GlobFiles, GlobPage, Match, MatchPage, SearchFiles
 
 from ...paging import paginate, read_cursor
-from ..interface import Sandbox
+from ..interface import Sandbox, SiftsFiles
 from .bulk import in_bulk
 from .globs import Glob
 from .lines import LONGEST_LINE, FileSearch, LinePattern, LineTooLong
@@ -20,6 +20,7 @@ from .walk import Walk, absolute
 BATCH_BYTES = 4 * 1024 * 1024
 PAGE_CHARACTERS = 4 * 1024 * 1024
 _BATCH_FILES = 1000
+_SIFTED_FILES = 5000
 _MOST_NOTICES = 20
 
 
@@ -38,23 +39,22 @@ async def glob(sandbox: Sandbox, params: GlobFiles) -> GlobPage:
 
 
 async def search(sandbox: Sandbox, params: SearchFiles) -> MatchPage:
-    return await _Search(sandbox, params).page()
+    return await _Search(sandbox, params, await asyncio.to_thread(LinePattern, params)).page()
 
 
 class _Search:
     """One page. Its cursor is the line and the path of its last match."""
 
-    def __init__(self, sandbox: Sandbox, params: SearchFiles) -> None:
-        self._sandbox, self._params = sandbox, params
+    def __init__(self, sandbox: Sandbox, params: SearchFiles, pattern: LinePattern) -> None:
+        self._sandbox, self._params, self._pattern = sandbox, params, pattern
         self._root = absolute(sandbox, path_from_wire(params.path))
-        self._pattern = LinePattern(params)
         self._after_line, self._after_path = read_cursor(params.cursor, _place) or (0, "")
         self._page = MatchPage(matches=[])
         self._characters = 0
 
     async def page(self) -> MatchPage:
         bulk = in_bulk(self._sandbox.files)
-        for batch in _batches(await self._candidates()):
+        async for batch in self._sifted_batches(await self._candidates()):
             small = [path_from_wire(each.path) for each in batch if each.size <= BATCH_BYTES]
             contents = await bulk.contents_of(self._root, small, 2 * BATCH_BYTES) if small else {}
             pending = iter(batch)
@@ -63,6 +63,18 @@ class _Search:
             if self._page.next_cursor:
                 break
         return self._page
+
+    async def _sifted_batches(self, entries: list[Entry]) -> AsyncIterator[list[Entry]]:
+        files, clues = self._sandbox.files, self._pattern.clues
+        for start in range(0, len(entries), _SIFTED_FILES):
+            some = entries[start : start + _SIFTED_FILES]
+            if clues and isinstance(files, SiftsFiles):
+                # A sifter may hold a whole line in memory.
+                names = [path_from_wire(each.path) for each in some if each.size <= LONGEST_LINE]
+                lacking = await files.lacking(self._root, names, clues, self._params.ignore_case)
+                some = [each for each in some if path_from_wire(each.path) not in lacking]
+            for batch in _batches(some):
+                yield batch
 
     async def _candidates(self) -> list[Entry]:
         params, after = self._params, self._after_path

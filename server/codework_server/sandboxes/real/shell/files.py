@@ -109,6 +109,17 @@ class ShellFiles:
             tar -cf - --format=gnu --hard-dereference --no-recursion --null -T - | head -c {room}"""
         return await asyncio.to_thread(_contents, await self._run(path, script, join_names(names)))
 
+    async def lacking(
+        self, path: str, names: Sequence[str], clues: Sequence[bytes], any_case: bool
+    ) -> set[str]:
+        # Where there is no grep, or not GNU's, this names none.
+        options = ("-i " if any_case else "") + " ".join(f"-e {quote(decode(clue))}" for clue in clues)
+        script = f"""cd -- "$p" || exit 0
+            sift() {{ grep -FLZas -D skip {options} -- "$@" || true; }}
+            for_names sift; exit 0"""
+        listed = await self._run(path, script, join_names([f"./{name}" for name in names]))
+        return {name.removeprefix("./") for name in split_names(decode(listed))}
+
     async def mkdir(self, path: str) -> None:
         await self._run(path, 'mkdir -p -- "$p"')
 

@@ -22,7 +22,18 @@ _PIECE_BYTES = 256 * 1024
 
 
 class Call:
-    __slots__ = ("_abandoned", "_input", "_link", "_room", "_stoppable", "_taken", "cancel", "number", "task")
+    __slots__ = (
+        "_abandoned",
+        "_input",
+        "_input_ended",
+        "_link",
+        "_room",
+        "_stoppable",
+        "_taken",
+        "cancel",
+        "number",
+        "task",
+    )
 
     def __init__(self, number: int, link: Link) -> None:
         self.number, self._link = number, link
@@ -31,7 +42,7 @@ class Call:
         self._taken: asyncio.Event | None = None
         self._input: asyncio.Future[bytes] | None = None
         self.task: asyncio.Task[None] | None = None
-        self._stoppable = self._abandoned = False
+        self._stoppable = self._abandoned = self._input_ended = False
 
     def stop(self) -> None:
         if not self.cancel.done():
@@ -41,7 +52,7 @@ class Call:
         """A call that changes something is not cut short, because it must still save."""
         self._abandoned = True
         self.stop()
-        self.received(b"")
+        self.end_input()
         if self._stoppable and self.task is not None:
             self.task.cancel()
 
@@ -73,9 +84,15 @@ class Call:
 
     async def more(self, offset: int = 0, length: int = 0) -> bytes:
         """A part of its archive, or the next piece of its stdin."""
+        if self._input_ended:
+            return b""
         self._input = asyncio.get_running_loop().create_future()
         self._link.send(READ, self.number, offset, length)
-        return b"" if self._abandoned else await self._input
+        return await self._input
+
+    def end_input(self) -> None:
+        self._input_ended = True
+        self.received(b"")
 
     def received(self, data: bytes) -> None:
         if self._input is not None and not self._input.done():

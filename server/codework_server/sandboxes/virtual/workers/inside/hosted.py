@@ -238,7 +238,7 @@ class Hosted:
         try:
             result = await self._changing(run)
         finally:
-            call.received(b"")  # Ends the wait for input that nobody is left to read.
+            call.end_input()
         if self._notice is not None:
             result.notices.append(self._notice)
             self._notice = None
