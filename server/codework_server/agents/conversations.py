@@ -78,6 +78,7 @@ class Native(Struct):
     transcript: bytes
     """Compressed, and empty if it could not be had."""
     total: Usage
+    total_is_behind: bool = False
 
 
 class Header(Struct):

@@ -23,6 +23,8 @@ class Reading(Struct, omit_defaults=True):
     retry_at: float | None = None
     total: Usage = field(default_factory=Usage)
     """For an agent that reports running totals: the last one, carried over when it resumes."""
+    total_is_behind: bool = False
+    """The start before was stopped, so it used more than `total` shows."""
     pending: Usage | None = None
     """A total that it reported without naming the model."""
     counted: Usage = field(default_factory=Usage)

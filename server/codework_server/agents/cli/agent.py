@@ -73,7 +73,7 @@ class CliAgent(Agent):
         await processes.start(state.key, command.argv, command.env, prompt.encode())
         state.launched = True
         if native:
-            state.reading.total = native.total
+            state.reading.total, state.reading.total_is_behind = native.total, native.total_is_behind
         await attempt.record()
 
     async def _deliverable(self, attempt: Attempt, folder: str) -> str:
@@ -198,9 +198,9 @@ class CliAgent(Agent):
             await self._count_the_rest(attempt, transcript)
         if not transcript and not attempt.state.acted:
             return  # It failed before there was a conversation to resume.
-        total = attempt.state.reading.total
+        reading = attempt.state.reading
         conversation.header.natives[self._kind] = Native(
-            conversation_id, conversation.session_id, key, transcript, total
+            conversation_id, conversation.session_id, key, transcript, reading.total, not reading.finished
         )
         await conversation.save_header(key)
 

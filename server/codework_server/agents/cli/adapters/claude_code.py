@@ -95,8 +95,9 @@ def _result(record: dict[str, Any], reading: Reading) -> Iterator[Event]:
     # Its tokens are those of this start, but its cost is that of the whole conversation.
     total = Usage(cost_usd=record.get("total_cost_usd"))
     rest = beyond(_usage(record.get("usage", {})), reading.counted)
-    yield used(msgspec.structs.replace(rest, cost_usd=beyond(total, reading.total).cost_usd))
-    reading.total = total
+    cost = None if reading.total_is_behind else beyond(total, reading.total).cost_usd
+    yield used(msgspec.structs.replace(rest, cost_usd=cost))
+    reading.total, reading.total_is_behind = total, False
 
 
 def _usage(usage: dict[str, Any]) -> Usage:

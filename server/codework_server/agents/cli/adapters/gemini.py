@@ -40,8 +40,15 @@ class Gemini(Adapter):
         "A login needs a Code Assist Standard or Enterprise licence: personal accounts are refused."
     )
     settings_files = tuple(f".gemini/{name}" for name in ("settings.json", "GEMINI.md", "commands", "skills"))
+    # When it is stopped it takes back the whole turn, tool calls and all, which can leave nothing to resume.
     export_script = """
-        cat "$(ls -S "${GEMINI_CLI_HOME:-$HOME}"/.gemini/tmp/*/chats/session-*-"${ID:0:8}".json* | head -1)"
+        file=$(ls -S "${GEMINI_CLI_HOME:-$HOME}"/.gemini/tmp/*/chats/session-*-"${ID:0:8}".json* | head -1)
+        for last in 1 2; do
+            [[ $(tail -n $last "$file") == '{"$rewindTo"'* ]] || continue
+            head -n $(($(wc -l <"$file") - last)) "$file" >"$file.new" && mv "$file.new" "$file"
+            break
+        done
+        cat "$file"
     """
     longest_prompt = 2 << 20
     counts_late = True
