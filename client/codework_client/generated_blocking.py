@@ -35,6 +35,7 @@ from codework_protocol import sandboxes as _sandboxes
 from codework_protocol import searches as _searches
 from codework_protocol import server as _server
 from codework_protocol import snapshots as _snapshots
+from codework_protocol import steering as _steering
 from codework_protocol import terminals as _terminals
 from codework_protocol import tools as _tools
 from codework_protocol import usage as _usage
@@ -286,9 +287,9 @@ class BlockingMethods(Twin):
         'Ends a subscription.'
         return self._portal.run(self._async.events_unsubscribe(subscription_id=subscription_id))
 
-    def run_start(self, *, sandbox_id: str | None=None, sandbox: _sandboxes.CreateSandbox | dict[str, Any] | None=None, session_id: str | None=None, resume: str | None=None, fork: bool | None=None, close_sandbox: bool | None=None, agent: _runs.AgentSpec | dict[str, Any] | None=None, prompt: str | None=None, prompt_file: str | None=None, prompt_args: dict[str, str | int | float | bool] | None=None, name: str | None=None, max_iterations: int | None=None, completion_signal: str | list[str] | None=None, idle_timeout_seconds: float | None=None, completion_timeout_seconds: float | None=None, output: _runs.OutputSpec | dict[str, Any] | None=None, max_tokens: int | None=None, max_cost_usd: float | None=None, timeout_seconds: float | None=None, labels: dict[str, str] | None=None, rate_limit_wait_seconds: float | None=None, check: str | None=None, check_timeout_ms: int | None=None, max_fixes: int | None=None, require_signal: bool | None=None, branch_strategy: Literal['branch', 'merge-to-head'] | None=None, merge_anyway: bool | None=None) -> _runs.RunInfo:
+    def run_start(self, *, sandbox_id: str | None=None, sandbox: _sandboxes.CreateSandbox | dict[str, Any] | None=None, session_id: str | None=None, resume: str | None=None, fork: bool | None=None, close_sandbox: bool | None=None, agent: _runs.AgentSpec | dict[str, Any] | None=None, prompt: str | None=None, prompt_file: str | None=None, prompt_args: dict[str, str | int | float | bool] | None=None, name: str | None=None, max_iterations: int | None=None, completion_signal: str | list[str] | None=None, idle_timeout_seconds: float | None=None, completion_timeout_seconds: float | None=None, output: _runs.OutputSpec | dict[str, Any] | None=None, max_tokens: int | None=None, max_cost_usd: float | None=None, timeout_seconds: float | None=None, labels: dict[str, str] | None=None, rate_limit_wait_seconds: float | None=None, check: str | None=None, check_timeout_ms: int | None=None, max_fixes: int | None=None, require_signal: bool | None=None, ask: bool | None=None, require_approval: _steering.Approvals | dict[str, Any] | None=None, ask_timeout_seconds: float | None=None, branch_strategy: Literal['branch', 'merge-to-head'] | None=None, merge_anyway: bool | None=None) -> _runs.RunInfo:
         'Gives a prompt to an agent. The run goes on when the caller disconnects.'
-        return self._portal.run(self._async.run_start(sandbox_id=sandbox_id, sandbox=sandbox, session_id=session_id, resume=resume, fork=fork, close_sandbox=close_sandbox, agent=agent, prompt=prompt, prompt_file=prompt_file, prompt_args=prompt_args, name=name, max_iterations=max_iterations, completion_signal=completion_signal, idle_timeout_seconds=idle_timeout_seconds, completion_timeout_seconds=completion_timeout_seconds, output=output, max_tokens=max_tokens, max_cost_usd=max_cost_usd, timeout_seconds=timeout_seconds, labels=labels, rate_limit_wait_seconds=rate_limit_wait_seconds, check=check, check_timeout_ms=check_timeout_ms, max_fixes=max_fixes, require_signal=require_signal, branch_strategy=branch_strategy, merge_anyway=merge_anyway))
+        return self._portal.run(self._async.run_start(sandbox_id=sandbox_id, sandbox=sandbox, session_id=session_id, resume=resume, fork=fork, close_sandbox=close_sandbox, agent=agent, prompt=prompt, prompt_file=prompt_file, prompt_args=prompt_args, name=name, max_iterations=max_iterations, completion_signal=completion_signal, idle_timeout_seconds=idle_timeout_seconds, completion_timeout_seconds=completion_timeout_seconds, output=output, max_tokens=max_tokens, max_cost_usd=max_cost_usd, timeout_seconds=timeout_seconds, labels=labels, rate_limit_wait_seconds=rate_limit_wait_seconds, check=check, check_timeout_ms=check_timeout_ms, max_fixes=max_fixes, require_signal=require_signal, ask=ask, require_approval=require_approval, ask_timeout_seconds=ask_timeout_seconds, branch_strategy=branch_strategy, merge_anyway=merge_anyway))
 
     def run_wait(self, *, run_id: str, timeout_ms: int | None=None) -> _runs.RunInfo:
         'Waits for a run to end.'
@@ -301,6 +302,10 @@ class BlockingMethods(Twin):
     def run_cancel(self, *, run_id: str) -> _runs.RunInfo:
         'Stops a run, and leaves its sandbox usable.'
         return self._portal.run(self._async.run_cancel(run_id=run_id))
+
+    def run_send(self, *, run_id: str, text: str | None=None, approve: bool | None=None, question_id: str | None=None, message_id: str | None=None) -> _steering.MessageInfo:
+        'Gives a message to a run that is under way, or answers its question. It is stored first.'
+        return self._portal.run(self._async.run_send(run_id=run_id, text=text, approve=approve, question_id=question_id, message_id=message_id))
 
     def run_list(self, *, cursor: str | None=None, limit: int | None=None, user: str | None=None, sandbox_id: str | None=None, session_id: str | None=None, status: Literal['running', 'succeeded', 'failed', 'cancelled'] | None=None) -> _runs.RunPage:
         'Lists runs.'

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from codework_protocol import base as _base, egress as _egress, events as _events, files as _files, merges as _merges, methods as _methods, processes as _processes, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, terminals as _terminals, tools as _tools, usage as _usage, users as _users
+from codework_protocol import base as _base, egress as _egress, events as _events, files as _files, merges as _merges, methods as _methods, processes as _processes, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, steering as _steering, terminals as _terminals, tools as _tools, usage as _usage, users as _users
 
 from .caller import Caller
 
@@ -924,6 +924,9 @@ class Methods(Caller):
         check_timeout_ms: int | None = None,
         max_fixes: int | None = None,
         require_signal: bool | None = None,
+        ask: bool | None = None,
+        require_approval: _steering.Approvals | dict[str, Any] | None = None,
+        ask_timeout_seconds: float | None = None,
         branch_strategy: Literal['branch', 'merge-to-head'] | None = None,
         merge_anyway: bool | None = None,
     ) -> _runs.RunInfo:
@@ -954,6 +957,9 @@ class Methods(Caller):
             "checkTimeoutMs": check_timeout_ms,
             "maxFixes": max_fixes,
             "requireSignal": require_signal,
+            "ask": ask,
+            "requireApproval": require_approval,
+            "askTimeoutSeconds": ask_timeout_seconds,
             "branchStrategy": branch_strategy,
             "mergeAnyway": merge_anyway,
         })
@@ -988,6 +994,24 @@ class Methods(Caller):
         """Stops a run, and leaves its sandbox usable."""
         return await self.call(_methods.RUN_CANCEL, {
             "runId": run_id,
+        })
+
+    async def run_send(
+        self,
+        *,
+        run_id: str,
+        text: str | None = None,
+        approve: bool | None = None,
+        question_id: str | None = None,
+        message_id: str | None = None,
+    ) -> _steering.MessageInfo:
+        """Gives a message to a run that is under way, or answers its question. It is stored first."""
+        return await self.call(_methods.RUN_SEND, {
+            "runId": run_id,
+            "text": text,
+            "approve": approve,
+            "questionId": question_id,
+            "messageId": message_id,
         })
 
     async def run_list(

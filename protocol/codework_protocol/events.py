@@ -22,6 +22,12 @@ TYPES = {
     "stderr": "A CLI agent wrote `text` to its standard error.",
     "usage": "The agent used tokens: `usage`, of `model` if that is known.",
     "notice": "A warning or a remark from the daemon, in `text`.",
+    "message.sent": "The user `name` sent `text` to the run, as `messageId`.",
+    "message.ended": "The message `messageId` has the `status` `delivered` or `undelivered`.",
+    "question.asked": "The run waits for an answer to `text`, as `questionId`. An approval has the tool's "
+    "`name` and `input`.",
+    "question.ended": "`questionId` was `answered`, `approved`, `refused`, `expired` or `withdrawn`: "
+    "its `status`.",
     "iteration.ended": "The run's `iteration` ended.",
     "run.ended": "The run ended with `status`, and `text` if it failed. It is the last event of a run.",
     "check.ended": "A run's check ended with `exitCode`, and `status` `passed` or `failed`.",
@@ -66,6 +72,8 @@ class Event(Result, kw_only=True, omit_defaults=True):
     text: str | None = None
     name: str | None = None
     call_id: str | None = None
+    message_id: str | None = None
+    question_id: str | None = None
     input: Any = None
     is_error: bool | None = None
     change: FileChange | None = None

@@ -13,6 +13,7 @@ from . import (
     searches,
     server,
     snapshots,
+    steering,
     terminals,
     tools,
     usage,
@@ -160,6 +161,8 @@ RUN_GET = Method("run.get", runs.RunRef, runs.RunInfo,
     "Describes a run.", repeatable=True, need=Need.VIEW)
 RUN_CANCEL = Method("run.cancel", runs.RunRef, runs.RunInfo,
     "Stops a run, and leaves its sandbox usable.", repeatable=True, need=Need.USE)
+RUN_SEND = Method("run.send", steering.SendMessage, steering.MessageInfo,
+    "Gives a message to a run that is under way, or answers its question. It is stored first.", need=Need.USE)
 RUN_LIST = Method("run.list", runs.ListRuns, runs.RunPage,
     "Lists runs.", repeatable=True, need=Need.LIST)
 RUN_DIFF = Method("run.diff", runs.RunRef, snapshots.Diff,

@@ -10,6 +10,7 @@ from .merges import CHECK_TIMEOUT_MS, CheckResult, MergeResult, Words
 from .merges import Commit as Commit
 from .sandboxes import CreateSandbox
 from .snapshots import ChangedFile
+from .steering import Approvals, MessageInfo, Question
 
 Text = Annotated[str, Meta(min_length=1)]
 Signal = Annotated[str, Meta(min_length=1, max_length=4096)]
@@ -112,6 +113,12 @@ class StartRun(Params, kw_only=True):
     """How often a failed check's output goes back to the agent, before the run fails."""
     require_signal: bool = False
     """The run fails, and so is not merged, unless the agent says a completion signal."""
+    ask: bool = False
+    """The agent can put a question to a person, who answers with `run.send`."""
+    require_approval: Approvals | None = None
+    """Tool calls that wait until a person approves them with `run.send`."""
+    ask_timeout_seconds: Seconds = 3600
+    """How long a question or an approval waits."""
     branch_strategy: Literal["branch", "merge-to-head"] = "branch"
     """`merge-to-head`, for a one shot: work on a temporary branch, then merge it into the host's."""
     merge_anyway: bool = False
@@ -151,6 +158,10 @@ class RunInfo(Result, kw_only=True):
     labels: dict[str, str] = {}
     prompt_preview: str = ""
     """How the prompt begins."""
+    waiting_for: Question | None = None
+    """What the agent waits for a person to answer. The run is still `running`."""
+    messages: list[MessageInfo] = []
+    """Those of `run.send`, oldest first."""
     iterations: list[Iteration] = []
     commits: list[Commit] = []
     """This run's own, oldest first, also when it failed."""

@@ -38,6 +38,14 @@ class Transcript:
                 return self._indent(("failed: " if event.is_error else "") + (event.text or ""))
             case "notice":
                 return f"note: {event.text}"
+            case "message.sent" if event.text:
+                return f"--- from {event.name}\n{self._indent(event.text)}"
+            case "message.ended" if event.status != "delivered":
+                return f"--- the message {event.message_id} was not delivered"
+            case "question.asked":  # Never cut: a person must see all that they answer.
+                return f"??? {event.text}"
+            case "question.ended":
+                return f"--- {event.status}"
             case "check.ended":  # The end of its output is what tells.
                 lines = (event.text or "").splitlines()[-(self._most_lines or 0) :]
                 return f"--- check {event.status}\n{self._indent(chr(10).join(lines))}".rstrip()

@@ -107,7 +107,9 @@ def _listed(lines: list[str], next_cursor: str | None, include_ignored: bool) ->
     return "\n".join(lines) + "\n[There are more: narrow the search, or raise `limit`.]" * bool(next_cursor)
 
 
-async def diff(context: ToolContext, path: Annotated[str, "Only this folder. It cannot be a file."] = "") -> str:
+async def diff(
+    context: ToolContext, path: Annotated[str, "Only this folder. It cannot be a file."] = ""
+) -> str:
     """Show what has changed in the files since this run began, committed or not, as a patch."""
     params = DiffSandbox(sandbox_id=context.sandbox_id, snapshot_id=context.snapshot_id, path=path or None)
     changes = without_saved_output(await diff_sandbox(context.handle.entry, params))

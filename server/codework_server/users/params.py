@@ -18,6 +18,7 @@ from codework_protocol import (
     searches,
     server,
     snapshots,
+    steering,
     terminals,
     tools,
     usage,
@@ -105,6 +106,7 @@ PARAMS: dict[type, dict[str, Rule]] = {
         "fork prompt prompt_args name max_iterations completion_signal idle_timeout_seconds "
         "completion_timeout_seconds output max_tokens rate_limit_wait_seconds "
         "check check_timeout_ms max_fixes require_signal branch_strategy "
+        "ask require_approval ask_timeout_seconds "
         "max_cost_usd timeout_seconds labels",
         session_id=rules.new_or_owned, close_sandbox=free,  # Preparing asks for the owner.
         sandbox=nested, agent=nested,
@@ -116,6 +118,7 @@ PARAMS: dict[type, dict[str, Rule]] = {
         env=free, base_url=free, tools=free,  # The built-in agent checks the key, server and tools it uses.
         **_all(admin_only, "login user_settings")),
     usage.GetUsage: _free("by since until user labels"),
+    steering.SendMessage: _free("text approve question_id message_id"),
     runs.WaitRun: _free("timeout_ms"),
     runs.ReadPatch: _free("offset length"),
     runs.ListRuns: _free("user status sandbox_id session_id"),
