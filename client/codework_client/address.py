@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -33,6 +34,8 @@ class Address:
 
     @property
     def is_local(self) -> bool:
+        if sys.platform == "win32":  # A daemon on its loopback is in a virtual machine, with other paths.
+            return False
         return self.home is not None or self.socket is not None or _is_loopback(self.url)
 
     def is_own(self, home: Path) -> bool:

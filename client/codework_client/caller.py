@@ -13,11 +13,12 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from codework_protocol.errors import Overloaded
+from codework_protocol.errors import InvalidParams, MethodNotFound, Overloaded
 from codework_protocol.method import Method, Notification
 from codework_protocol.methods import METHODS
 
 from .errors import ConnectionFailed, ConnectionLost
+from .older import explain_refusal
 from .transport import Transport
 
 R = TypeVar("R")
@@ -46,7 +47,11 @@ class Caller:
         """`params` is the method's struct, or a dict by wire name in which None means absent."""
         if isinstance(params, dict):
             params = {name: value for name, value in params.items() if value is not None}
-        return msgspec.json.decode(await self._request(method.name, params), type=method.result)
+        try:
+            answer = await self._request(method.name, params)
+        except (MethodNotFound, InvalidParams) as error:
+            raise explain_refusal(error, method, params) from None
+        return msgspec.json.decode(answer, type=method.result)
 
     async def call_untyped(self, method: str, params: Any = None) -> Any:
         return msgspec.json.decode(await self._request(method, {} if params is None else params))

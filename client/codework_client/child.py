@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import subprocess
+import sys
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from codework_protocol.embedding import take_child
@@ -23,6 +25,12 @@ class ChildChannel:
 
     @classmethod
     async def open(cls, home: Path) -> ChildChannel:
+        if sys.platform == "win32" or find_spec("codework_server") is None:
+            raise ConnectionFailed(
+                f"No daemon is running on {home}, and only the client is installed here. Run `codework "
+                "serve` on a machine that has codework, and give its URL and token to `connect`, or set "
+                "CODEWORK_SERVER and CODEWORK_TOKEN. To have a daemon here, install the whole of codework."
+            )
         process, ours = take_child(home)
         return cls(process, *await asyncio.open_unix_connection(sock=ours, limit=_LINE_BYTES))
 

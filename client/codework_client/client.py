@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 from collections.abc import AsyncIterator
 from typing import Any, Literal, cast
 
@@ -107,7 +108,7 @@ class Client(Methods):
         """A path on the daemon's host, as the wire wants it: absolute."""
         if self.is_local:
             return os.path.abspath(os.path.expanduser(path))
-        if not os.path.isabs(path):
+        if not posixpath.isabs(path):
             raise InvalidParams(
                 f"The daemon is on another machine, so {os.fspath(path)!r} must be an absolute path there."
             )

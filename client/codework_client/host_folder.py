@@ -9,7 +9,7 @@ import shutil
 import tarfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO
 
 from codework_protocol.archives import clean_path, parents, safe_members
@@ -56,6 +56,7 @@ class HostFolder:
     @contextmanager
     def _draft(self, path: str) -> Iterator[Path]:
         folder, _, name = clean_path(path).rpartition("/")
+        _check_name(name)
         parent = self._folder(folder)
         draft = parent / f".codework-{secrets.token_hex(6)}"
         try:
@@ -67,6 +68,7 @@ class HostFolder:
 
     def _folder(self, path: str) -> Path:
         for part in (*parents(path), path) if path else ():
+            _check_name(part.rpartition("/")[2])
             folder = self._root / part
             if folder.is_symlink():
                 raise FileError(
@@ -74,6 +76,12 @@ class HostFolder:
                 )
             folder.mkdir(exist_ok=True)
         return self._root / path
+
+
+def _check_name(name: str) -> None:
+    """Windows reads a backslash or a drive in a name as a path, which could lead out of the folder."""
+    if PurePath(name).name != name:
+        raise FileError(f"{name!r} cannot be a file's name on this machine.", errno="EINVAL")
 
 
 def _stamp(path: Path, mode: int, mtime: float) -> None:

@@ -21,6 +21,8 @@ from .generated_methods import Methods
 SMALL_BYTES = 128 * 1024
 """So much goes in one call without asking for the limit."""
 PIECE_BYTES = 6 * 1024 * 1024
+_PARTS_SINCE = 2
+"""A daemon with a lower `protocolVersion` takes a file only whole."""
 _ESCAPED = 6
 """The most bytes of JSON that one character can take."""
 
@@ -31,7 +33,8 @@ async def _piece_bytes(client: Methods) -> int:
 
 async def write(client: Methods, params: WriteFile, content: str | bytes) -> Written:
     """`params` has no content yet. However many calls it takes, the file changes whole or not at all."""
-    if len(content) <= SMALL_BYTES or len(content) <= (piece := await _piece_bytes(client)):
+    fits = len(content) <= SMALL_BYTES or len(content) <= (piece := await _piece_bytes(client))
+    if fits or (await client.server_info(drivers=False)).protocol_version < _PARTS_SINCE:
         whole = replace(params, content=content) if isinstance(content, str) else _with_bytes(params, content)
         return await client.call(methods.FS_WRITE, whole)
     data, upload_id = content.encode() if isinstance(content, str) else content, secrets.token_hex(8)

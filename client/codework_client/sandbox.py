@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import sys
 import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack
 
 from codework_protocol import methods
 from codework_protocol.base import Encoding
-from codework_protocol.errors import CodeworkError
+from codework_protocol.errors import CodeworkError, Unsupported
 from codework_protocol.events import Event
 from codework_protocol.files import Entry, EntryPage, WriteFile
 from codework_protocol.merges import MergeResult, PullRequestSpec, PushResult, Strategy, UpdateResult
@@ -188,6 +189,8 @@ class Sandbox(Place):
 
     async def interactive(self, prompt: str | None = None, *, agent: Agent | None = None) -> TerminalResult:
         """Attaches the agent's own interface, or without one bash, to this process's terminal."""
+        if sys.platform == "win32":
+            raise Unsupported("`interactive` needs a POSIX terminal. Use WSL, or the TypeScript client.")
         from .terminal import attach
 
         return await attach(self._client, sandbox_id=self.id, agent=as_spec(agent), prompt=prompt)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import fcntl
 import ipaddress
 import os
+import sys
 from pathlib import Path
 
 import msgspec
@@ -40,6 +40,10 @@ def read_token(home: Path) -> str | None:
 
 def is_claimed(home: Path) -> bool:
     """Whether a listening daemon is starting, running or stopping there."""
+    if sys.platform == "win32":  # It has no `fcntl`, and runs no daemon.
+        return False
+    import fcntl
+
     try:
         with (home / LOCK_FILE).open("rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -64,6 +64,8 @@ class DescribeServer(Params, kw_only=True):
 
 class ServerInfo(Result, kw_only=True):
     version: str
+    protocol_version: int = 1
+    """It rises with each release that adds methods or params. The first release does not send it."""
     pid: int
     """0 unless the caller is the admin, as `home` and `workers` are empty."""
     home: str

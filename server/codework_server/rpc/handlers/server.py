@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from codework_protocol import VERSION, methods
+from codework_protocol import PROTOCOL_VERSION, VERSION, methods
 from codework_protocol.base import NoParams, Nothing
 from codework_protocol.server import CancelRequest, DescribeServer, ServerInfo, ServerLimits
 
@@ -32,6 +32,7 @@ class ServerHandlers:
         admin, drivers = call.principal.admin, await self._catalog.describe() if params.drivers else []
         return ServerInfo(
             version=VERSION,
+            protocol_version=PROTOCOL_VERSION,
             pid=os.getpid() if admin else 0,
             home=str(self._home) if admin else "",
             embedded=self._embedded,
