@@ -1,6 +1,8 @@
 """Checks: of a merge, while other things go on, and of a run."""
 
 import asyncio
+import os
+import random
 import signal
 from pathlib import Path
 
@@ -68,6 +70,32 @@ async def test_work_comes_back_when_a_check_is_cut_short(new_daemon, repository,
         kept = Path((await sandbox.close()).preserved_worktree_path)
         assert git(kept, "status", "--porcelain", "--branch").split("\n") == ["## work", " M a", "?? draft"]
         assert not (repository / "a").exists()
+
+
+async def test_kills_at_random_moments_merge_once_and_lose_nothing(new_daemon, repository):
+    daemon, chance = new_daemon().start(), random.Random(7)
+    async with daemon.connect(reconnect_seconds=120) as client:
+        sandbox = await client.create_sandbox(sandbox="local", cwd=repository, branch="work")
+        await sandbox.write("draft", "draft")
+        for number in range(int(os.environ.get("CODEWORK_TEST_MERGE_KILLS", 3))):
+            await sandbox.exec(f"echo {number} >>list; git add list; git commit -qm {number}")
+            merging = asyncio.ensure_future(sandbox.merge(check="[ ! -e draft ]", strategy="squash"))
+            await asyncio.wait([merging], timeout=chance.uniform(0, 1.2))
+            await asyncio.to_thread(daemon.kill)
+            await asyncio.to_thread(daemon.start)
+            result = await merging
+            assert (result.commit or result.merged_before) == git(repository, "rev-parse", "main"), result
+            assert git(repository, "rev-list", "--count", "main") == str(number + 2)
+            assert (await sandbox.exec("git status -sb; cat draft")).stdout == "## work\n?? draft\ndraft"
+        await sandbox.close()
+
+
+async def test_two_merges_of_a_branch_that_was_left(client, create):
+    sandbox = await create(script=committing("a"))
+    await sandbox.close()
+    results = await asyncio.gather(*(sandbox.merge(check="ls a") for _ in range(2)))
+    assert sorted(each.status for each in results) == ["merged", "nothing"]
+    assert not (await client.branch_get(sandbox_id=sandbox.id)).live
 
 
 async def test_the_check_has_the_results_submodule(create, repository):

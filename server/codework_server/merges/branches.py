@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from codework_protocol.base import ADMIN
-from codework_protocol.errors import GitFailed, InvalidParams, SandboxNotFound, StorageFailed, Unsupported
-from codework_protocol.merges import BranchRef
+from codework_protocol.errors import CodeworkError, GitFailed, InvalidParams, SandboxNotFound, Unsupported
+from codework_protocol.merges import BranchRef, MergeResult
 from codework_protocol.runs import RunInfo
 from codework_protocol.sandboxes import CreateSandbox
 
@@ -23,6 +25,9 @@ from ..sandboxes.real.planning import allowed_repository
 from ..sandboxes.service.entry import Entry
 from ..sandboxes.service.registry import Registry
 from ..store.branches import BranchTable, StoredBranch
+
+CHECK_LABEL = "codework.check"
+"""On a sandbox that was made for one check, and so has not left its branch."""
 
 log = logging.getLogger(__name__)
 
@@ -49,9 +54,12 @@ class Branch:
 
     async def base(self) -> str:
         """The branch that it started from while that exists, else the one that is checked out."""
-        base = self.stored.base
-        if base and await self.repository.resolve(f"refs/heads/{base}"):
-            return base
+        if base := self.stored.base:
+            local = base.partition("/")[2]  # For one such as origin/main.
+            names = (f"refs/heads/{base}", f"refs/remotes/{base}", f"refs/heads/{local}")
+            is_local, is_remote, has_local = await self.repository.resolve_each(*names)
+            if is_local or (is_remote and has_local):
+                return base if is_local else local
         if checked_out := await self.repository.current_branch():
             return checked_out
         raise InvalidParams(f"{self.repository.root} is on no branch, so name the branch that you mean.")
@@ -100,9 +108,9 @@ class Branches:
         repository = await HostRepository.find(sandbox.repository.root)
         stored = await self._stored(repository, sandbox.branch)
         base = sandbox.base_branch if isinstance(sandbox, TriesCommits) else None
-        if stored.sandbox_id != entry.id or stored.sandbox is None:
+        if CHECK_LABEL not in entry.params.labels:
             stored.sandbox_id, stored.sandbox = entry.id, _to_store(entry.params)
-        stored.base, stored.user = base or stored.base, entry.user
+            stored.base, stored.user = base or stored.base, entry.user
         return Branch(stored, repository, entry)
 
     async def _stored(self, repository: HostRepository, name: str) -> StoredBranch:
@@ -122,8 +130,8 @@ class Branches:
             if info.branch and name in (None, info.branch) and info.state not in ("creating", "closing"):
                 try:
                     found.append(await self.of(await self._registry.get(info.sandbox_id)))
-                except (SandboxNotFound, GitFailed, Unsupported):
-                    continue  # It has closed meanwhile, or its repository is gone.
+                except CodeworkError:
+                    continue  # It has closed meanwhile, or its repository or engine is away.
         return found
 
     async def known(self) -> list[Branch]:
@@ -136,28 +144,32 @@ class Branches:
 
     async def note(self, entry: Entry, run: RunInfo | None = None) -> None:
         """Remembers a sandbox's branch, if it has one, and a run that has worked on it."""
-        if entry.sandbox.branch is None or entry.sandbox.repository is None:
-            return
-        try:
-            branch = await self.of(entry)
-        except (GitFailed, StorageFailed) as error:
-            log.warning("the branch of %s was not noted: %s", entry.id, error)
-            return
-        if run:
-            branch.stored.run_id, branch.stored.check = run.run_id, run.check or branch.stored.check
-        await self.save(branch)
+        if entry.sandbox.branch and entry.sandbox.repository:
+            with _logging_failure(entry.sandbox.branch):
+                stored = (await self.of(entry)).stored
+                if run:
+                    stored.run_id, stored.check = run.run_id, run.check or stored.check
+                await self._table.put(stored)
 
-    async def save(self, branch: Branch) -> None:
-        """A failure costs only a line in a list, and must not fail a close or a merge that has happened."""
-        try:
-            await self._table.put(branch.stored)
-        except StorageFailed as error:
-            log.warning("the branch %s was not noted: %s", branch.name, error)
+    async def note_merge(self, branch: Branch, result: MergeResult) -> None:
+        with _logging_failure(branch.name):
+            stored = await self._table.get(branch.stored.common, branch.name) or branch.stored
+            stored.check, stored.merge_status = result.check or stored.check, result.status
+            await self._table.put(stored)
 
     async def forget(self, branch: Branch) -> None:
         """For one that has been deleted."""
         await Landings(branch.repository, branch.name).clear()
         await self._table.delete(branch.stored)
+
+
+@contextmanager
+def _logging_failure(branch: str) -> Iterator[None]:
+    """It costs only a line in a list, and must not fail a close, a run or a merge that has happened."""
+    try:
+        yield
+    except CodeworkError as error:
+        log.warning("the branch %s was not noted: %s", branch, error)
 
 
 def _to_store(params: CreateSandbox) -> CreateSandbox:

@@ -18,7 +18,12 @@ from codework_protocol.errors import GitFailed, Unsupported
 TOOL_SECONDS = 120
 BODY_BYTES = 60_000
 """GitHub takes 65,536 characters, and Linux 128 KiB in one argument."""
-QUIET = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_PROMPT": "1", "NO_COLOR": "1"}
+QUIET = {
+    "GH_PROMPT_DISABLED": "1",
+    "GH_NO_UPDATE_NOTIFIER": "1",
+    "NO_COLOR": "1",
+    "GLAB_CHECK_UPDATE": "false",
+}
 REMOTE = re.compile(r"(?:(https?)://(?:[^/]*@)?([^/]+)/|(?:ssh://)?(?:[^/]*@)?([^/:]+)(?::\d+/|[:/]))(.+/.+)")
 """A web address, with its port, or one for ssh; and a path that has an owner."""
 

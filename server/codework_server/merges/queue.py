@@ -12,17 +12,18 @@ from codework_protocol.errors import GitFailed, InvalidParams, MergeFailed, Time
 from codework_protocol.events import Event
 from codework_protocol.files import path_to_wire
 from codework_protocol.merges import MergeBranch, MergeResult
-from codework_protocol.sandboxes import Timeouts
+from codework_protocol.sandboxes import CreateSandbox, Timeouts
 
 from ..git import doubts
-from ..git.command import time_limit
+from ..git.command import stall_limit
 from ..git.merge import Conflict, Landings, Merge
+from ..git.repository import safe_name
 from ..git.target import Blocked, Target
 from ..principal import current
 from ..sandboxes.service.execs import Execs
 from ..sandboxes.service.handle import SandboxHandle
 from ..sandboxes.service.registry import Registry
-from .branches import Branch, Branches
+from .branches import CHECK_LABEL, Branch, Branches
 from .checks import check_commit
 
 MOST_ROUNDS = 10
@@ -51,8 +52,7 @@ class MergeQueue:
             raise MergeFailed(
                 f"The branch {branch.name!r} was not merged: {error.message}", branch=branch.name
             ) from None
-        branch.stored.check, branch.stored.merge_status = result.check or branch.stored.check, result.status
-        await self._branches.save(branch)
+        await self._branches.note_merge(branch, result)
         event = Event(type="merge.ended", status=result.status, name=branch.name, text=result.into)
         event.sandbox_id = branch.stored.sandbox_id
         self._registry.events.add(event, branch.stored.user)
@@ -69,20 +69,12 @@ class MergeQueue:
             yield None
             return
         async with AsyncExitStack() as held:
+            # Another merge may have made a sandbox for this branch, and is about to close it.
+            await held.enter_async_context(branch.repository.lock(f"check-{safe_name(branch.name)}"))
             entry = branch.entry
-            if entry is None:
-                if (create := params.sandbox or branch.stored.sandbox) is None:
-                    raise InvalidParams(
-                        f"No sandbox of this daemon has had {branch.name!r}, and a check runs only in one. "
-                        "Give `sandbox`, or at the command line --driver."
-                    )
-                await branch.tip()
-                where = {"branch": branch.name, "cwd": str(branch.repository.root)}
-                own = {
-                    "sandbox_id": f"check-{secrets.token_hex(6)}",
-                    "idle_timeout_seconds": ABANDONED_SECONDS,
-                }
-                entry = await self._registry.create(replace(create, **where, **own))
+            if entry is None or (CHECK_LABEL in entry.params.labels and entry.phase == "closing"):
+                entry = await self._registry.create(await _sandbox_to_make(branch, params))
+            if CHECK_LABEL in entry.params.labels:
                 held.push_async_callback(self._registry.close, entry.id)
             await held.enter_async_context(self._registry.use(entry.id))
             if entry.branch_turn.locked():
@@ -91,6 +83,23 @@ class MergeQueue:
             entry.sandbox.take_remarks()  # They are about earlier work.
             yield SandboxHandle(entry, self._execs)
             result.notices += entry.sandbox.take_remarks()
+
+
+async def _sandbox_to_make(branch: Branch, params: MergeBranch) -> CreateSandbox:
+    await branch.tip()  # A create would make a branch that is missing.
+    if (create := params.sandbox or branch.stored.sandbox) is None:
+        raise InvalidParams(
+            f"No sandbox of this daemon has had {branch.name!r}, and a check runs only in one. "
+            "Give `sandbox`, or at the command line --driver."
+        )
+    return replace(
+        create,
+        sandbox_id=f"check-{secrets.token_hex(6)}",
+        branch=branch.name,
+        cwd=str(branch.repository.root),
+        labels={CHECK_LABEL: branch.name},
+        idle_timeout_seconds=ABANDONED_SECONDS,
+    )
 
 
 class _Merging:
@@ -126,7 +135,7 @@ class _Merging:
         """False if the target has moved meanwhile."""
         params, result, repository = self._params, self._result, self._branch.repository
         result.check, result.output = None, ""
-        async with time_limit(self._timeouts.merge_to_host_ms, "mergeToHostMs", "The merge"):
+        async with stall_limit(self._timeouts.merge_to_host_ms, "mergeToHostMs", "The merge"):
             landed = await self._landings.within(old)
             merge = Merge(repository, old, tip, list(landed.values()))
             new = await merge.make(params.strategy, self._branch.name, params.message)

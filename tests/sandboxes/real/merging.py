@@ -1,5 +1,6 @@
 """What every real driver must do when main moves, and when a merge is checked in its sandbox."""
 
+from codework_client import command
 from tests.rigs.repositories import commit, git
 
 from ..contract import output
@@ -31,7 +32,8 @@ class MergeContract:
         result = await sandbox.exec("git merge -q main; cat new; git rev-parse gone/deeper origin/main")
         assert result.stdout.split() == ["new", later, later] and "refs/heads/" not in result.stderr
         git(repository, "commit", "-q", "--amend", "-m", "Amended")
-        assert await output(sandbox, "git log -1 --format=%s main") == "Amended\n"
+        agent = command("git log -1 --format=%s main; git rev-parse -q --verify gone; true")
+        assert (await sandbox.run("Go", agent=agent)).stdout == "Amended\n"
         if sandbox.info.driver != "local":
             assert "refs/heads/taken" in str(result.notices)
             assert await output(sandbox, "git log -1 --format=%s taken") == "inside\n"
@@ -45,10 +47,10 @@ class MergeContract:
         main = commit(repository, {"theirs": "theirs\n", "deep": "a file\n"})
         before = await output(sandbox, STATE)
         check = "cat mine theirs deep .env README.md node_modules/lib; ls staged link 2>/dev/null"
-        failed = await sandbox.merge(check=f"{check}; touch dropping; echo x >>theirs; exit 3")
+        failed = await sandbox.merge(check=f"{check}; touch dropping; echo x >>README.md; exit 3")
         assert (failed.status, failed.check.exit_code, failed.commit) == ("check_failed", 3, None)
         assert failed.output == "text\ntheirs\na file\ntracked\nhello\nlib\n"
-        assert "dropping, theirs" in failed.notices[0]
+        assert "dropping, README.md" in failed.notices[0]
         assert (await output(sandbox, STATE), git(repository, "rev-parse", "main")) == (before, main)
 
         merged = await sandbox.merge(check="git rev-parse HEAD")

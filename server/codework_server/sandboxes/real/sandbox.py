@@ -57,7 +57,7 @@ class RealSandbox(Sandbox):
         self.checkout = workspace.checkout
         self.commands = Commands(context, host.spec.limits.output_bytes)
         self.files = ShellFiles(context)
-        self.processes = SpooledProcesses(context, environment.refresh, self._check_limit)
+        self.processes = SpooledProcesses(context, self._catch_up, self._check_limit)
         self.background = DetachedProcesses(context, host.spec.limits.output_bytes, environment.refresh)
         self.snapshots = GitSnapshots(
             context, workspace.checkout, host.spec.key, workspace.branch, host.notices.add
@@ -87,7 +87,6 @@ class RealSandbox(Sandbox):
             return await self._exec(commands, request)
 
     async def _exec(self, commands: Commands, request: ExecRequest) -> ExecOutcome:
-        self.environment.refresh()
         await self._catch_up()
         outcome, report = await commands.run(request)
         await self._check_limit()
@@ -98,6 +97,7 @@ class RealSandbox(Sandbox):
 
     async def _catch_up(self) -> None:
         """Before a program starts."""
+        self.environment.refresh()
         if self.repository and not self._is_trying():
             await self._syncing(self._end_trial())
             await self._syncing(self.repository.before_exec())

@@ -89,7 +89,10 @@ def about_spool(context: Context, key: str) -> str:
 
 class SpooledProcesses:
     def __init__(
-        self, context: Context, before_start: Callable[[], None], after_exit: Callable[[], Awaitable[None]]
+        self,
+        context: Context,
+        before_start: Callable[[], Awaitable[None]],
+        after_exit: Callable[[], Awaitable[None]],
     ) -> None:
         self._context = context
         self._before_start, self._after_exit = before_start, after_exit
@@ -97,7 +100,7 @@ class SpooledProcesses:
         self.isolated = context.shells.transport.isolated
 
     async def start(self, key: str, argv: Sequence[str], env: Mapping[str, str], stdin: bytes) -> None:
-        self._before_start()
+        await self._before_start()
         program = "cw_restore_locale; " + self._context.program(words(argv), env)
         await self._shells.require(
             f"start {argv[0]}", f"{self._about(key)}cw_program={quote(program)}{START}", stdin
@@ -132,7 +135,7 @@ class SpooledProcesses:
     async def open_terminal(
         self, argv: Sequence[str], env: Mapping[str, str], rows: int, columns: int
     ) -> Terminal:
-        self._before_start()
+        await self._before_start()
         name = secrets.token_hex(8)
         path, tag = self._context.state_path("terminal", name), self._shells.tag(name)
         program = self._context.program(words(argv), {"TERM": "xterm-256color", **env})
