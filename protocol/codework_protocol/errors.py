@@ -153,6 +153,10 @@ class RunNotFound(CodeworkError, kind="run_not_found"):
     """There is no such run."""
 
 
+class BacklogNotFound(CodeworkError, kind="backlog_not_found"):
+    """There is no such backlog."""
+
+
 class AgentUnavailable(CodeworkError, kind="agent_unavailable"):
     """The agent is unknown, broken or not installed, or the built-in one has no key."""
 

@@ -32,6 +32,8 @@ TYPES = {
     "run.ended": "The run ended with `status`, and `text` if it failed. It is the last event of a run.",
     "check.ended": "A run's check ended with `exitCode`, and `status` `passed` or `failed`.",
     "merge.ended": "A merge of the branch `name` into the branch `text` ended with `status`.",
+    "task.changed": "The task `name` of the backlog `backlogId` has `status`, at the stage `text`.",
+    "backlog.changed": "The backlog `backlogId` began, went on or ended, and has `status`.",
     "gap": "Events up to this `seq` are no longer kept.",
 }
 
@@ -67,6 +69,7 @@ class Event(Result, kw_only=True, omit_defaults=True):
     sandbox_id: str | None = None
     run_id: str | None = None
     exec_id: str | None = None
+    backlog_id: str | None = None
     iteration: int | None = None
     stream: str | None = None
     text: str | None = None
