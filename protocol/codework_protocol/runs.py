@@ -149,6 +149,8 @@ class RunInfo(Result, kw_only=True):
     """Who started it."""
     status: str
     """`running`, `succeeded`, `failed` or `cancelled`."""
+    queued: bool = False
+    """It is `running`, but waits for its turn behind other work on its branch."""
     sandbox_id: str | None = None
     session_id: str | None = None
     """Holds the conversation: give it to another run to continue."""

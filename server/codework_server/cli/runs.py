@@ -54,7 +54,7 @@ async def runs(
         return
     rows = [
         (
-            *(run.run_id, run.status + (f" ({run.error.kind})" if run.error else ""), run.agent),
+            *(run.run_id, _status(run), run.agent),
             *(run.sandbox_id, run.session_id, run.branch, age_text(run.started_at), *_spent(run)),
             run.name or run.prompt_preview[:50],
         )
@@ -66,6 +66,10 @@ async def runs(
         warn("no runs")
     if page.next_cursor is not None:
         warn(f"these are the newest {limit}; --limit shows more")
+
+
+def _status(run: RunInfo) -> str:
+    return "waiting" if run.queued else run.status + (f" ({run.error.kind})" if run.error else "")
 
 
 def _spent(run: RunInfo) -> tuple[str, str | None, str | None]:

@@ -140,10 +140,7 @@ class Lifecycle:
         entry, params = handle.entry, run.params
         await run.learn_secrets(handle)
         if entry.sandbox.repository is not None:
-            turn = entry.branch_turn
-            if turn.locked():
-                await run.journal.record(notice("Waiting for another run on this branch to end."))
-            await held.enter_async_context(turn)
+            await self._await_turn(run, entry.branch_turn, held)
         if not run.progress.begun:
             await self._begin(run, entry)
             self._patches.keep_snapshot(run, entry, held)
@@ -156,6 +153,17 @@ class Lifecycle:
         if branch := entry.sandbox.branch:
             with suppress(CodeworkError):  # The work is done, whatever becomes of the sandbox now.
                 await self._note_departure(run, handle, branch)
+
+    async def _await_turn(self, run: Run, turn: asyncio.Lock, held: AsyncExitStack) -> None:
+        queued = run.info.queued = turn.locked()
+        try:
+            if queued:
+                await run.journal.record(notice("Waiting for another run on this branch to end."))
+            await held.enter_async_context(turn)
+        finally:
+            run.info.queued = False
+        if queued:
+            await run.journal.record()
 
     async def _note_departure(self, run: Run, handle: SandboxHandle, branch: str) -> None:
         """An agent that has switched branches would otherwise seem to have committed nothing."""

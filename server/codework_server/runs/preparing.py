@@ -69,24 +69,14 @@ class Preparer:
         self._config, self._registry, self._sessions, self._agents = config, registry, sessions, agents
         self._execs, self._table, self._events, self._artifacts = execs, table, events, artifacts
 
-    async def prepare(self, params: StartRun) -> Run:
+    async def prepare(self, params: StartRun, run_id: str) -> Run:
         """If it fails, nothing is left behind."""
         _check_shape(params)
-        run_id = f"run-{secrets.token_hex(6)}"
         session = await self._find_session(params)
         params = await self._choose_sandbox(params, session, run_id)
         await self._check_rights(params, session)
-        driver = params.sandbox.driver if params.sandbox else await self._driver_of(params.sandbox_id)
-        capabilities = self._registry.catalog.get(driver).capabilities
-        if params.branch_strategy == "merge-to-head" and BRANCH not in capabilities:
-            raise InvalidParams(f"A {driver} sandbox has no branch to merge. Apply the run's patch instead.")
-        agent = self._agents.agent(params.agent)
-        warnings = await agent.check(driver, capabilities)
-        if params.fork and not agent.remembers:
-            raise InvalidParams(f"The {params.agent.kind} agent keeps no conversation to fork.")
-        warnings += await self.accounts.check_caps(params, agent)
-        request = Request(params, await self._read_template(params))
-        warnings += await _check_prompt(request, BRANCH in capabilities)
+        create = params.sandbox or (await self._registry.get(params.sandbox_id or "")).params
+        request, agent, warnings = await self.vet(params, create)
         info = RunInfo(
             run_id=run_id,
             user=current().user,
@@ -102,6 +92,21 @@ class Preparer:
         run = Run(self._journal(info, progress), request, agent, self.accounts)
         await self._make(run, session, warnings)
         return run
+
+    async def vet(self, params: StartRun, create: CreateSandbox) -> tuple[Request, Agent, list[str]]:
+        """Refuses an agent, a cap or a prompt that is not for such a sandbox. Also returns warnings."""
+        driver = create.driver
+        capabilities = self._registry.catalog.get(driver).capabilities
+        if params.branch_strategy == "merge-to-head" and BRANCH not in capabilities:
+            raise InvalidParams(f"A {driver} sandbox has no branch to merge. Apply the run's patch instead.")
+        agent = self._agents.agent(params.agent)
+        warnings = await agent.check(driver, capabilities)
+        if params.fork and not agent.remembers:
+            raise InvalidParams(f"The {params.agent.kind} agent keeps no conversation to fork.")
+        warnings += await self.accounts.check_caps(params, agent)
+        request = Request(params, await self._read_template(params))
+        warnings += await _check_prompt(request, BRANCH in capabilities)
+        return request, agent, warnings
 
     def _journal(self, info: RunInfo, progress: Progress) -> Journal:
         folder, most_bytes = self._artifacts.folder(info.run_id), self._config.retention.run_output_bytes
@@ -182,9 +187,6 @@ class Preparer:
         except SandboxNotFound:
             return False
         return True
-
-    async def _driver_of(self, sandbox_id: str | None) -> str:
-        return (await self._registry.get(sandbox_id or "")).params.driver
 
     async def _read_template(self, params: StartRun) -> str | None:
         if (path := params.prompt_file) is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import secrets
 from collections.abc import Awaitable, Coroutine
 from typing import Any, Literal
 
@@ -99,6 +100,10 @@ class Run:
         """Whether that is its sandbox. The id does not tell, since another sandbox may have it by now."""
         made_for = entry.user, entry.params.labels.get(RUN_LABEL)
         return entry.key == self.progress.sandbox_key or made_for == (self.info.user, self.info.run_id)
+
+
+def new_run_id() -> str:
+    return f"run-{secrets.token_hex(6)}"
 
 
 def interrupted(info: RunInfo) -> RunError:

@@ -25,7 +25,7 @@ from ..tasks import Tasks
 from .lifecycle import Lifecycle
 from .preparing import Preparer
 from .progress import Progress
-from .run import Run, interrupted
+from .run import Run, interrupted, new_run_id
 
 POLL_SECONDS = 0.25
 """How soon processes that share a home see each other's runs end, and each other's cancels."""
@@ -64,18 +64,19 @@ class Supervisor:
         self._stopping = False
         registry.on_closing.append(self._sandbox_closing)
 
-    async def start(self, params: StartRun) -> RunInfo:
+    async def start(self, params: StartRun, run_id: str | None = None) -> RunInfo:
+        """A caller that stores a `run_id` first can tell after a crash whether the run was started."""
         if self._stopping:
             raise Overloaded("The daemon is shutting down. Retry when it is back.")
         if params.session_id or params.resume:
             await self._end_interrupted()
-        run = await self._admit(params)
+        run = await self._admit(params, run_id or new_run_id())
         self._lifecycle.broadcast(run, Event(type="run.started"))
         self._warn_of_overlap(run)
         self._launch(run)
         return run.info
 
-    async def _admit(self, params: StartRun) -> Run:
+    async def _admit(self, params: StartRun, run_id: str) -> Run:
         """A run counts towards the quota while it is being prepared, which can take minutes."""
         user = current().user
         running = sum(run.info.user == user and not run.ended.is_set() for run in self.live.values())
@@ -84,7 +85,7 @@ class Supervisor:
         try:
             for hook in self.on_starting:
                 await hook()
-            return await self._preparer.prepare(params)
+            return await self._preparer.prepare(params, run_id)
         finally:
             self._starting[user] -= 1
 
