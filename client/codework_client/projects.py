@@ -13,7 +13,7 @@ from codework_protocol.errors import Forbidden, InvalidParams
 from codework_protocol.mismatch import explain_mismatch
 from codework_protocol.projects import PROJECT_FILE, ProjectInfo
 from codework_protocol.runs import AgentSpec, StartRun
-from codework_protocol.sandboxes import CreateSandbox
+from codework_protocol.sandboxes import BuildImage, CreateSandbox
 from codework_protocol.settings import overlay
 
 T = TypeVar("T")
@@ -64,6 +64,11 @@ class ProjectDefaults:
                 given.setdefault("promptArgs", None)
         self._require_trust({"run": given})
         return _convert(overlay(self.info.run, given), StartRun, "run")
+
+    def image(self, given: Table) -> BuildImage:
+        self._require_trust({"image": given})
+        on_podman = {"driver": "podman"} if self.info.sandbox.get("driver") == "podman" else {}
+        return _convert(overlay({**on_podman, **self.info.image}, given), BuildImage, "image")
 
     def _require_trust(self, given: Table) -> None:
         keys = [each.key for each in self.info.withheld if _is_wanted(each.key.split("."), given)]

@@ -10,6 +10,7 @@ TYPES = {
     "sandbox.created": "The sandbox is ready.",
     "sandbox.changed": "Its state changed to `status`.",
     "sandbox.closed": "It is gone. `text` says why, if no caller closed it.",
+    "image.progress": "A line, `text`, about the pull of the sandbox's image.",
     "hook.output": "A hook, `name`, wrote `text` to `stream`.",
     "exec.output": "The exec `execId` wrote `text` to `stream`.",
     "exec.ended": "The exec `execId` ended with `exitCode`.",

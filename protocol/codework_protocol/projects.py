@@ -29,6 +29,8 @@ class ProjectInfo(Result, kw_only=True):
     """The `agent` of `run.start`."""
     run: dict[str, Any] = {}
     """The other params of `run.start`."""
+    image: dict[str, Any] = {}
+    """The `context` and `args` of `image.build`."""
     host_env: list[str] = []
     """Variables of the caller's own that go into the sandbox's `env`."""
     withheld: list[Withheld] = []

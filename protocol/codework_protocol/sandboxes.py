@@ -210,6 +210,10 @@ class BuildImage(Params, kw_only=True):
     image: str | None = None
     """Defaults to the image that sandboxes of this repository use."""
     dockerfile: str | None = None
+    context: str | None = None
+    """The folder that `COPY` reads. By default the Dockerfile's."""
+    args: dict[str, str] = {}
+    """For its `ARG`s, beside `UID` and `GID`."""
 
 
 class ImageBuilt(Result, kw_only=True):

@@ -20,11 +20,11 @@ _LAST_OUTPUT_SECONDS = 2
 @asynccontextmanager
 async def showing_setup(client: Client, params: CreateSandbox | None) -> AsyncIterator[None]:
     """Around the call that creates the sandbox."""
-    if params is None or params.hooks is None:
+    if params is None or not (params.hooks or "image" in params.options):
         yield
         return
     params.sandbox_id = params.sandbox_id or f"sb-{secrets.token_hex(6)}"
-    showing = asyncio.create_task(_show_hooks(client, params.sandbox_id))
+    showing = asyncio.create_task(_show_steps(client, params.sandbox_id))
     try:
         yield
         await asyncio.wait([showing], timeout=_LAST_OUTPUT_SECONDS)
@@ -33,11 +33,13 @@ async def showing_setup(client: Client, params: CreateSandbox | None) -> AsyncIt
         await asyncio.wait([showing])
 
 
-async def _show_hooks(client: Client, sandbox_id: str) -> None:
+async def _show_steps(client: Client, sandbox_id: str) -> None:
     with suppress(CodeworkError):  # The create itself says what went wrong.
         async for event in client.events(sandbox_id=sandbox_id):
             if event.type == "sandbox.created":
                 return
+            if event.type == "image.progress":
+                print(printable(event.text or ""), file=sys.stderr, flush=True)
             if event.type == "hook.output":
                 print(
                     printable((event.text or "").replace("\r\n", "\n")), end="", file=sys.stderr, flush=True

@@ -10,10 +10,10 @@ from typing import Annotated
 import typer
 
 from codework_client import Client
-from codework_protocol.methods import IMAGE_PROGRESS
+from codework_protocol.methods import IMAGE_BUILD, IMAGE_PROGRESS
 
 from ..writing import write_whole
-from . import choices
+from . import choices, defaults
 from .frame import calls_daemon, fail, reporting
 from .help import App
 from .options import JsonOption, option
@@ -67,30 +67,27 @@ def init(
 async def build(
     client: Client,
     driver: Annotated[
-        str, typer.Option("--sandbox-driver", "--driver", "-d", metavar="NAME", help="docker or podman.")
-    ] = "docker",
-    image: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: codework:<the repository's folder>.")
+        str | None, option("NAME", "docker, unless the project's is podman.", "--sandbox-driver", "--driver", "-d")
     ] = None,
-    dockerfile: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", help="Default: .codework/Dockerfile. Its folder is the build's context."
-        ),
-    ] = None,
+    image: Annotated[str | None, option("NAME", "Default: codework:<the repository's folder>.")] = None,
+    dockerfile: Annotated[Path | None, option("FILE", "Default: .codework/Dockerfile.")] = None,
+    context: Annotated[Path | None, option("DIR", "What COPY reads. Default: the Dockerfile's folder.")] = None,
+    build_arg: Annotated[list[str] | None, option("KEY=VALUE", "A value for an ARG.")] = None,
     repository: RepositoryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Build the image, with live progress, and print its name."""
+    paths = {"cwd": repository or ".", "dockerfile": dockerfile, "context": context}
+    flags = {"driver": driver, "image": image, "args": choices.pairs(build_arg, "--build-arg")}
+    flags |= {name: os.path.abspath(path) for name, path in paths.items() if path}
+    given = {name: value for name, value in flags.items() if value}
+    if dockerfile:
+        given.setdefault("context", os.path.dirname(os.path.abspath(dockerfile)))
+    params = (await defaults.load(client, repository, None)).image(given)
     with client.listening(
         IMAGE_PROGRESS, lambda step: print(printable(step.text), file=sys.stderr, flush=True)
     ):
-        built = await client.image_build(
-            cwd=os.path.abspath(repository or "."),
-            driver=driver,
-            image=image,
-            dockerfile=os.path.abspath(dockerfile) if dockerfile else None,
-        )
+        built = await client.call(IMAGE_BUILD, params)
     if as_json:
         print_json(built)
     else:

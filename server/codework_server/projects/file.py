@@ -30,9 +30,15 @@ NO_DEFAULTS = {
 """Params that belong to one call, or have a table of their own."""
 
 
+class ImageTable(Params, kw_only=True):
+    context: str = ANCHOR
+    args: dict[str, str] = field(default_factory=dict)
+
+
 class ProjectFile(Params, kw_only=True):
     version: int = FORMAT_VERSION
     host_env: list[str] = field(default_factory=list)
+    image: ImageTable | None = None
     sandbox: CreateSandbox | None = None
     agent: AgentSpec | None = None
     run: StartRun | None = None

@@ -36,6 +36,10 @@ _PUBLIC_NAME = re.compile(
 def harmless_rules(root: Path, isolated: bool) -> dict[str, Rule]:
     """By key, whether its value is harmless."""
     rules: dict[str, Rule] = dict.fromkeys(INERT + CONTAINED * isolated, lambda _: True)
+    rules |= {
+        "image.context": lambda path: (root / path).resolve().is_relative_to(root),
+        "image.args": lambda _: True,
+    }
     if isolated:
         rules |= {
             "sandbox.options.network": lambda network: network in ("none", False),

@@ -68,11 +68,15 @@ class Projects:
         run = document.get("run", {})
         if "promptFile" in run:
             run["promptFile"] = str(root / run["promptFile"])
+        image = document.get("image", {})
+        if "context" in image:
+            image["context"] = str(root / image["context"])
         return ProjectInfo(
             root=str(root),
             sandbox=sandbox,
             agent=document.get("agent", {}),
             run=run,
+            image=image,
             host_env=document.get("hostEnv", []),
             withheld=withheld,
             trusted=trusted,

@@ -42,6 +42,11 @@ class Mount(Params, kw_only=True):
     selinux: Literal["z", "Z"] | None = None
     """Relabel the source, as shared or as private to this container."""
 
+    @property
+    def is_volume(self) -> bool:
+        """Once mounts are checked, only a volume's name is not an absolute path."""
+        return not os.path.isabs(self.host_path)
+
 
 async def write_mounted_files(host: HostSide, callers_mounts: Sequence[Mount]) -> None:
     """Makes the small files that `own_mounts` names, and the mount points for the caller's own."""
@@ -110,4 +115,4 @@ def _make_mount_point(host: HostSide, mount: Mount) -> None:
             point = outside / relative
             point.parent.mkdir(parents=True, exist_ok=True)
             if not os.path.lexists(point):
-                point.mkdir() if os.path.isdir(mount.host_path) else point.touch()
+                point.mkdir() if mount.is_volume or os.path.isdir(mount.host_path) else point.touch()

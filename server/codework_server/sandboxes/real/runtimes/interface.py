@@ -58,6 +58,10 @@ class Runtime(ABC):
     async def start(self, shells: Shells) -> None:
         """Called once, when all that it mounts is ready."""
 
+    def variables(self) -> dict[str, str]:
+        """What programs get unless the caller or the repository sets it, such as the user's proxy."""
+        return {}
+
     async def revive(self) -> None:  # noqa: B027
         """Makes it able to run programs for closing, even if it has been stopped or destroyed."""
 

@@ -13,6 +13,7 @@ from codework_protocol.errors import DriverUnavailable, Unsupported
 from ....git.command import OWN_IDENTITY
 from ....host_processes import end_processes
 from ...driver import Spec
+from ..proxies import host_proxies
 from ..records import HostSide, RealRecord
 from ..shell.host import HostTransport
 from ..shell.shells import Shells, tag_digits
@@ -33,6 +34,9 @@ class LocalRuntime(Runtime):
     def __init__(self, key: str) -> None:
         self._tag = tag_digits(key)
         self.transport = HostTransport({name: os.environ[name] for name in INHERITED if name in os.environ})
+
+    def variables(self) -> dict[str, str]:
+        return host_proxies()
 
     async def start(self, shells: Shells) -> None:
         await shells.require("start a shell", "true")

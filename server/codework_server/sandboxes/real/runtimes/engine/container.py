@@ -20,7 +20,7 @@ from ...shell.held import ARGV
 from ...shell.scripts import words
 from ...shell.transport import Channel, SandboxGone, Transport
 from .connection import Engine, Refused
-from .options import ContainerOptions, port_bindings
+from .options import ContainerOptions, device_mappings, port_bindings
 from .streams import Exec, ExecChannel, ExecTerminal, attach, start_exec
 
 HOME_LABEL = "codework.home"
@@ -55,7 +55,7 @@ def container_config(
         ],
         "Mounts": [
             {
-                "Type": "bind",
+                "Type": "volume" if each.is_volume else "bind",
                 "Source": each.host_path,
                 "Target": each.sandbox_path,
                 "ReadOnly": each.read_only,
@@ -64,6 +64,13 @@ def container_config(
             if not each.selinux
         ],
     }
+    host |= {"GroupAdd": list(map(str, options.groups)), "Devices": device_mappings(options)}
+    if options.shm_size:
+        from docker.utils import parse_bytes
+
+        host["ShmSize"] = parse_bytes(str(options.shm_size).lower())
+    if options.runtime:
+        host["Runtime"] = options.runtime
     if options.network:
         host["NetworkMode"] = options.network
     if options.cpus:

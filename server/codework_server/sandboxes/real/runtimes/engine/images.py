@@ -1,24 +1,26 @@
-"""A repository's sandbox image: its name, and building it."""
+"""A sandbox's image: its default name, and pulling one that is missing."""
 
 from __future__ import annotations
 
 import asyncio
-import os
 import re
 import threading
-from collections import deque
-from collections.abc import Awaitable, Callable
+import time
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from codework_protocol.errors import ImageUnavailable
 
-from .....git.worktrees import ANCHOR
 from .connection import Engine, Refused
+from .user_settings import registry_login
 
-SHOWN_LINES = 20
-# The folder of the Dockerfile also holds secrets and whole worktrees, which no build may read.
-NEVER_SENT = [".env", "worktrees", "state", "logs"]
+STALL_SECONDS = 600
+"""For a pull to report anything."""
+PROGRESS_SECONDS = 2
+"""Between two lines about a layer's bytes."""
+Progress = Callable[[str], None]
 
 
 def default_image(root: Path) -> str:
@@ -26,15 +28,13 @@ def default_image(root: Path) -> str:
     return f"codework:{name or 'repository'}"
 
 
-async def require_image(engine: Engine, image: str, is_default: bool) -> None:
+async def image_id(engine: Engine, image: str) -> str | None:
     try:
-        await engine.call(lambda api: api.inspect_image(image))
+        return str((await engine.call(lambda api: api.inspect_image(image)))["Id"])
     except Refused as error:
-        cure = f"Pull it with `{engine.kind.name} pull {image}`, or build it."
-        if is_default:
-            cure = "Run `codework init` and `codework image build` in the repository, or set `options.image`."
-        detail = "" if error.status == 404 else f" ({error.message})"
-        raise ImageUnavailable(f"The image {image} is not on {engine.kind.name}{detail}. {cure}") from None
+        if error.status == 404:
+            return None
+        raise ImageUnavailable(f"The image {image} is not on {engine.kind.name} ({error.message}).") from None
 
 
 async def remove_if_unused(engine: Engine, image: str) -> None:
@@ -44,56 +44,68 @@ async def remove_if_unused(engine: Engine, image: str) -> None:
         pass  # It is not there, or a container still needs it.
 
 
-async def build(
-    engine: Engine, dockerfile: Path, image: str, progress: Callable[[str], Awaitable[None]]
-) -> None:
-    """The Dockerfile's folder is the build's context."""
-    loop, abandoned = asyncio.get_running_loop(), threading.Event()
-    recent: deque[str] = deque(maxlen=SHOWN_LINES)
+class Puller:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def tell(text: str) -> None:
-        recent.append(text)
-        await progress(text)
+    async def ensure(self, image: str, progress: Progress) -> None:
+        """Creates that want the same image share one pull."""
+        if await image_id(self._engine, image):
+            return
+        async with self._turns[image]:
+            if await image_id(self._engine, image):
+                return
+            progress(f"Pulling {image}")
+            failure = await self._pull(image, progress)
+            if failure or not await image_id(self._engine, image):
+                name = self._engine.kind.name
+                raise ImageUnavailable(
+                    f"The image {image} is not on {name}, and could not be pulled: "
+                    f"{failure or 'the pull broke off'}. Check its name, run `{name} login` as the daemon's "
+                    "user, or build it."
+                )
 
-    def run(api: Any) -> str | None:
-        with _context(dockerfile) as context:
-            steps = api.build(
-                fileobj=context,
-                custom_context=True,
-                dockerfile=dockerfile.name,
-                tag=image,
-                buildargs={"UID": str(os.geteuid()), "GID": str(os.getegid())},
-                rm=True,
-                forcerm=True,
-                decode=True,
-                timeout=None,
-            )
-            for step in steps:
+    async def _pull(self, image: str, progress: Progress) -> str | None:
+        """Returns why it failed."""
+        loop, abandoned = asyncio.get_running_loop(), threading.Event()
+        try:
+            login = await asyncio.to_thread(registry_login, self._engine.kind.name, image)
+        except Exception as error:  # A public image needs none.
+            progress(f"Going on without a login: {error}")
+            login = {}
+
+        def renewing(line: str | None) -> None:
+            if not abandoned.is_set() and not stall.expired():
+                stall.reschedule(loop.time() + STALL_SECONDS)
+                if line:
+                    progress(line)
+
+        def run(api: Any) -> str | None:
+            shown_at = 0.0
+            for step in api.pull(image, stream=True, decode=True, auth_config=login):
                 if abandoned.is_set() or "error" in step:
                     return str(step.get("error"))
-                for line in _lines(step):
-                    asyncio.run_coroutine_threadsafe(tell(line), loop).result()
-        return None
+                line = _describe(step)
+                if step.get("progressDetail"):
+                    if time.monotonic() - shown_at < PROGRESS_SECONDS:
+                        continue
+                    shown_at = time.monotonic()
+                loop.call_soon_threadsafe(renewing, line)
+            return None
 
-    try:
-        failure = await engine.call(run, on_cancel=abandoned.set)
-    except Refused as error:
-        failure = error.message
-    if failure is not None:
-        raise ImageUnavailable("\n".join([f"Building {dockerfile} failed: {failure.strip()}", *recent]))
-
-
-def _context(dockerfile: Path) -> Any:
-    from docker.utils.build import tar
-
-    ignore = dockerfile.with_name(".dockerignore")
-    lines = ignore.read_text("utf-8-sig", "replace").splitlines() if ignore.exists() else []
-    patterns = [line.strip() for line in lines if line.strip() and not line.lstrip().startswith("#")]
-    own = NEVER_SENT if dockerfile.parent.name == ANCHOR else [f"{ANCHOR}/{name}" for name in NEVER_SENT]
-    return tar(dockerfile.parent, exclude=[*patterns, *own], dockerfile=(dockerfile.name, None))
+        try:
+            async with asyncio.timeout(STALL_SECONDS) as stall:
+                return await self._engine.call(run, on_cancel=abandoned.set)
+        except Refused as error:
+            return error.message
+        except TimeoutError:
+            return f"nothing came for {STALL_SECONDS} s"
 
 
-def _lines(step: dict[str, Any]) -> list[str]:
-    """Of a pull, the steps and not every byte."""
-    pulling = "" if step.get("progressDetail") else f"{step.get('id', '')} {step.get('status', '')}".strip()
-    return [line for line in str(step.get("stream", pulling)).splitlines() if line.strip()]
+def _describe(step: dict[str, Any]) -> str:
+    detail = step.get("progressDetail") or {}
+    line = f"{step.get('id', '')} {step.get('status', '')}".strip()
+    if detail.get("total"):
+        line += f" {detail.get('current', 0) / 1e6:.1f} of {detail['total'] / 1e6:.1f} MB"
+    return line

@@ -21,6 +21,9 @@ from ...planning import is_within
 
 PORT = re.compile(r"(?:(?:(?P<address>.+):)?(?P<host>\d*):)?(?P<port>\d+)(?:/(?P<protocol>tcp|udp))?")
 
+VOLUME = re.compile(r"(?P<name>[A-Za-z0-9][\w.-]+):(?P<target>[^:]+)(?::(?P<mode>ro|rw))?", re.ASCII)
+DEVICE = re.compile(r"(?P<source>/[^:]+)(?::(?P<target>/[^:]+))?(?::(?P<access>[rwm]{1,3}))?")
+
 
 class ContainerOptions(BaseOptions, kw_only=True):
     image: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:@/-]*$")] | None = None
@@ -31,12 +34,17 @@ class ContainerOptions(BaseOptions, kw_only=True):
     cpus: Annotated[float, Meta(ge=0.01, le=4096)] | None = None
     memory_bytes: Positive | None = None
     pids: Positive = 4096
+    volumes: list[Text] = field(default_factory=list)
+    shm_size: Positive | Annotated[str, Meta(pattern=r"^[1-9][0-9]*[kKmMgG]?[bB]?$")] | None = None
+    groups: list[Text | Annotated[int, Meta(ge=0)]] = field(default_factory=list)
+    devices: list[Text] = field(default_factory=list)
+    runtime: Text | None = None
     shared_files: bool | None = None
     """Whether the engine sees this machine's files. If not, work is transferred. None finds out."""
 
 
 def checked_mounts(options: ContainerOptions, root: str | None, policy: Policy) -> list[Mount]:
-    """With both paths absolute."""
+    """With both paths absolute, except that a volume has its name for the host's."""
     mounts = []
     for given in options.mounts:
         mount = _parse_mount(given) if isinstance(given, str) else given
@@ -46,7 +54,16 @@ def checked_mounts(options: ContainerOptions, root: str | None, policy: Policy) 
         mounts.append(
             Mount(host_path=source, sandbox_path=target, read_only=mount.read_only, selinux=mount.selinux)
         )
-    return mounts
+    return mounts + [_volume(text, policy) for text in options.volumes]
+
+
+def _volume(text: str, policy: Policy) -> Mount:
+    found = VOLUME.fullmatch(text)
+    if not found:
+        raise InvalidParams(f"The volume {text!r} is not NAME:TARGET or NAME:TARGET:ro.")
+    if policy.mount_roots is not None and not found["name"].startswith("codework-"):
+        raise Forbidden("Under a policy with `mount_roots`, a volume's name must begin with `codework-`.")
+    return Mount(host_path=found["name"], sandbox_path=_target(found["target"]), read_only=found["mode"] == "ro")
 
 
 def _parse_mount(text: str) -> Mount:
@@ -92,3 +109,22 @@ def port_bindings(options: ContainerOptions) -> dict[str, list[dict[str, str]]]:
     if bindings and options.network in ("none", "host"):
         raise InvalidParams(f"`ports` cannot be published with the network {options.network!r}.")
     return bindings
+
+
+def device_mappings(options: ContainerOptions) -> list[dict[str, str]]:
+    """In the engine's form."""
+    mappings = []
+    for given in options.devices:
+        if not (found := DEVICE.fullmatch(given)):
+            raise InvalidParams(f"The device {given!r} is not a path, with any of :TARGET and :rwm after it.")
+        source, target, access = found.groups()
+        mappings.append(
+            {"PathOnHost": source, "PathInContainer": target or source, "CgroupPermissions": access or "rwm"}
+        )
+    return mappings
+
+
+def check_devices(options: ContainerOptions, policy: Policy) -> None:
+    for path in (each["PathOnHost"] for each in device_mappings(options)):
+        if not is_within(path, policy.mount_roots):
+            raise Forbidden(f"{path} is outside the `mount_roots` that the policy in config.toml allows.")

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from codework_protocol.errors import DriverUnavailable, ImageUnavailable, InvalidParams, Unsupported
+from codework_protocol.events import Event
 from codework_protocol.sandboxes import BuildImage, Reclaimed
 
 from .....config import Policy
@@ -23,9 +24,10 @@ from ...records import HostSide, RealRecord, sandbox_folders
 from ...sandbox import RealSandbox
 from ..interface import Runtime, RuntimeProvider
 from . import images
+from .building import Build, build
 from .connection import Engine, EngineKind, Refused
 from .container import HOME_LABEL, NOT_FOUND, Container, container_config, remove_container
-from .options import ContainerOptions, checked_mounts, port_bindings
+from .options import ContainerOptions, check_devices, checked_mounts, port_bindings
 from .runtime import FORK_IMAGES, ContainerRuntime, ContainerSettings
 
 
@@ -38,8 +40,7 @@ class EngineProvider(RuntimeProvider):
         self._engine = Engine(kind)
         self._engines: dict[str, Engine] = {}
         """By URL. A sandbox stays on its engine, even if the next daemon is pointed at another."""
-        self._images_seen: set[str] = set()
-        """Not asked about again. If one has gone, the engine says so when the container is made."""
+        self._puller = images.Puller(self._engine)
         self._shares_files: bool | None = None
         self._probing = asyncio.Lock()
 
@@ -60,6 +61,7 @@ class EngineProvider(RuntimeProvider):
         options = spec.options(ContainerOptions)
         mounts = checked_mounts(options, record.root, self._policy)
         port_bindings(options)
+        check_devices(options, self._policy)
         facts = await self._engine.facts()
         if (options.cpus or options.memory_bytes) and not facts.has_cgroups:
             raise Unsupported(
@@ -71,7 +73,7 @@ class EngineProvider(RuntimeProvider):
         host_user = "0:0" if facts.rootless else f"{os.geteuid()}:{os.getegid()}"
         settings = ContainerSettings(
             url=facts.url,
-            image=source.settings.image if source else await self._image(options, record),
+            image=source.settings.image if source else await self._image(spec, options, record),
             user=host_user if options.user is None else str(options.user),
             mounts=mounts,
             installs=needs_root,
@@ -106,13 +108,19 @@ class EngineProvider(RuntimeProvider):
             raise Unsupported("`keepInstalled` cannot carry a container's state to another engine.")
         return source.runtime
 
-    async def _image(self, options: ContainerOptions, record: RealRecord) -> str:
-        if options.image is None and record.root is None:
+    async def _image(self, spec: Spec, options: ContainerOptions, record: RealRecord) -> str:
+        if options.image:
+            await self._puller.ensure(options.image, lambda line: spec.emit(Event(type="image.progress", text=line)))
+            return options.image
+        if record.root is None:
             raise InvalidParams("Outside a repository there is no default image. Set `options.image`.")
-        image = options.image or images.default_image(Path(record.root or ""))
-        if image not in self._images_seen:
-            await images.require_image(self._engine, image, is_default=options.image is None)
-            self._images_seen.add(image)
+        # Never pulled: on a public registry anyone could have that name.
+        image = images.default_image(Path(record.root))
+        if not await images.image_id(self._engine, image):
+            raise ImageUnavailable(
+                f"The image {image} is not on {self._engine.kind.name}. Run `codework init` and "
+                "`codework image build` in the repository, or set `options.image`."
+            )
         return image
 
     async def build_image(self, params: BuildImage, progress: Callable[[str], Awaitable[None]]) -> str:
@@ -124,7 +132,12 @@ class EngineProvider(RuntimeProvider):
         if not dockerfile.is_file():
             raise ImageUnavailable(f"There is no {dockerfile} to build. Run `codework init` to write one.")
         image = params.image or images.default_image(root)
-        await images.build(self._engine, dockerfile.resolve(), image, progress)
+        context = Path(params.cwd, params.context or dockerfile.resolve().parent).resolve()
+        check_root(context, self._policy)
+        if not context.is_dir():
+            raise InvalidParams(f"The build's context, {context}, is not a folder.")
+        job = Build(image, dockerfile.resolve(), context, params.args)
+        await build(self._engine, job, self._folders.parent, progress)
         return image
 
     async def prune(self, live_keys: Collection[str], dry_run: bool) -> list[Reclaimed]:

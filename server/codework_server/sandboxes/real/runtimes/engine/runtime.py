@@ -28,15 +28,17 @@ from ...layout import (
     require_tools,
 )
 from ...mounts import Mount, own_mounts, writable_folders
-from ...records import HostSide
+from ...proxies import on_loopback
+from ...records import HostSide, Phase
 from ...sandbox import RealSandbox
-from ...shell.scripts import decode, quote
+from ...shell.scripts import decode, quote, words
 from ...shell.shells import Shells
 from ..interface import LOSS, Rescue, Runtime, Sharing
 from .connection import Engine, Refused
 from .container import HOME_LABEL, Container, container_config
 from .images import remove_if_unused
 from .options import ContainerOptions
+from .user_settings import container_proxies
 
 FORK_IMAGES = "localhost/codework-fork"
 END_SECONDS = 5
@@ -84,6 +86,19 @@ class ContainerRuntime(Runtime):
     def status(self) -> Status:
         return self.container.status
 
+    def variables(self) -> dict[str, str]:
+        if self._options.network == "none":
+            return {}
+        proxies = container_proxies(self.settings.url)
+        if self._options.network != "host" and (local := on_loopback(proxies)):
+            if self._host.record.phase is Phase.CREATING:
+                self._host.spec.tell(
+                    f"The proxy in {local[0]} is on the host's loopback, which a container cannot reach, so "
+                    "it has no proxy. Set `options.network` to `host`, or give another address in `env`."
+                )
+            return {}
+        return proxies
+
     async def check(self) -> None:
         try:
             await self.container.refresh()
@@ -110,6 +125,7 @@ class ContainerRuntime(Runtime):
         except SandboxFailed as error:
             raise self._unfit(error) from None
         await self._fit_user(found)
+        await self._open_new_volumes()
         origin = self._host.spec.origin
         if source and origin and isinstance(origin.sandbox, RealSandbox):
             await _copy_spare_home(origin.sandbox.context.shells, shells)
@@ -198,7 +214,7 @@ class ContainerRuntime(Runtime):
         ]
         home = str(host.folder.parent.parent)
         if settings.remote:
-            config["HostConfig"]["Mounts"] = [
+            config["HostConfig"]["Mounts"] += [
                 {"Type": "volume", "Target": path, "VolumeOptions": {"NoCopy": True}}
                 for path in (WORKDIR, OWN)
             ]
@@ -225,6 +241,13 @@ class ContainerRuntime(Runtime):
             # Without an entry, whoami, ssh and Node's os.userInfo fail.
             async with self._shells_of("0:0") as root:
                 await root.call(f"echo 'codework:x:{user}:{group}::{SPARE_HOME}:/bin/bash' >>/etc/passwd")
+
+    async def _open_new_volumes(self) -> None:
+        """An engine makes them root's."""
+        if targets := [each.sandbox_path for each in self.settings.mounts if each.is_volume]:
+            script = f'for each in {words(targets)}; do [[ $(ls -A "$each") ]] || chmod 777 "$each"; done'
+            async with self._root_shells() as root:
+                await root.call(script)
 
     async def _lend(self, user: int, group: int) -> None:
         await run_tool("chown", "-Rh", f"{user}:{group}", "--", *writable_folders(self._host))
