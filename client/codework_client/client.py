@@ -13,7 +13,7 @@ from codework_protocol import methods
 from codework_protocol.errors import InvalidParams
 from codework_protocol.events import Event
 from codework_protocol.runs import RunInfo
-from codework_protocol.sandboxes import CreateSandbox, Hooks, SandboxInfo, SandboxLimits, Timeouts
+from codework_protocol.sandboxes import CreateSandbox, Hooks, SandboxInfo, SandboxLimits, SetupCache, Timeouts
 
 from .drivers import DriverChoice, camel_case
 from .generated_methods import Methods
@@ -42,6 +42,8 @@ class Client(Methods):
         hooks: Hooks | dict[str, Any] | None = None,
         copy_to_worktree: list[str] | None = None,
         timeouts: Timeouts | dict[str, Any] | None = None,
+        setup_cache: SetupCache | dict[str, Any] | None = None,
+        idle_stop_seconds: float | None = None,
         project: bool = False,
     ) -> Sandbox:
         """The handle closes the sandbox on leaving `with`.
@@ -61,6 +63,8 @@ class Client(Methods):
             hooks=hooks,
             copy_to_worktree=copy_to_worktree,
             timeouts=timeouts,
+            setup_cache=setup_cache,
+            idle_stop_seconds=idle_stop_seconds,
         )
         if project:
             params = (await self._defaults(sandbox, cwd)).sandbox(_given(sandbox, params))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack
 
 from codework_protocol import methods
 from codework_protocol.base import Encoding
-from codework_protocol.errors import CodeworkError, Unsupported
+from codework_protocol.errors import CodeworkError, InvalidParams, Unsupported
 from codework_protocol.events import Event
 from codework_protocol.files import Entry, EntryPage, WriteFile
 from codework_protocol.merges import MergeResult, PullRequestSpec, PushResult, Strategy, UpdateResult
@@ -359,6 +359,10 @@ class Sandbox(Place):
         **params: Any,
     ) -> Sandbox:
         """`params` are those of `Client.sandbox_fork`. With `session_id`, see `forked_session`."""
+        if "sandbox_id" in params:
+            raise InvalidParams(
+                "`fork` copies the sandbox that it is called on. To name the copy, give `new_sandbox_id`."
+            )
         if sandbox is not None:
             # A fork of a worktree stays in its repository, wherever the caller is.
             chosen = self._client.create_params(sandbox, cwd, branch=branch)
@@ -377,9 +381,10 @@ class Sandbox(Place):
             raise ValueError("this sandbox was not forked with a session_id")
         return await self._client.attach_session(session_id)
 
-    async def close(self) -> Closed:
-        if self._closed is None:
-            self._closed = await self._client.sandbox_close(sandbox_id=self.id)
+    async def close(self, discard: bool = False) -> Closed:
+        """With `discard`, uncommitted work or a scratch workspace is deleted."""
+        if self._closed is None or discard:
+            self._closed = await self._client.sandbox_close(sandbox_id=self.id, discard=discard or None)
         return self._closed
 
     _end = close

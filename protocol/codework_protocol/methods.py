@@ -42,7 +42,7 @@ SANDBOX_EXEC = Method("sandbox.exec", sandboxes.Exec, sandboxes.ExecResult,
     "Runs a bash command. One that fails or hits a limit is a result, not an error.", need=Need.USE)
 SANDBOX_CANCEL = Method("sandbox.cancel", sandboxes.CancelExec, sandboxes.Cancelled,
     "Stops an exec, which then returns its output so far.", need=Need.USE, relieving=True)
-SANDBOX_CLOSE = Method("sandbox.close", sandboxes.SandboxRef, sandboxes.Closed,
+SANDBOX_CLOSE = Method("sandbox.close", sandboxes.CloseSandbox, sandboxes.Closed,
     "Ends a sandbox and all that runs in it. Safe to repeat.", need=Need.OWN)
 SANDBOX_SHARE = Method("sandbox.share", users.ShareSandbox, sandboxes.SandboxInfo,
     "Lets another user use or view a sandbox, or takes that back at once.", repeatable=True, need=Need.OWN)

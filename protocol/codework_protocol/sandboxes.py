@@ -42,6 +42,15 @@ class Hooks(Params, kw_only=True):
     sandbox: SandboxHooks | None = None
 
 
+class SetupCache(Params, kw_only=True):
+    """Keeps the result of `hooks.sandbox.onSandboxReady`, by repository, image, commands and these."""
+
+    files: list[str] = []
+    """Paths or globs in the repository, such as a lock file."""
+    key: str = ""
+    """Any text. Change it to run the hooks anew."""
+
+
 class Timeouts(Params, kw_only=True):
     copy_to_worktree_ms: Positive = 60_000
     git_setup_ms: Positive = 10_000
@@ -60,12 +69,15 @@ class CreateSandbox(Params, kw_only=True):
     limits: SandboxLimits | None = None
     idle_timeout_seconds: Seconds | None = None
     """Close the sandbox after this long without use."""
+    idle_stop_seconds: Seconds | None = None
+    """Stop its container after this long without use. It starts again on next use."""
     branch: str | None = None
     """Checked out if it exists, else made from `baseBranch` or HEAD."""
     base_branch: str | None = None
     cwd: str | None = None
     """An absolute path on the host: any folder in the repository."""
     hooks: Hooks | None = None
+    setup_cache: SetupCache | None = None
     copy_to_worktree: list[str] = []
     """Paths in the repository, such as `.env`, to copy into the new worktree."""
     timeouts: Timeouts | None = None
@@ -110,6 +122,11 @@ class SandboxInfo(Result, kw_only=True):
 
 class SandboxRef(Params, kw_only=True):
     sandbox_id: str
+
+
+class CloseSandbox(SandboxRef, kw_only=True):
+    discard: bool = False
+    """Delete its uncommitted work or scratch workspace. The branch keeps the commits that it has."""
 
 
 class ListSandboxes(PageParams, kw_only=True):
@@ -191,7 +208,7 @@ class Prune(Params, kw_only=True):
 
 class Reclaimed(Result, kw_only=True):
     kind: str
-    """`worktree`, `container` or `pod`."""
+    """`worktree`, `container`, `pod` or `setup`."""
     name: str
     saved_ref: str | None = None
     """Where its uncommitted work is now."""

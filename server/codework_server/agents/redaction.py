@@ -7,11 +7,9 @@ from msgspec.structs import replace
 
 from codework_protocol.events import Event
 
-from ..secret_names import secrets_in
+from ..secret_names import SHORTEST, secrets_in
 from .state import AttemptState
 
-_SHORTEST = 8
-"""A shorter value is no real secret, and hiding it would garble ordinary text."""
 MASK = "[redacted]"
 
 
@@ -23,7 +21,7 @@ class Redactor:
     def learn(self, *environments: Mapping[str, str], secrets: Iterable[str] = ()) -> None:
         """Adds to the secrets that it knows. It never forgets one."""
         found = (value for each in environments for value in secrets_in(each))
-        values = {each for each in (*secrets, *found) if len(each) >= _SHORTEST and each not in MASK}
+        values = {each for each in (*secrets, *found) if len(each) >= SHORTEST and each not in MASK}
         self._secrets = sorted({*self._secrets, *values}, key=len, reverse=True)
 
     def event(self, event: Event) -> Event:

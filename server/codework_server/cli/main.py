@@ -60,6 +60,8 @@ SECTIONS = {
     ],
     "The daemon and its clients": [
         ("serve", "serve:serve", "Run the daemon."),
+        ("status", "status:status", "Show the daemon, what is running, and what waits for you."),
+        ("stop", "serve:stop", "Stop the daemon. Containers and their runs go on."),
         ("ui", "ui:ui", "Open the console in a browser."),
         ("mcp", "editors:mcp", "Give an MCP host the tools of a sandbox."),
         ("acp", "editors:acp", "Be an editor's ACP agent."),

@@ -67,11 +67,14 @@ def init(
 async def build(
     client: Client,
     driver: Annotated[
-        str | None, option("NAME", "docker, unless the project's is podman.", "--sandbox-driver", "--driver", "-d")
+        str | None,
+        option("NAME", "docker, unless the project's is podman.", "--sandbox-driver", "--driver", "-d"),
     ] = None,
     image: Annotated[str | None, option("NAME", "Default: codework:<the repository's folder>.")] = None,
     dockerfile: Annotated[Path | None, option("FILE", "Default: .codework/Dockerfile.")] = None,
-    context: Annotated[Path | None, option("DIR", "What COPY reads. Default: the Dockerfile's folder.")] = None,
+    context: Annotated[
+        Path | None, option("DIR", "What COPY reads. Default: the Dockerfile's folder.")
+    ] = None,
     build_arg: Annotated[list[str] | None, option("KEY=VALUE", "A value for an ARG.")] = None,
     repository: RepositoryOption = None,
     as_json: JsonOption = False,

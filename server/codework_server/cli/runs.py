@@ -52,16 +52,8 @@ async def runs(
     if as_json:
         print_json({"runs": page.runs})
         return
-    rows = [
-        (
-            *(run.run_id, _status(run), run.agent),
-            *(run.sandbox_id, run.session_id, run.branch, age_text(run.started_at), *_spent(run)),
-            run.name or run.prompt_preview[:50],
-        )
-        for run in page.runs
-    ]
-    if rows:
-        print_table(_HEADINGS, rows)
+    if page.runs:
+        print_runs(page.runs)
     else:
         warn("no runs")
     if page.next_cursor is not None:
@@ -77,6 +69,18 @@ def _spent(run: RunInfo) -> tuple[str, str | None, str | None]:
     tokens = used.input_tokens + used.output_tokens + used.cache_read_tokens + used.cache_write_tokens
     took = timedelta(seconds=round(max((run.ended_at or time.time()) - run.started_at, 0)))
     return str(took), f"{tokens:,}" if tokens else None, cost_text(used)
+
+
+def print_runs(found: list[RunInfo]) -> None:
+    rows = [
+        (
+            *(run.run_id, _status(run), run.agent),
+            *(run.sandbox_id, run.session_id, run.branch, age_text(run.started_at), *_spent(run)),
+            run.name or run.prompt_preview[:50],
+        )
+        for run in found
+    ]
+    print_table(_HEADINGS, rows)
 
 
 @calls_daemon

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from codework_client import Client
+from codework_client import Client, CodeworkError
 from codework_protocol.sandboxes import SandboxInfo
 
 from . import choices, creating
@@ -14,7 +14,7 @@ from .choices import SandboxChoice
 from .completion import sandbox_ids
 from .frame import calls_daemon, fail
 from .help import App
-from .options import JsonOption, SandboxArgument, gathered, option
+from .options import JsonOption, SandboxArgument, flag, gathered, option
 from .output import age_text, print_json, print_table, size_text, warn
 
 app = App("Create, list and close sandboxes.")
@@ -72,10 +72,14 @@ async def list_sandboxes(
     if as_json:
         print_json({"sandboxes": found})
     elif found:
-        rows = list(map(_row, found))
-        print_table([name.upper() for name in rows[0]], [list(row.values()) for row in rows])
+        print_sandboxes(found)
     else:
         warn("no sandboxes" + ("; no daemon is running" if client.embedded else ""))
+
+
+def print_sandboxes(found: list[SandboxInfo]) -> None:
+    rows = list(map(_row, found))
+    print_table([name.upper() for name in rows[0]], [list(row.values()) for row in rows])
 
 
 def _row(info: SandboxInfo) -> dict[str, str | None]:
@@ -112,16 +116,36 @@ async def info(client: Client, sandbox_id: SandboxArgument, as_json: JsonOption 
 @calls_daemon
 async def close(
     client: Client,
-    names: Annotated[list[str], typer.Argument(metavar="SANDBOX_ID", autocompletion=sandbox_ids)],
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[SANDBOX_ID]...", autocompletion=sandbox_ids)
+    ] = None,
+    every: Annotated[bool, flag("--all", "Every live sandbox.")] = False,
+    label: Annotated[list[str] | None, option("KEY=VALUE", "Those with this label.", "--label", "-l")] = None,
+    discard: Annotated[bool, flag("--discard", "Delete uncommitted work and scratch workspaces.")] = False,
     as_json: JsonOption = False,
-) -> None:
+) -> int:
     """Close sandboxes. Uncommitted work in a worktree is kept."""
-    known = {each.sandbox_id for each in await client.sandboxes()}
-    for sandbox_id in names:
-        closed = await client.sandbox_close(sandbox_id=sandbox_id)
+    if bool(names) == bool(every or label):
+        fail("Give either the ids of sandboxes, or --all or --label.", 2)
+    live = [each.sandbox_id for each in await client.sandboxes(choices.pairs(label, "--label"))]
+    if not (names or live):
+        warn("no sandboxes")
+    status = 0
+    for sandbox_id in names or live:
+        try:
+            closed = await client.sandbox_close(sandbox_id=sandbox_id, discard=discard or None)
+        except CodeworkError as error:
+            if len(names or live) == 1:
+                raise
+            warn(f"{sandbox_id} stays open: {error.message}")
+            status = 1
+            continue
         if as_json:
             print_json(closed)
         else:
             creating.report_close(closed)
-        if sandbox_id not in known:
+            if not names:
+                print(sandbox_id)
+        if sandbox_id not in live and not discard:
             warn(f"there was no live sandbox {sandbox_id!r}")
+    return status

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from ..config import Config
 
 START_SECONDS = 60
+STOP_SECONDS = 120
 
 
 def serve(
@@ -77,6 +79,25 @@ def serve(
             _run(folder, config, stdio, server)
         except (ConfigError, StartFailed, msgspec.ValidationError) as error:
             fail(str(error))
+
+
+def stop(home: HomeOption = None) -> None:
+    """Stop this machine's daemon, and wait until it has ended. Containers and their runs go on."""
+    folder = find_home(home)
+    if home is None and (server := os.environ.get("CODEWORK_SERVER")):
+        fail(f"A daemon is stopped on its own machine, and {server} was named. Give --home for one here.", 2)
+    deadline = time.monotonic() + STOP_SECONDS
+    signalled = None
+    with reporting():
+        while is_claimed(folder):
+            if signalled is None and (signalled := running_daemon(folder)):
+                os.kill(signalled.pid, signal.SIGTERM)
+            if signalled and (running_daemon(folder) or signalled).pid != signalled.pid:
+                break  # Another has started since.
+            if time.monotonic() > deadline:
+                fail(f"The daemon has not ended after {STOP_SECONDS} s. See {folder / 'daemon.log'}.")
+            time.sleep(0.02)
+        print(f"Stopped the daemon at {signalled.url}." if signalled else "No daemon is running.")
 
 
 def _run(home: Path, config: Config, stdio: bool, server: str | None) -> None:

@@ -117,6 +117,11 @@ class Driver(ABC):
         """Undoes a create, or finishes a close, that a crash cut short. It never deletes work."""
         return Closed()
 
+    async def drop_kept(self, key: str, closed: Closed) -> Closed:
+        """Deletes what an earlier close kept, for a close with `discard`. Returns what is still kept."""
+        notice = "It was closed before, and its work was kept. `codework prune` reclaims a worktree."
+        return msgspec.structs.replace(closed, notices=[notice])
+
     async def prune(self, params: Prune, live_keys: Collection[str]) -> Pruned:
         """Reclaims what this home's sandboxes left behind, sparing those with the given keys."""
         return Pruned()

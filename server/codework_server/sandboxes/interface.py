@@ -111,6 +111,13 @@ class Sandbox(ABC):
         """For a watch of that absolute path. Without hints, a watch lists all of it again and again."""
         return None
 
+    async def abandon(self) -> Closed:
+        """Like `close`, but deletes what that would keep."""
+        return await self.close()
+
+    async def rest(self) -> None:  # noqa: B027
+        """It has been idle for `idleStopSeconds`. It must still answer its next call."""
+
     async def undo(self) -> Closed:
         """Takes back a create that failed after the driver's part of it, so nobody has used the sandbox."""
         return await self.close()

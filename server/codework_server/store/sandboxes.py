@@ -124,7 +124,7 @@ class SandboxTable:
 
     async def delete(self, sandbox_id: str) -> None:
         await self._database.execute(
-            "DELETE FROM sandboxes WHERE id = ? AND holder = ?", sandbox_id, self._me
+            "DELETE FROM sandboxes WHERE id = ? AND (holder = ? OR state = 'ended')", sandbox_id, self._me
         )
 
     async def forget_ended(self, before: float) -> None:

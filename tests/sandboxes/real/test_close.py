@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from codework_protocol.sandboxes import Closed
 from tests.rigs.repositories import commit, git, make_repository
 
 from ..contract import output
@@ -335,3 +336,17 @@ async def test_work_in_worktrees_that_were_added_inside(create, repository):
     assert [git(repository, "log", "-1", "--format=%s", ref) for ref in closed.saved_refs] == ["Aside"]
     closed = await (await create()).close()
     assert Path(closed.preserved_worktree_path, "node_modules/side/work").read_text() == "unsaved\n"
+
+
+async def test_a_discard_keeps_only_the_branch(create, client, repository):
+    sandbox = await create()
+    await output(sandbox, "git commit -q --allow-empty -m mine; echo draft > notes")
+    scratch, earlier = [await create(None, options={"scratch": True}) for _ in range(2)]
+    for each in (scratch, earlier):
+        await output(each, "echo draft > notes")
+    assert (await earlier.close()).preserved_worktree_path
+    for each in (sandbox, scratch, earlier):
+        assert await each.close(discard=True) == Closed()
+        assert not Path(each.worktree_path).exists()
+    assert git(repository, "log", "-1", "--format=%s", "agent/work") == "mine"
+    assert git(repository, "for-each-ref", "refs/codework") == ""

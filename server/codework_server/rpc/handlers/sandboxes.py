@@ -40,8 +40,8 @@ class SandboxHandlers:
         return wire.Cancelled(cancelled=await self._execs.cancel(params.sandbox_id, params.exec_id))
 
     @handles(methods.SANDBOX_CLOSE)
-    async def close(self, call: Call, params: wire.SandboxRef) -> wire.Closed:
-        return await self._registry.close(params.sandbox_id)
+    async def close(self, call: Call, params: wire.CloseSandbox) -> wire.Closed:
+        return await self._registry.close(params.sandbox_id, discard=params.discard)
 
     @handles(methods.SANDBOX_PRUNE)
     async def prune(self, call: Call, params: wire.Prune) -> wire.Pruned:

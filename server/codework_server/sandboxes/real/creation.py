@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 
 from codework_protocol.errors import GitFailed, TimedOut
 from codework_protocol.sandboxes import Hook
@@ -22,16 +22,20 @@ from .history.snapshots import BASE
 from .hooks import HookPlan
 from .records import FilesKind, Phase
 from .sandbox import RealSandbox
+from .setups.cache import CachedSetup, plan_cache
+from .setups.store import SetupStore
 from .shell.commands import Commands, Context
 from .workspaces.claiming import claim_worktree
 
 
 class Creation:
-    def __init__(self, sandbox: RealSandbox, hooks: HookPlan) -> None:
+    def __init__(self, sandbox: RealSandbox, hooks: HookPlan, setups: SetupStore) -> None:
         self._sandbox = sandbox
         self._host = sandbox.host
         self._workspace = sandbox.workspace
         self._hooks = hooks
+        self._setups = setups
+        self._cached: CachedSetup | None = None
         self._snapshot: str | None = None
         self._on_new_base = False
         """It is a fork that takes none of its source's work."""
@@ -53,7 +57,29 @@ class Creation:
             self._workspace.claimed()
 
     async def run(self) -> None:
-        sandbox, host, path = self._sandbox, self._host, self._host.path
+        sandbox, host = self._sandbox, self._host
+        if host.spec.params.idle_stop_seconds and not sandbox.runtime.can_stop:
+            host.spec.tell(
+                "`idleStopSeconds` has no effect: only a container can be stopped and started again."
+            )
+        self._cached = plan_cache(sandbox, self._hooks.inside, self._setups)
+        await self._make_files()
+        async with AsyncExitStack() as stack:
+            if self._cached:
+                await self._cached.look_up(stack)
+            await self._start()
+            caching = self._cached.run if self._cached else None
+            await self._hooks.sandbox_ready(host.path, self._run_hook, caching)
+        if self._hooks.on_host:
+            await self._workspace.take_host_changes()
+        if not self._pristine:
+            await self._record_base()
+        host.record.phase = Phase.READY
+        await host.save()
+        await self._workspace.finish_create()
+
+    async def _make_files(self) -> None:
+        host, path = self._host, self._host.path
         if host.worktree:
             await self._fill_worktree(host.worktree)
         elif host.record.kind is FilesKind.SCRATCH:
@@ -67,6 +93,9 @@ class Creation:
             and self._hooks.on_host
         ):
             await submodules.embed(await host.worktree.git(), host.worktree.admin)
+
+    async def _start(self) -> None:
+        sandbox, host = self._sandbox, self._host
         if host.worktree and self._pristine:
             await all_of(
                 self._workspace.start(self._snapshot), sandbox.snapshots.name(BASE, host.worktree.ref)
@@ -75,14 +104,6 @@ class Creation:
             await self._workspace.start(self._snapshot)
         if host.spec.origin:
             await self._inherit(host.spec.origin)
-        await self._hooks.sandbox_ready(path, self._run_hook)
-        if self._hooks.on_host:
-            await self._workspace.take_host_changes()
-        if not self._pristine:
-            await self._record_base()
-        host.record.phase = Phase.READY
-        await host.save()
-        await self._workspace.finish_create()
 
     def _git_setup(self) -> AbstractAsyncContextManager[object]:
         return stall_limit(self._host.timeouts.git_setup_ms, "gitSetupMs", "Setting up git")
@@ -92,7 +113,11 @@ class Creation:
         if private:
             for notice in await differences(worktree.repository, await worktree.settings(), worktree.ref):
                 self._host.spec.tell(notice)
-        if fresh and not self._hooks.on_host and not await self._workspace.needs_host_files():
+        if (
+            fresh
+            and not (self._hooks.on_host or self._cached)
+            and not await self._workspace.needs_host_files()
+        ):
             return
         async with self._git_setup():
             if fresh:

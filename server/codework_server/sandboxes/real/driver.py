@@ -14,6 +14,7 @@ from codework_protocol.errors import DriverUnavailable, StorageFailed
 from codework_protocol.sandboxes import BuildImage, Closed, Prune, Pruned
 
 from ...config import Config
+from ...git.disk import remove_trees
 from ...git.relocation import relocate
 from ...git.repository import NotARepository
 from ...git.worktrees import Worktree
@@ -26,9 +27,10 @@ from .environment import Environment
 from .hooks import HookPlan
 from .orphans import find_orphans
 from .planning import allowed_repository, plan
-from .records import FilesKind, HostSide, Notices, Phase, RealRecord, sandbox_folders
+from .records import FilesKind, HostSide, Notices, Phase, RealRecord, sandbox_folders, scratch_folder
 from .runtimes.interface import RuntimeProvider, Sharing
 from .sandbox import RealSandbox
+from .setups.store import SetupStore
 from .workspaces.copied import CopiedWorkspace
 from .workspaces.mounted import MountedWorkspace
 from .workspaces.pruning import prune_worktrees
@@ -44,6 +46,7 @@ class RealDriver(Driver):
         self.name = name
         self._provider = provider
         self._folders = sandbox_folders(home)
+        self._setups = SetupStore(home, name)
         self._tasks = Tasks()
         self._disks = DiskWatch(self._tasks)
 
@@ -80,7 +83,7 @@ class RealDriver(Driver):
                 made = self._assemble(spec, record)
                 made.environment.load()
                 sandbox = made
-                creation = Creation(sandbox, hooks)
+                creation = Creation(sandbox, hooks, self._setups)
                 await creation.claim()
             await creation.run()
             sandbox.guard_disk()
@@ -130,7 +133,16 @@ class RealDriver(Driver):
             else:
                 await prune_worktrees(repository, params.dry_run, pruned)
         pruned.reclaimed += await self._provider.prune(live_keys, params.dry_run)
+        in_use = await self._provider.prune_layers(params.dry_run)
+        pruned.reclaimed += self._setups.prune(in_use, params.dry_run)
         return pruned
+
+    async def drop_kept(self, key: str, closed: Closed) -> Closed:
+        if closed.preserved_worktree_path != str(folder := scratch_folder(self.home, key)):
+            return await super().drop_kept(key, closed)
+        if complaint := await remove_trees(folder):
+            raise StorageFailed(f"Some files could not be removed: {complaint}")
+        return Closed()
 
     def _restore(self, spec: Spec, stored: Record) -> RealSandbox:
         try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from codework_protocol.errors import Forbidden, HookFailed, InvalidParams
@@ -18,6 +19,8 @@ from .host_hooks import run_on_host
 
 SHOWN_CHARACTERS = 8000
 RunHook = Callable[[Hook, ExecRequest], Awaitable[ExecOutcome]]
+Caching = Callable[[Callable[[], Awaitable[None]]], Awaitable[None]]
+"""Is given the step that runs the sandbox's hooks, and may skip it."""
 
 
 class HookPlan:
@@ -35,12 +38,16 @@ class HookPlan:
     async def worktree_ready(self, folder: Path) -> None:
         await self._run_on_host("host.onWorktreeReady", self._host.on_worktree_ready, folder)
 
-    async def sandbox_ready(self, folder: Path, run_inside: RunHook) -> None:
+    async def sandbox_ready(self, folder: Path, run_inside: RunHook, caching: Caching | None) -> None:
         """The host's hooks run beside the sandbox's. The first failure stops the rest."""
-        await all_of(
-            self._run_on_host("host.onSandboxReady", self._host.on_sandbox_ready, folder),
-            self._run("sandbox.onSandboxReady", self.inside, run_inside),
-        )
+        on_host = partial(self._run_on_host, "host.onSandboxReady", self._host.on_sandbox_ready, folder)
+        inside = partial(self._run, "sandbox.onSandboxReady", self.inside, run_inside)
+        if caching:
+            # In turn, or what the host's hooks write would be cached too.
+            await caching(inside)
+            await on_host()
+        else:
+            await all_of(on_host(), inside())
 
     async def _run_on_host(self, point: str, hooks: Sequence[Hook], folder: Path) -> None:
         async def run(_: Hook, request: ExecRequest) -> ExecOutcome:

@@ -15,7 +15,7 @@ from ...git import copies
 from ...git.repository import HostRepository, NotARepository, check_branch_name
 from ...principal import current
 from ..driver import Spec
-from .records import FilesKind, RealRecord
+from .records import FilesKind, RealRecord, scratch_folder
 from .sandbox import RealSandbox
 
 OWN_BRANCH = re.compile(r"codework/(run|mcp|acp|tmp)-[0-9a-f]+")
@@ -71,7 +71,7 @@ async def plan(spec: Spec, scratch: bool, in_place: bool, home: Path, policy: Po
         name = "copyToWorktree" if params.copy_to_worktree else "baseBranch"
         raise Unsupported(f"Without a `branch` there is no worktree, so `{name}` cannot be used.")
     if scratch:
-        return await _plan_scratch(params.cwd, home.resolve() / "scratch" / spec.key, policy)
+        return await _plan_scratch(params.cwd, scratch_folder(home, spec.key), policy)
     return await _plan_folder(params.cwd, policy)
 
 

@@ -30,6 +30,10 @@ def sandbox_folders(home: Path) -> Path:
     return home.resolve() / "sandboxes"
 
 
+def scratch_folder(home: Path, key: str) -> Path:
+    return home.resolve() / "scratch" / key
+
+
 class FilesKind(StrEnum):
     WORKTREE = "worktree"
     SCRATCH = "scratch"

@@ -9,10 +9,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
 
-from codework_protocol.errors import CodeworkError, GitFailed, TimedOut
+from codework_protocol.errors import CodeworkError, GitFailed, SandboxBusy, TimedOut
 from codework_protocol.sandboxes import Closed
 from codework_protocol.server import ServerLimits
 
+from ...git.disk import remove_trees
 from ..interface import ChangeHints, ExecOutcome, ExecRequest, Sandbox, Status
 from .disk_guard import DiskGuard, DiskWatch
 from .environment import Environment
@@ -193,6 +194,29 @@ class RealSandbox(Sandbox):
             await files.clear_git(not keep)
         await files.finish_close(keep, closed)
         return closed
+
+    async def abandon(self) -> Closed:
+        host, files = self.host, self.workspace.host_files
+        if host.worktree and (inner := host.worktree.find_inner()):
+            raise SandboxBusy(
+                f"The worktree {inner} is inside this one, and would go with it. Close that first."
+            )
+        if self.repository and self.status().state == "running":
+            with suppress(CodeworkError):  # This is also the way out for a sandbox that cannot be closed.
+                await self.repository.sync()
+        if self.runtime.sharing is Sharing.HOST_PATHS:
+            await self.context.shells.kill_all()
+        await self._stop()
+        host.record.phase = Phase.REMOVING
+        await host.save()
+        await files.clear_git(worktree_too=True)
+        if host.record.kind is FilesKind.SCRATCH:
+            await remove_trees(host.path)
+        await files.finish_close(False, closed := Closed())
+        return closed
+
+    async def rest(self) -> None:
+        await self.runtime.stop(self.context.shells)
 
     async def undo(self) -> Closed:
         host = self.host

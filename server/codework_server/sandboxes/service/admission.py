@@ -31,7 +31,12 @@ def check_create(params: CreateSandbox, capabilities: frozenset[str]) -> None:
             "Use docker, podman, kubernetes or jail."
         )
     if BRANCH not in capabilities:
-        given = {"branch": params.branch, "baseBranch": params.base_branch, "cwd": params.cwd}
+        given: dict[str, object] = {
+            "branch": params.branch,
+            "baseBranch": params.base_branch,
+            "cwd": params.cwd,
+        }
+        given |= {"setupCache": params.setup_cache, "idleStopSeconds": params.idle_stop_seconds}
         for name, value in {**given, "hooks": params.hooks, "timeouts": params.timeouts}.items():
             if value is not None:
                 raise Unsupported(

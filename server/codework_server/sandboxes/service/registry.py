@@ -80,7 +80,7 @@ class Registry:
         self._closed: OrderedDict[str, tuple[RecentEvents, Closed, Owned]] = OrderedDict()
         self._recovering: dict[str, asyncio.Task[None]] = {}
         self._tasks = Tasks()
-        self.idle = IdleExpiry(self.close, self._tasks, config.server.sweep_seconds)
+        self.idle = IdleExpiry(self.close, self.changed, self._tasks, config.server.sweep_seconds)
         self._stopping = False
 
     # Creating
@@ -274,7 +274,7 @@ class Registry:
 
     # Closing
 
-    async def close(self, sandbox_id: str, why: str | None = None) -> Closed:
+    async def close(self, sandbox_id: str, why: str | None = None, discard: bool = False) -> Closed:
         """The close goes on if its caller is cancelled. A repeat gets the same answer."""
         try:
             entry = await self._after_create(sandbox_id)
@@ -287,22 +287,34 @@ class Registry:
                     await self._discard(orphan)
             entry = None
         if entry is None:
+            if discard:
+                return await self._drop_kept(sandbox_id)
             if sandbox_id in self._closed:
                 return self._closed[sandbox_id][1]
             row = await self.table.get(sandbox_id)
             return (row and row.stored.closed) or Closed()
         if entry.closing is None:
             entry.phase = "closing"
-            entry.closing = self._tasks.start(self._close(entry, why), awaited=True)
+            entry.closing = self._tasks.start(self._close(entry, why, discard), awaited=True)
         return await asyncio.shield(entry.closing)
 
-    async def _close(self, entry: Entry, why: str | None) -> Closed:
+    async def _drop_kept(self, sandbox_id: str) -> Closed:
+        row = await self.table.get(sandbox_id)
+        if row is None or row.stored.closed is None:
+            return Closed()
+        closed = await self.catalog.get(row.stored.info.driver).drop_kept(row.stored.key, row.stored.closed)
+        if closed == Closed():
+            self._closed.pop(sandbox_id, None)
+            await self.table.delete(sandbox_id)
+        return closed
+
+    async def _close(self, entry: Entry, why: str | None, discard: bool) -> Closed:
         try:
             await entry.save()
             for hook in self.on_closing:
                 await hook(entry)
             await _drain(entry)
-            closed = await entry.sandbox.close()
+            closed = await (entry.sandbox.abandon() if discard else entry.sandbox.close())
         except BaseException:
             entry.phase, entry.closing = "running", None
             await entry.save()

@@ -171,6 +171,7 @@ class SnapshotService:
             labels=original.labels if params.labels is None else params.labels,
             limits=params.limits or original.limits,
             idle_timeout_seconds=params.idle_timeout_seconds or original.idle_timeout_seconds,
+            idle_stop_seconds=original.idle_stop_seconds if on_branch else None,
             branch=params.branch,
             base_branch=params.base_branch,
             cwd=params.cwd or (original.cwd if on_branch else None),

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequ
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import ClassVar
+from typing import ClassVar, Protocol
 
 from codework_protocol.errors import Unsupported
 from codework_protocol.sandboxes import BuildImage, Reclaimed
@@ -46,6 +46,21 @@ class Rescue:
     remove_command: str
 
 
+class Layers(Protocol):
+    """How a runtime keeps what set-up hooks install outside the workspace and the spare HOME."""
+
+    async def identity(self) -> object:
+        """JSON that differs whenever the same hooks could install something else, such as an image's id."""
+
+    async def start_from(self, key: str) -> bool:
+        """Called before `Runtime.start`. False if nothing is kept under that key."""
+
+    async def changed_paths(self) -> list[str]:
+        """Of the files that `save` would keep."""
+
+    async def save(self, key: str) -> None: ...
+
+
 class Runtime(ABC):
     """Where one sandbox's programs run. Once it is gone for good, its calls raise `SandboxGone`."""
 
@@ -53,6 +68,9 @@ class Runtime(ABC):
     sharing: Sharing
     callers_mounts: Sequence[Mount] = ()
     """What it mounts beside the workspace, for which that makes room."""
+    layers: Layers | None = None
+    """Without them, no set-up is cached."""
+    can_stop: ClassVar[bool] = False
 
     @abstractmethod
     async def start(self, shells: Shells) -> None:
@@ -68,6 +86,9 @@ class Runtime(ABC):
     async def end_programs(self, shells: Shells) -> None:
         """Ends all that runs in it, and leaves it able to run more. It should need no help from inside."""
         await shells.kill_all()
+
+    async def stop(self, shells: Shells) -> None:  # noqa: B027
+        """With `can_stop`: frees its memory and keeps its files. Its transport starts it again."""
 
     async def remove(self) -> None:  # noqa: B027
         """Ends all that runs in it, with no help from inside. Safe after any part of `start`, and twice."""
@@ -123,6 +144,10 @@ class RuntimeProvider(ABC):
     async def prune(self, live_keys: Collection[str], dry_run: bool) -> list[Reclaimed]:
         """Removes the runtimes of this home that no record names any more."""
         return []
+
+    async def prune_layers(self, dry_run: bool) -> Collection[str]:
+        """Removes what `Layers` saved, and returns the keys of those that are in use and stay."""
+        return ()
 
     async def build_image(self, params: BuildImage, progress: Callable[[str], Awaitable[None]]) -> str:
         """Returns the image's name."""

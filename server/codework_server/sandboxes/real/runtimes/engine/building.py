@@ -69,7 +69,9 @@ async def build(engine: Engine, job: Build, scratch: Path, progress: Progress) -
 async def _command(engine: Engine, progress: Progress) -> tuple[list[str], dict[str, str]]:
     """The words that start a build, and their variables."""
     name, url = engine.kind.name, (await engine.facts()).url
-    programs = list(filter(None, (shutil.which(name, path=folder) for folder in os.get_exec_path() if folder)))
+    programs = list(
+        filter(None, (shutil.which(name, path=folder) for folder in os.get_exec_path() if folder))
+    )
     if not programs:
         raise DriverUnavailable(f"Building an image takes the `{name}` command. Put it on the daemon's PATH.")
     if name == "podman":
@@ -130,7 +132,9 @@ def _stage(job: Build, folder: Path) -> Path:
 
     ignores = (Path(f"{job.dockerfile}.dockerignore"), job.context / ".dockerignore")
     text = next((each.read_text("utf-8-sig", "replace") for each in ignores if each.exists()), "")
-    patterns = [line.strip() for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")]
+    patterns = [
+        line.strip() for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")
+    ]
     own = NEVER_SENT if job.context.name == ANCHOR else [f"{ANCHOR}/{name}" for name in NEVER_SENT]
     for path in sorted(exclude_paths(str(job.context), [*patterns, *own], job.dockerfile.name)):
         source, target = job.context / path, folder / path

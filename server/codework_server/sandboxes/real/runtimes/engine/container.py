@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import copy
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -25,6 +25,7 @@ from .streams import Exec, ExecChannel, ExecTerminal, attach, start_exec
 
 HOME_LABEL = "codework.home"
 NOT_FOUND, CONFLICT = 404, 409
+RESTING = Status("stopped", "The container was idle, and was stopped.")
 
 
 class ContainerState(msgspec.Struct, rename="pascal"):
@@ -100,6 +101,7 @@ class Container(Transport):
         self._notify = notify
         self._starting = asyncio.Lock()
         self._first_shell: Channel | None = None
+        self._is_resting = False
         self.status = Status()
 
     def as_user(self, user: str) -> Container:
@@ -145,6 +147,20 @@ class Container(Transport):
             await self.engine.call(lambda api: api.stop(self.name, timeout=0))
         await self.ensure_running()
 
+    async def commit(self, repository: str, tag: str, other: str | None = None) -> None:
+        """Makes an image of it, or of the container named `other`."""
+        pause = (await self.engine.facts()).has_cgroups
+        await self.engine.call(
+            lambda api: api.commit(other or self.name, repository, tag, pause=pause), creates=True
+        )
+
+    async def stop(self, let_go: Callable[[], Awaitable[None]]) -> None:
+        """Whoever needs it meanwhile waits, and then starts it again."""
+        async with self._starting:
+            self.status, self._is_resting = RESTING, True
+            await let_go()
+            await self.engine.call(lambda api: api.stop(self.name, timeout=1))
+
     async def refresh(self) -> ContainerState | None:
         """Brings `status` up to date, and returns the engine's state of the container if it exists."""
         try:
@@ -161,6 +177,8 @@ class Container(Transport):
         state = msgspec.convert(found["State"], ContainerState)
         if state.paused:
             self.status = Status("stopped", "The container was paused.")
+        elif self._is_resting:
+            self.status = RESTING
         elif state.running:
             self.status = Status(ports=_published(found))
         elif state.out_of_memory:
@@ -172,6 +190,7 @@ class Container(Transport):
     async def ensure_running(self) -> None:
         async with self._starting:
             state = await self.refresh()
+            self._is_resting = False
             if state is None:
                 raise SandboxGone(self.status.reason or "")
             if self.status.state == "running":

@@ -63,7 +63,9 @@ def _volume(text: str, policy: Policy) -> Mount:
         raise InvalidParams(f"The volume {text!r} is not NAME:TARGET or NAME:TARGET:ro.")
     if policy.mount_roots is not None and not found["name"].startswith("codework-"):
         raise Forbidden("Under a policy with `mount_roots`, a volume's name must begin with `codework-`.")
-    return Mount(host_path=found["name"], sandbox_path=_target(found["target"]), read_only=found["mode"] == "ro")
+    return Mount(
+        host_path=found["name"], sandbox_path=_target(found["target"]), read_only=found["mode"] == "ro"
+    )
 
 
 def _parse_mount(text: str) -> Mount:

@@ -27,6 +27,7 @@ from . import images
 from .building import Build, build
 from .connection import Engine, EngineKind, Refused
 from .container import HOME_LABEL, NOT_FOUND, Container, container_config, remove_container
+from .layers import prune_layers
 from .options import ContainerOptions, check_devices, checked_mounts, port_bindings
 from .runtime import FORK_IMAGES, ContainerRuntime, ContainerSettings
 
@@ -110,7 +111,9 @@ class EngineProvider(RuntimeProvider):
 
     async def _image(self, spec: Spec, options: ContainerOptions, record: RealRecord) -> str:
         if options.image:
-            await self._puller.ensure(options.image, lambda line: spec.emit(Event(type="image.progress", text=line)))
+            await self._puller.ensure(
+                options.image, lambda line: spec.emit(Event(type="image.progress", text=line))
+            )
             return options.image
         if record.root is None:
             raise InvalidParams("Outside a repository there is no default image. Set `options.image`.")
@@ -145,6 +148,12 @@ class EngineProvider(RuntimeProvider):
             return await self._prune_containers(live_keys, dry_run)
         except DriverUnavailable:
             return []  # An engine that is not in use is no fault.
+
+    async def prune_layers(self, dry_run: bool) -> Collection[str]:
+        try:
+            return await prune_layers(self._engine, self._folders.parent, dry_run)
+        except DriverUnavailable:
+            return ()
 
     def remains(self, spec: Spec) -> list[Reclaimed]:
         return [Reclaimed(kind="container", name=f"codework-{spec.key}")]

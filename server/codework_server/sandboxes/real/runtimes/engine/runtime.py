@@ -37,6 +37,7 @@ from ..interface import LOSS, Rescue, Runtime, Sharing
 from .connection import Engine, Refused
 from .container import HOME_LABEL, Container, container_config
 from .images import remove_if_unused
+from .layers import ContainerLayers
 from .options import ContainerOptions
 from .user_settings import container_proxies
 
@@ -71,6 +72,8 @@ class ContainerSettings(Struct, kw_only=True):
 
 
 class ContainerRuntime(Runtime):
+    can_stop = True
+
     def __init__(self, engine: Engine, host: HostSide, settings: ContainerSettings) -> None:
         self.settings = settings
         self.sharing = Sharing.NONE if settings.remote else Sharing.MOUNTS
@@ -81,7 +84,8 @@ class ContainerRuntime(Runtime):
         self._engine = engine
         self._host = host
         self._options = host.spec.options(ContainerOptions)
-        self._image = f"{FORK_IMAGES}:{host.spec.key}" if settings.from_container else settings.image
+        self.image = f"{FORK_IMAGES}:{host.spec.key}" if settings.from_container else settings.image
+        self.layers = ContainerLayers(self, host.folder.parent.parent)
 
     def status(self) -> Status:
         return self.container.status
@@ -107,10 +111,7 @@ class ContainerRuntime(Runtime):
 
     async def start(self, shells: Shells) -> None:
         if source := self.settings.from_container:
-            tag, pause = self._host.spec.key, (await self._engine.facts()).has_cgroups
-            await self._engine.call(
-                lambda api: api.commit(source, FORK_IMAGES, tag, pause=pause), creates=True
-            )
+            await self.container.commit(FORK_IMAGES, self._host.spec.key, source)
         try:
             await self.container.create(self._config())
         except Refused as error:
@@ -149,10 +150,13 @@ class ContainerRuntime(Runtime):
             await shells.drop_idle(0)
             await self.container.restart()
 
+    async def stop(self, shells: Shells) -> None:
+        await self.container.stop(shells.drop_idle)
+
     async def remove(self) -> None:
         await self.container.remove()
         if self.settings.from_container:
-            await remove_if_unused(self._engine, self._image)
+            await remove_if_unused(self._engine, self.image)
 
     async def hand_back(self) -> None:
         if self._lends_files:
@@ -206,7 +210,7 @@ class ContainerRuntime(Runtime):
         for mount in own:
             mount.selinux = "z" if settings.selinux else None
         mounts = own + settings.mounts
-        config = container_config(self._options, self._image, settings.user, mounts, settings.installs)
+        config = container_config(self._options, self.image, settings.user, mounts, settings.installs)
         uses_spare_home = any(each.sandbox_path.startswith(SPARE_HOME) for each in settings.mounts)
         config["Env"] = [
             f"GIT_CONFIG_SYSTEM={GIT_CONFIG}",

@@ -14,10 +14,10 @@ def registry_login(engine_name: str, image: str) -> dict[str, Any]:
     from docker import auth
 
     registry, _ = auth.resolve_repository_name(image)
-    for path in [*(_podman_files() if engine_name == "podman" else []), None]:
-        if path is None or os.path.exists(path):
-            if login := auth.load_config(path).resolve_authconfig(registry):
-                return dict(login)
+    own = filter(os.path.exists, _podman_files()) if engine_name == "podman" else []
+    for path in [*own, None]:
+        if login := auth.load_config(path).resolve_authconfig(registry):
+            return dict(login)
     return {}
 
 

@@ -1,0 +1,1 @@
+"""Install once: the cache of what a sandbox's set-up hooks leave behind."""
