@@ -44,7 +44,7 @@ SECTIONS = {
         ("snapshot", "snapshots:app", "Take, list and delete snapshots."),
     ],
     "Repositories": [
-        ("init", "project:init", "Write .codework/ with a Dockerfile and a prompt."),
+        ("init", "init:init", "Look at the repository, and write its .codework/."),
         ("trust", "trust:trust", "Let .codework/project.toml reach this machine."),
         ("image", "project:image_app", "Build the image of a repository's containers."),
         ("prune", "project:prune", "Reclaim preserved worktrees and orphaned containers."),

@@ -1,4 +1,4 @@
-"""`codework init`, `codework image build` and `codework prune`: a repository's `.codework/`."""
+"""`codework image build` and `codework prune`: a repository's `.codework/`."""
 
 from __future__ import annotations
 
@@ -12,13 +12,11 @@ import typer
 from codework_client import Client
 from codework_protocol.methods import IMAGE_BUILD, IMAGE_PROGRESS
 
-from ..writing import write_whole
 from . import choices, defaults
-from .frame import calls_daemon, fail, reporting
+from .frame import calls_daemon
 from .help import App
 from .options import JsonOption, option
 from .output import print_json, print_table, printable, warn
-from .starter import AGENTS, starter_files
 
 image_app = App("Build the image of a repository's containers.")
 
@@ -29,37 +27,6 @@ RepositoryOption = Annotated[Path | None, option("DIR", choices.REPOSITORY, "--r
 def checkout_root(folder: Path) -> Path | None:
     folder = folder.resolve(strict=True)
     return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
-
-
-def init(
-    agent: Annotated[
-        str, typer.Option("--agent", "-a", metavar="NAME", help=f"One of {', '.join(AGENTS)}.")
-    ] = "claude-code",
-    repository: RepositoryOption = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace the files that exist.")] = False,
-) -> None:
-    """Write .codework/ with a Dockerfile, a prompt and .env.example."""
-    if agent not in AGENTS:
-        fail(f"There is no Dockerfile for the agent {agent!r}. Choose one of {', '.join(AGENTS)}.", 2)
-    with reporting():
-        root = checkout_root(repository or Path())
-        if root is None:
-            fail(f"{os.path.abspath(repository or '.')} is not in a git repository. Run `git init` first.")
-        (root / ".codework").mkdir(exist_ok=True)
-        for name, text in starter_files(AGENTS[agent]).items():
-            path = root / ".codework" / name
-            # The ignore file that a sandbox left hides itself, and so would never be committed.
-            if force or not path.exists() or path.read_bytes().startswith(b"# Written by codework."):
-                write_whole(path, text.encode())
-                print(f"Wrote {os.path.relpath(path)}")
-            else:
-                print(f"Kept {os.path.relpath(path)}, which exists (--force replaces it)")
-        folder = os.path.relpath(root / ".codework")
-        print(
-            f"\nNext:\n  cp {folder}/.env.example {folder}/.env\n  codework image build\n"
-            f"  codework run --agent {agent} --sandbox-driver docker --branch agent/first "
-            f"--prompt-file {folder}/prompt.md"
-        )
 
 
 @image_app.command()

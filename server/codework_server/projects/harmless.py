@@ -22,7 +22,14 @@ INERT = (
 )
 """These neither run anything nor tell an agent what to do."""
 CONTAINED = (
-    *("sandbox.driver", "sandbox.env", "sandbox.setupCache", "sandbox.options.env", "sandbox.options.image"),
+    *(
+        "sandbox.driver",
+        "sandbox.egress.presets",
+        "sandbox.env",
+        "sandbox.setupCache",
+        "sandbox.options.env",
+        "sandbox.options.image",
+    ),
     *("sandbox.options.cpus", "sandbox.options.memoryBytes", "sandbox.options.shmSize"),
     *("agent.command", "agent.instructions", "agent.tools", "agent.permissionMode"),
     *("run.prompt", "run.promptArgs", "run.output", "run.check"),

@@ -5,7 +5,7 @@ import importlib
 import pytest
 
 from codework_server.agents.cli.adapters.base import Adapter
-from codework_server.cli.project import AGENTS
+from codework_server.cli.starter.agents import AGENTS
 from tests.rigs.repositories import git
 
 from ..contract import output
@@ -16,7 +16,7 @@ from .choices import host_side
 def test_init_installs_what_the_adapter_runs(name):
     module = importlib.import_module(f"codework_server.agents.cli.adapters.{name.replace('-', '_')}")
     [adapter] = [each for each in Adapter.__subclasses__() if each.__module__ == module.__name__]
-    assert AGENTS[name] == (adapter.package, adapter.keys)
+    assert AGENTS[name][:2] == (adapter.package, adapter.keys)
 
 
 @host_side
@@ -30,7 +30,8 @@ async def test_init_keeps_what_the_user_wrote(create, daemon, repository, tmp_pa
     assert (repository / ".codework/prompt.md").read_text() == "mine"
     untracked = git(repository, "ls-files", "--others", "--exclude-standard", ".codework").split()
     assert untracked == [
-        f".codework/{name}" for name in (".env.example", ".gitignore", "Dockerfile", "prompt.md")
+        f".codework/{name}"
+        for name in (".env.example", ".gitignore", "Dockerfile", "project.toml", "prompt.md", "tasks.md")
     ]
     assert "not in a git repository" in daemon.cli("init", cwd=tmp_path).stderr
     assert daemon.cli("init", "-a", "nobody", cwd=repository).returncode == 2

@@ -46,6 +46,8 @@ async def build(engine: Engine, job: Build, scratch: Path, progress: Progress) -
     if not on_loopback(host_proxies()):
         # By name, so that a password stays off the command line.
         flags += [f"--build-arg={name}" for name in host_proxies()]
+    if engine.kind.name == "docker" and not await engine.call(lambda api: api.networks(["bridge"])):
+        flags.append("--network=none")  # As its containers have. BuildKit would fail at the first RUN.
     recent: deque[str] = deque(maxlen=SHOWN_LINES)
 
     async def tell(line: str) -> None:
