@@ -47,6 +47,7 @@ PARAMS: dict[type, dict[str, Rule]] = {
     sandboxes.CreateSandbox: _free(
         "sandbox_id env labels limits idle_timeout_seconds branch base_branch timeouts",
         copy_to_worktree=free,  # `git/copies.py` keeps a user out of git's folder and of others' work.
+        setup_cache=free, idle_stop_seconds=free,
         driver=granted("drivers", "driver"), options=free,  # `OPTIONS` has the options.
         cwd=rules.repository_path, hooks=nested, egress=nested, secrets=nested),
     egress.Egress: _free("", allow=granted("hosts", "host"), presets=granted("hosts", "preset")),
@@ -54,6 +55,7 @@ PARAMS: dict[type, dict[str, Rule]] = {
     projects.GetProject: _free("driver", cwd=rules.repository_path),
     sandboxes.Hooks: _free("sandbox", host=admin_only),
     sandboxes.ListSandboxes: _free("labels user"),
+    sandboxes.CloseSandbox: _free("discard"),
     sandboxes.Exec: _free("command cwd env stdin timeout_ms encoding exec_id stream", user=admin_only),
     sandboxes.CancelExec: _free("exec_id"),
     sandboxes.CreateSession: _free("session_id"),
@@ -139,8 +141,8 @@ PARAMS: dict[type, dict[str, Rule]] = {
 
 _REAL = _free("scratch env cpus memoryBytes")
 _ENGINE = _REAL | _free(
-    "", image=granted("images", "image"), network=rules.network, mounts=rules.mounts,
-    **_all(admin_only, "user ports pids sharedFiles"))
+    "shmSize", image=granted("images", "image"), network=rules.network, mounts=rules.mounts,
+    **_all(admin_only, "user ports pids sharedFiles volumes groups devices runtime"))
 
 OPTIONS: dict[str, dict[str, Rule]] = {
     "memory": {},

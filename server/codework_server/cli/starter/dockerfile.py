@@ -26,7 +26,8 @@ NEWER_NODE = """\
 # The agents need Node 22, which an older Debian or Ubuntu does not package.
 RUN if [ "$(command -v node)" = /usr/bin/node ] && [ -e /etc/debian_version ] \\
         && node -e 'process.exit(+(parseInt(process.versions.node) >= 22))'; then \\
-        npm install --prefix /opt/node node@22 && ln -s /opt/node/node_modules/.bin/node /usr/local/bin/node; fi
+        npm install --prefix /opt/node node@22 \\
+        && ln -s /opt/node/node_modules/.bin/node /usr/local/bin/node; fi
 """
 
 USER = """\

@@ -28,8 +28,8 @@ You are on the branch {{SOURCE_BRANCH}}. Its latest commits:
 
 !`git log --oneline -10`
 
-Read the README and the code that changed most recently. Find one behaviour there that no test covers, and add a
-test for it in the style of the others. If the test shows a bug, fix that too. Change nothing else.
+Read the README and the code that changed most recently. Find one behaviour there that no test covers.
+Add a test for it in the style of the others. If the test shows a bug, fix that too. Change nothing else.
 
 %sCommit your work, and then say <promise>COMPLETE</promise>.
 """

@@ -15,6 +15,7 @@ import msgspec
 from codework_protocol.errors import CodeworkError, InvalidParams
 from codework_protocol.sandboxes import Hook
 
+from ....principal import current
 from ...archives import spool
 from ..records import FilesKind
 from ..runtimes.interface import Layers
@@ -115,7 +116,7 @@ class CachedSetup:
                 host.spec.tell(f"{pattern!r} in `setupCache.files` matches no file of the branch.")
             files |= matched
         commands = [(hook.command, hook.sudo) for hook in self._hooks]
-        where = [os.fsencode(host.record.common or ""), host.record.kind]
+        where = [os.fsencode(host.record.common or ""), host.record.kind, current().user]
         facts = [
             FORMAT_VERSION,
             where,
