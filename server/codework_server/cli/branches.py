@@ -170,10 +170,14 @@ async def branches(
     if as_json:
         print_json(page)
     elif page.branches:
-        headings = ("BRANCH", "BASE", "AHEAD", "BEHIND", "AGE", "CHECK", "MERGE", "SANDBOX", "REPOSITORY")
-        print_table(headings, map(_row, page.branches))
+        print_branches(page.branches)
     else:
         warn("no unmerged work")
+
+
+def print_branches(found: list[BranchInfo]) -> None:
+    headings = ("BRANCH", "BASE", "AHEAD", "BEHIND", "AGE", "CHECK", "MERGE", "SANDBOX", "REPOSITORY")
+    print_table(headings, map(_row, found))
 
 
 def _row(info: BranchInfo) -> tuple[object, ...]:

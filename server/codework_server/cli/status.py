@@ -8,6 +8,7 @@ from typing import Any
 
 from codework_client import Client
 
+from .branches import print_branches
 from .frame import calls_daemon
 from .options import JsonOption
 from .output import print_json, printable
@@ -22,23 +23,23 @@ SHOWN = 20
 async def status(client: Client, as_json: JsonOption = False) -> None:
     """Show the daemon, what is running, what waits for a person, and work that is not merged."""
     daemon = await client.server_info(drivers=False)
-    running = await _every(partial(client.run_list, status="running"), "runs")
-    sandboxes = await client.sandboxes()
+    runs = await _every(partial(client.run_list, status="running"), "runs")
+    waiting = [run for run in runs if getattr(run, "waiting_for", None)]
+    running = [run for run in runs if not getattr(run, "waiting_for", None)]
+    sandboxes, unmerged = await client.sandboxes(), await _every(client.branch_list, "branches")
     if as_json:
-        print_json(
-            {"daemon": None if client.embedded else daemon, "running": running, "sandboxes": sandboxes}
-        )
+        lists = {"waiting": waiting, "running": running, "sandboxes": sandboxes, "unmerged": unmerged}
+        print_json({"daemon": None if client.embedded else daemon, **lists})
         return
     if client.embedded:
         print("No daemon is running. `codework serve --detach` starts one.")
     else:
-        print(
-            printable(
-                f"The daemon is running: version {daemon.version}, pid {daemon.pid}, home {daemon.home}."
-            )
-        )
+        facts = f"version {daemon.version}, pid {daemon.pid}, home {daemon.home}"
+        print(printable(f"The daemon is running: {facts}."))
+    _section("Waiting for a person", waiting, print_runs, "codework runs --status running")
     _section("Running", running, print_runs, "codework runs --status running")
     _section("Sandboxes", sandboxes, print_sandboxes, "codework sandbox ls")
+    _section("Not merged", unmerged, print_branches, "codework branches")
 
 
 async def _every(page_at: Callable[..., Awaitable[Any]], field: str) -> list[Any]:
