@@ -160,8 +160,11 @@ class RealDriver(Driver):
         )
         host = HostSide(spec, record, self._folders / spec.key, worktree, Notices(spec))
         own = {**spec.options(self._provider.options).env, **spec.params.env}
-        env = Environment(record.root, own, host.notices.add)
         runtime = self._provider.runtime(host)
+        # With `egress`, the gateway is its proxy.
+        env = Environment(
+            record.root, own, host.notices.add, {} if spec.params.egress else runtime.variables()
+        )
         workspace = CopiedWorkspace if runtime.sharing is Sharing.NONE else MountedWorkspace
         return RealSandbox(host, runtime, workspace(host, runtime), env, self._disks)
 

@@ -17,17 +17,25 @@ from ...principal import current
 
 
 class Environment:
-    def __init__(self, root: str | None, own: Mapping[str, str], notify: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        root: str | None,
+        own: Mapping[str, str],
+        notify: Callable[[str], None],
+        defaults: Mapping[str, str],
+    ) -> None:
+        """`defaults` give way to a variable of the same name in either case, as a proxy has both."""
+        self._defaults = defaults
         self._root = Path(root) if root else None
         self._own = own
         self._notify = notify
         self._is_loaded = False
         self._complaint = ""
-        self.values = dict(own)
+        self.values = self._over_defaults(own)
         """Updated in place."""
 
     def load(self) -> None:
-        values = {**(repository_env(self._root) if self._root else {}), **self._own}
+        values = self._over_defaults({**(repository_env(self._root) if self._root else {}), **self._own})
         changed = sorted({name for name, _ in values.items() ^ self.values.items()})
         if changed and self._is_loaded:
             self._notify(
@@ -36,6 +44,12 @@ class Environment:
         self.values.clear()
         self.values.update(values)
         self._is_loaded, self._complaint = True, ""
+
+    def _over_defaults(self, given: Mapping[str, str]) -> dict[str, str]:
+        taken = {name.upper() for name in given}
+        return {name: value for name, value in self._defaults.items() if name.upper() not in taken} | dict(
+            given
+        )
 
     def refresh(self) -> None:
         """Like `load`, but a file that cannot be used is only a notice."""

@@ -204,8 +204,6 @@ class RealSandbox(Sandbox):
         if self.repository and self.status().state == "running":
             with suppress(CodeworkError):  # This is also the way out for a sandbox that cannot be closed.
                 await self.repository.sync()
-        if self.runtime.sharing is Sharing.HOST_PATHS:
-            await self.context.shells.kill_all()
         await self._stop()
         host.record.phase = Phase.REMOVING
         await host.save()
