@@ -10,9 +10,11 @@ from codework_server.cli.starter.files import Starter
 DEVCONTAINER = """// As editors write it.
 {
   "name": "Mine",
-  "build": {"dockerfile": "Dockerfile", "context": "..", "args": {"V": "3"}, "target": "dev", "options": ["-q"]},
+  "build": {"dockerfile": "Dockerfile", "context": "..", "args": {"V": "3"}, "target": "dev",
+    "options": ["-q"]},
   "features": {"ghcr.io/devcontainers/features/go:1": {}},
-  "containerEnv": {"URL": "http://a//b", "SRC": "${containerWorkspaceFolder}/src", "HERE": "${localWorkspaceFolder}"},
+  "containerEnv": {"URL": "http://a//b", "SRC": "${containerWorkspaceFolder}/src",
+    "HERE": "${localWorkspaceFolder}"},
   "remoteEnv": {"PATH": "${containerEnv:PATH}:/opt/bin", "TOKEN": "${localEnv:TOKEN}"},
   "postCreateCommand": {"a": "echo ${HOME}", "b": ["touch", "a b"]}, /* After the next. */
   "onCreateCommand": "make deps",
@@ -30,13 +32,25 @@ def lay_out(root, files):
     ("files", "setup", "check"),
     [
         ({"package.json": '{"scripts": {"test": "jest"}}', "package-lock.json": ""}, ["npm ci"], "npm test"),
-        ({"package.json": r'{"test": "echo \"Error: no test"}', "yarn.lock": ""}, ["yarn install --frozen-lockfile"], None),
-        ({"pyproject.toml": "", "uv.lock": "", "tests/a": ""}, ["uv sync --frozen --all-extras"], "uv run python -m pytest"),
-        ({"go.mod": "", "package.json": "{}"}, ["go mod download", "npm install --no-package-lock"], "go test ./..."),
+        (
+            {"package.json": r'{"test": "echo \"Error: no test"}', "yarn.lock": ""},
+            ["yarn install --frozen-lockfile"],
+            None,
+        ),
+        (
+            {"pyproject.toml": "", "uv.lock": "", "tests/a": ""},
+            ["uv sync --frozen --all-extras"],
+            "uv run python -m pytest",
+        ),
+        (
+            {"go.mod": "", "package.json": "{}"},
+            ["go mod download", "npm install --no-package-lock"],
+            "go test ./...",
+        ),
         ({"Cargo.toml": ""}, ["cargo fetch"], "cargo test"),
         ({"Makefile": "all:\ncheck: all\n"}, [], "make check"),
     ],
-)  # fmt: skip
+)
 def test_the_ecosystem_gives_the_commands(tmp_path, files, setup, check):
     lay_out(tmp_path, files)
     starter = Starter(tmp_path, "codex", "docker", None, None)

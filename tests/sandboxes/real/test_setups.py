@@ -29,6 +29,7 @@ async def test_creates_share_one_set_up_until_its_key_changes(create, client, se
         "options": {"user": "4321"},
     }
     first = await create("first", copy_to_worktree=[".env"], env={"API_KEY": "given-secret"}, **params)
+    assert first.info.notices == []
     again = await create("again", **params)
     assert await output(again, f"test -f /tool -a ! -e .env && {LOOK}") == await output(first, LOOK)
     assert "from the cache" in str(again.info.notices)

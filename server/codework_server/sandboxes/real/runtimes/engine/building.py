@@ -13,6 +13,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from codework_protocol.errors import DriverUnavailable, ImageUnavailable
 
@@ -46,7 +47,7 @@ async def build(engine: Engine, job: Build, scratch: Path, progress: Progress) -
     if not on_loopback(host_proxies()):
         # By name, so that a password stays off the command line.
         flags += [f"--build-arg={name}" for name in host_proxies()]
-    if engine.kind.name == "docker" and not await engine.call(lambda api: api.networks(["bridge"])):
+    if engine.kind.name == "docker" and not await engine.call(_has_bridge):
         flags.append("--network=none")  # As its containers have. BuildKit would fail at the first RUN.
     recent: deque[str] = deque(maxlen=SHOWN_LINES)
 
@@ -66,6 +67,10 @@ async def build(engine: Engine, job: Build, scratch: Path, progress: Progress) -
     if status or not await image_id(engine, job.image):
         how = f"status {status}" if status else "no image was left on the engine"
         raise ImageUnavailable("\n".join([f"Building {job.dockerfile} failed: {how}.", *recent]))
+
+
+def _has_bridge(api: Any) -> bool:
+    return any(network["Name"] == "bridge" for network in api.networks())
 
 
 async def _command(engine: Engine, progress: Progress) -> tuple[list[str], dict[str, str]]:
