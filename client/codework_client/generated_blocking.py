@@ -59,6 +59,7 @@ from codework_protocol.sandboxes import ExecResult
 from codework_protocol.sandboxes import Hooks
 from codework_protocol.sandboxes import SandboxInfo
 from codework_protocol.sandboxes import SandboxLimits
+from codework_protocol.sandboxes import SetupCache
 from codework_protocol.sandboxes import Timeouts
 from codework_protocol.searches import Match
 from codework_protocol.searches import PathChanges
@@ -83,9 +84,9 @@ class BlockingMethods(Twin):
         'The version, the limits, and each driver with the reason if it is unavailable.'
         return self._portal.run(self._async.server_info(drivers=drivers))
 
-    def sandbox_create(self, *, driver: str | None=None, sandbox_id: str | None=None, options: dict[str, Any] | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: _sandboxes.SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, branch: str | None=None, base_branch: str | None=None, cwd: str | None=None, hooks: _sandboxes.Hooks | dict[str, Any] | None=None, copy_to_worktree: list[str] | None=None, timeouts: _sandboxes.Timeouts | dict[str, Any] | None=None, egress: _egress.Egress | dict[str, Any] | None=None, secrets: dict[str, _egress.Secret | dict[str, Any]] | None=None) -> _sandboxes.SandboxInfo:
+    def sandbox_create(self, *, driver: str | None=None, sandbox_id: str | None=None, options: dict[str, Any] | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: _sandboxes.SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, idle_stop_seconds: float | None=None, branch: str | None=None, base_branch: str | None=None, cwd: str | None=None, hooks: _sandboxes.Hooks | dict[str, Any] | None=None, setup_cache: _sandboxes.SetupCache | dict[str, Any] | None=None, copy_to_worktree: list[str] | None=None, timeouts: _sandboxes.Timeouts | dict[str, Any] | None=None, egress: _egress.Egress | dict[str, Any] | None=None, secrets: dict[str, _egress.Secret | dict[str, Any]] | None=None) -> _sandboxes.SandboxInfo:
         'Makes a sandbox. If any step fails, all of it is undone.'
-        return self._portal.run(self._async.sandbox_create(driver=driver, sandbox_id=sandbox_id, options=options, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, branch=branch, base_branch=base_branch, cwd=cwd, hooks=hooks, copy_to_worktree=copy_to_worktree, timeouts=timeouts, egress=egress, secrets=secrets))
+        return self._portal.run(self._async.sandbox_create(driver=driver, sandbox_id=sandbox_id, options=options, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, idle_stop_seconds=idle_stop_seconds, branch=branch, base_branch=base_branch, cwd=cwd, hooks=hooks, setup_cache=setup_cache, copy_to_worktree=copy_to_worktree, timeouts=timeouts, egress=egress, secrets=secrets))
 
     def sandbox_get(self, *, sandbox_id: str) -> _sandboxes.SandboxInfo:
         'Describes a sandbox.'
@@ -103,9 +104,9 @@ class BlockingMethods(Twin):
         'Stops an exec, which then returns its output so far.'
         return self._portal.run(self._async.sandbox_cancel(sandbox_id=sandbox_id, exec_id=exec_id))
 
-    def sandbox_close(self, *, sandbox_id: str) -> _sandboxes.Closed:
+    def sandbox_close(self, *, sandbox_id: str, discard: bool | None=None) -> _sandboxes.Closed:
         'Ends a sandbox and all that runs in it. Safe to repeat.'
-        return self._portal.run(self._async.sandbox_close(sandbox_id=sandbox_id))
+        return self._portal.run(self._async.sandbox_close(sandbox_id=sandbox_id, discard=discard))
 
     def sandbox_share(self, *, sandbox_id: str, user: str, access: Literal['use', 'view', 'none'] | None=None) -> _sandboxes.SandboxInfo:
         'Lets another user use or view a sandbox, or takes that back at once.'
@@ -115,9 +116,9 @@ class BlockingMethods(Twin):
         'Saves preserved worktrees to refs and reclaims them, with any orphaned container.'
         return self._portal.run(self._async.sandbox_prune(cwd=cwd, dry_run=dry_run))
 
-    def image_build(self, *, cwd: str, driver: str | None=None, image: str | None=None, dockerfile: str | None=None) -> _sandboxes.ImageBuilt:
+    def image_build(self, *, cwd: str, driver: str | None=None, image: str | None=None, dockerfile: str | None=None, context: str | None=None, args: dict[str, str] | None=None) -> _sandboxes.ImageBuilt:
         "Builds a repository's sandbox image, with `image.progress` notifications."
-        return self._portal.run(self._async.image_build(cwd=cwd, driver=driver, image=image, dockerfile=dockerfile))
+        return self._portal.run(self._async.image_build(cwd=cwd, driver=driver, image=image, dockerfile=dockerfile, context=context, args=args))
 
     def project_get(self, *, cwd: str, driver: str | None=None) -> _projects.ProjectInfo:
         "A repository's defaults for `sandbox.create` and `run.start`."
@@ -395,9 +396,9 @@ class BlockingMethods(Twin):
 class BlockingClient(BlockingMethods):
     _async: Client
 
-    def create_sandbox(self, *, sandbox: DriverChoice | str='memory', sandbox_id: str | None=None, branch: str | None=None, base_branch: str | None=None, cwd: HostPath | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, hooks: Hooks | dict[str, Any] | None=None, copy_to_worktree: list[str] | None=None, timeouts: Timeouts | dict[str, Any] | None=None, project: bool=False) -> BlockingSandbox:
+    def create_sandbox(self, *, sandbox: DriverChoice | str='memory', sandbox_id: str | None=None, branch: str | None=None, base_branch: str | None=None, cwd: HostPath | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, hooks: Hooks | dict[str, Any] | None=None, copy_to_worktree: list[str] | None=None, timeouts: Timeouts | dict[str, Any] | None=None, setup_cache: SetupCache | dict[str, Any] | None=None, idle_stop_seconds: float | None=None, project: bool=False) -> BlockingSandbox:
         'The handle closes the sandbox on leaving `with`. With `project`, what is not given comes from the `.codework/project.toml` of `cwd`.'
-        return BlockingSandbox(self._portal.run(self._async.create_sandbox(sandbox=sandbox, sandbox_id=sandbox_id, branch=branch, base_branch=base_branch, cwd=cwd, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, hooks=hooks, copy_to_worktree=copy_to_worktree, timeouts=timeouts, project=project)), self._portal)
+        return BlockingSandbox(self._portal.run(self._async.create_sandbox(sandbox=sandbox, sandbox_id=sandbox_id, branch=branch, base_branch=base_branch, cwd=cwd, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, hooks=hooks, copy_to_worktree=copy_to_worktree, timeouts=timeouts, setup_cache=setup_cache, idle_stop_seconds=idle_stop_seconds, project=project)), self._portal)
 
     def create_params(self, sandbox: DriverChoice | str, cwd: HostPath | None=None, **fields: Any) -> CreateSandbox:
         'The params of `sandbox.create`, with host paths made absolute and `cwd` given its default.'
@@ -685,5 +686,6 @@ class BlockingSandbox(BlockingPlace):
         'The copy of the session that was named to the `fork` that made this handle.'
         return BlockingSession(self._portal.run(self._async.forked_session()), self._portal)
 
-    def close(self) -> Closed:
-        return self._portal.run(self._async.close())
+    def close(self, discard: bool=False) -> Closed:
+        'With `discard`, uncommitted work or a scratch workspace is deleted.'
+        return self._portal.run(self._async.close(discard))

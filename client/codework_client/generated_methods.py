@@ -40,10 +40,12 @@ class Methods(Caller):
         labels: dict[str, str] | None = None,
         limits: _sandboxes.SandboxLimits | dict[str, Any] | None = None,
         idle_timeout_seconds: float | None = None,
+        idle_stop_seconds: float | None = None,
         branch: str | None = None,
         base_branch: str | None = None,
         cwd: str | None = None,
         hooks: _sandboxes.Hooks | dict[str, Any] | None = None,
+        setup_cache: _sandboxes.SetupCache | dict[str, Any] | None = None,
         copy_to_worktree: list[str] | None = None,
         timeouts: _sandboxes.Timeouts | dict[str, Any] | None = None,
         egress: _egress.Egress | dict[str, Any] | None = None,
@@ -58,10 +60,12 @@ class Methods(Caller):
             "labels": labels,
             "limits": limits,
             "idleTimeoutSeconds": idle_timeout_seconds,
+            "idleStopSeconds": idle_stop_seconds,
             "branch": branch,
             "baseBranch": base_branch,
             "cwd": cwd,
             "hooks": hooks,
+            "setupCache": setup_cache,
             "copyToWorktree": copy_to_worktree,
             "timeouts": timeouts,
             "egress": egress,
@@ -140,10 +144,12 @@ class Methods(Caller):
         self,
         *,
         sandbox_id: str,
+        discard: bool | None = None,
     ) -> _sandboxes.Closed:
         """Ends a sandbox and all that runs in it. Safe to repeat."""
         return await self.call(_methods.SANDBOX_CLOSE, {
             "sandboxId": sandbox_id,
+            "discard": discard,
         })
 
     async def sandbox_share(
@@ -179,6 +185,8 @@ class Methods(Caller):
         driver: str | None = None,
         image: str | None = None,
         dockerfile: str | None = None,
+        context: str | None = None,
+        args: dict[str, str] | None = None,
     ) -> _sandboxes.ImageBuilt:
         """Builds a repository's sandbox image, with `image.progress` notifications."""
         return await self.call(_methods.IMAGE_BUILD, {
@@ -186,6 +194,8 @@ class Methods(Caller):
             "driver": driver,
             "image": image,
             "dockerfile": dockerfile,
+            "context": context,
+            "args": args,
         })
 
     async def project_get(

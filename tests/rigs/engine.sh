@@ -23,6 +23,9 @@ mount -t tmpfs tmpfs /var/lib
 files=$(ulimit -Hn)
 export CONTAINERS_CONF=$folder/containers.conf
 printf '[containers]\ndefault_ulimits = ["nofile=%s:%s", "nproc=4096:4096"]\n' "$files" "$files" > "$CONTAINERS_CONF"
+# Docker takes a registry on loopback without TLS by itself.
+export CONTAINERS_REGISTRIES_CONF=$folder/registries.conf
+printf '[[registry]]\nlocation = "localhost"\ninsecure = true\n' > "$CONTAINERS_REGISTRIES_CONF"
 user=$(stat -c %u "$folder")
 as_owner=()
 if ((user)); then

@@ -34,7 +34,7 @@ def cli_exec(daemon, setup, command, **options):
 
 
 @containers
-def test_a_missing_image_is_pulled_with_the_users_login(setup, with_settings, tmp_path):
+def test_a_missing_image_is_pulled_with_the_users_login(setup, with_settings, repository, tmp_path):
     write, start = with_settings
     api, daemon = setup.engine.api, start()
     with registry(setup.engine, tmp_path / "registry") as address:
@@ -48,6 +48,11 @@ def test_a_missing_image_is_pulled_with_the_users_login(setup, with_settings, tm
         done = cli_exec(daemon, setup, "echo in", image=image, network="none")
         assert done.stdout == "in\n" and f"Pulling {image}" in done.stderr, done
         api.remove_image(image)
+        (repository / ".codework").mkdir()
+        (repository / ".codework/Dockerfile").write_text(f"FROM {image}\nLABEL a=b\n")
+        built = daemon.cli("image", "build", "-d", setup.driver, "--image", f"{image}b", cwd=repository)
+        assert built.returncode == 0, built.stderr
+        api.remove_image(f"{image}b")
 
 
 @containers

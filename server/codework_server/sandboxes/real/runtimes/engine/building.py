@@ -22,6 +22,7 @@ from .....git.worktrees import ANCHOR
 from ...proxies import host_proxies, on_loopback
 from .connection import Engine
 from .images import image_id
+from .user_settings import podman_logins
 
 SHOWN_LINES = 20
 LINE_BYTES = 16_384
@@ -57,8 +58,10 @@ async def build(engine: Engine, job: Build, scratch: Path, progress: Progress) -
 
     folder = Path(tempfile.mkdtemp(prefix="build-", dir=scratch))
     try:
-        dockerfile = await asyncio.to_thread(_stage, job, folder)
-        argv = [*command, *flags, f"--tag={job.image}", f"--file={dockerfile}", str(folder)]
+        if engine.kind.name == "podman":
+            env |= await asyncio.to_thread(podman_logins, folder)
+        dockerfile = await asyncio.to_thread(_stage, job, folder / "context")
+        argv = [*command, *flags, f"--tag={job.image}", f"--file={dockerfile}", str(dockerfile.parent)]
         status = await _run(argv, env, tell)
     except OSError as error:
         raise ImageUnavailable(f"Building {job.dockerfile} failed: {error}") from None
@@ -137,6 +140,7 @@ def _stage(job: Build, folder: Path) -> Path:
     """Returns the Dockerfile's copy."""
     from docker.utils.build import exclude_paths
 
+    folder.mkdir()
     ignores = (Path(f"{job.dockerfile}.dockerignore"), job.context / ".dockerignore")
     text = next((each.read_text("utf-8-sig", "replace") for each in ignores if each.exists()), "")
     patterns = [

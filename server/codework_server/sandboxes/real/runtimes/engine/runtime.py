@@ -250,7 +250,7 @@ class ContainerRuntime(Runtime):
         """An engine makes them root's."""
         if targets := [each.sandbox_path for each in self.settings.mounts if each.is_volume]:
             script = f'for each in {words(targets)}; do [[ $(ls -A "$each") ]] || chmod 777 "$each"; done'
-            async with self._root_shells() as root:
+            async with self._shells_of("0:0") as root:
                 await root.call(script)
 
     async def _lend(self, user: int, group: int) -> None:
