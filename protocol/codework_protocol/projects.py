@@ -5,6 +5,9 @@ from typing import Any
 from .base import Params, Result
 
 PROJECT_FILE = ".codework/project.toml"
+PROJECT_FORMAT = 1
+WORKDIR = "/workspace"
+"""Where a jail, a container or a pod has the repository's files."""
 
 
 class GetProject(Params, kw_only=True):

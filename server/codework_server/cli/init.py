@@ -42,9 +42,9 @@ def init(
         if root is None:
             fail(f"{os.path.abspath(repository or '.')} is not in a git repository. Run `git init` first.")
         devcontainer = None if no_devcontainer else read_devcontainer(root)
-        for image in filter(None, (base or (devcontainer and devcontainer.image),)):
-            if not IMAGE.fullmatch(image):
-                fail(f"{image!r} is not the name of an image. Give one with --from.", 2)
+        image = base or (devcontainer.image if devcontainer else None)
+        if image and not IMAGE.fullmatch(image):
+            fail(f"{image!r} is not the name of an image. Give one with --from.", 2)
         starter = Starter(root, agent, driver, base, devcontainer)
         _report(starter)
         _write(root / ".codework", starter.files(), force)

@@ -13,7 +13,7 @@ from msgspec.inspect import type_info
 from codework_protocol.base import Params
 from codework_protocol.errors import InvalidParams
 from codework_protocol.mismatch import explain_mismatch
-from codework_protocol.projects import PROJECT_FILE
+from codework_protocol.projects import PROJECT_FILE, PROJECT_FORMAT
 from codework_protocol.runs import AgentSpec, StartRun
 from codework_protocol.sandboxes import CreateSandbox
 from codework_protocol.settings import wire_names
@@ -21,7 +21,6 @@ from codework_protocol.settings import wire_names
 from ..config import decode_text
 from ..git.worktrees import ANCHOR
 
-FORMAT_VERSION = 1
 MOST_BYTES = 1024 * 1024
 NO_DEFAULTS = {
     "sandbox": ("cwd", "sandboxId"),
@@ -36,7 +35,7 @@ class ImageTable(Params, kw_only=True):
 
 
 class ProjectFile(Params, kw_only=True):
-    version: int = FORMAT_VERSION
+    version: int = PROJECT_FORMAT
     host_env: list[str] = field(default_factory=list)
     image: ImageTable | None = None
     sandbox: CreateSandbox | None = None
@@ -81,7 +80,7 @@ def read_document(root: Path) -> dict[str, Any] | None:
 
 def _checked(written: dict[str, Any]) -> dict[str, Any]:
     version = written.get("version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
+    if isinstance(version, int) and version > PROJECT_FORMAT:
         raise ValueError(f"its version, {version}, is from a newer codework; upgrade codework")
     document: dict[str, Any] = wire_names(written, type_info(ProjectFile))
     msgspec.convert(document, ProjectFile)

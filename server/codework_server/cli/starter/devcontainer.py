@@ -14,9 +14,9 @@ import msgspec
 from msgspec import Struct
 
 from codework_protocol.errors import InvalidParams
+from codework_protocol.projects import WORKDIR
 
 from ...config import decode_text
-from ...sandboxes.real.layout import WORKDIR
 
 PLACES = (".devcontainer/devcontainer.json", ".devcontainer.json", ".devcontainer/*/devcontainer.json")
 WITHOUT_EFFECT = ("$schema", "name")

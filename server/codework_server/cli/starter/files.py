@@ -8,7 +8,8 @@ from typing import Any
 
 import tomli_w
 
-from ...projects.file import FORMAT_VERSION
+from codework_protocol.projects import PROJECT_FORMAT
+
 from .agents import AGENTS
 from .devcontainer import DevContainer
 from .dockerfile import dockerfile_text
@@ -113,7 +114,7 @@ class Starter:
             sandbox |= {"hooks": {"sandbox": {"on_sandbox_ready": hooks}}, "setup_cache": {"files": files}}
         return _filled(
             {
-                "version": FORMAT_VERSION,
+                "version": PROJECT_FORMAT,
                 "image": {} if self.base else _filled({"context": dev.context, "args": dev.args}),
                 "sandbox": _filled(sandbox),
                 "agent": {"kind": self.agent},

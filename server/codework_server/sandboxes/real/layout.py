@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from codework_protocol.errors import ImageUnavailable
+from codework_protocol.projects import WORKDIR as WORKDIR
 
 from ...git import lfs
 from ...git.private import PRIVATE_GIT as PRIVATE_GIT
@@ -20,7 +21,6 @@ from ...git.private import config_text
 from ...git.repository import HostRepository
 from .records import HostSide
 
-WORKDIR = "/workspace"
 OWN = "/codework"
 BORROWED_OBJECTS = f"{OWN}/objects"
 BORROWED_LFS = f"{BORROWED_OBJECTS}/lfs/objects"

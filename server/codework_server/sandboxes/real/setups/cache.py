@@ -110,7 +110,7 @@ class CachedSetup:
     async def _make_key(self) -> str:
         host, asked = self._host, self._host.spec.params.setup_cache
         assert asked is not None
-        files = {}
+        files: dict[bytes, str] = {}
         for pattern in asked.files:
             if not (matched := await asyncio.to_thread(_digests, host.path, pattern)):
                 host.spec.tell(f"{pattern!r} in `setupCache.files` matches no file of the branch.")
