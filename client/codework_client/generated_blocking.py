@@ -152,6 +152,10 @@ class BlockingMethods(Twin):
         "What a branch's unmerged commits change, whole or in one file."
         return self._portal.run(self._async.branch_diff(sandbox_id=sandbox_id, branch=branch, cwd=cwd, base=base, path=path))
 
+    def branch_discard(self, *, sandbox_id: str | None=None, branch: str | None=None, cwd: str | None=None) -> _merges.Discarded:
+        'Deletes a branch that a closed sandbox left, and keeps its commits under a ref.'
+        return self._portal.run(self._async.branch_discard(sandbox_id=sandbox_id, branch=branch, cwd=cwd))
+
     def sandbox_snapshot(self, *, sandbox_id: str, snapshot_id: str | None=None, label: str | None=None) -> _snapshots.SnapshotInfo:
         "Records the sandbox's files as they are now."
         return self._portal.run(self._async.sandbox_snapshot(sandbox_id=sandbox_id, snapshot_id=snapshot_id, label=label))
@@ -160,9 +164,9 @@ class BlockingMethods(Twin):
         "Puts a snapshot's files back, after taking a snapshot of what it replaces."
         return self._portal.run(self._async.sandbox_restore(sandbox_id=sandbox_id, snapshot_id=snapshot_id))
 
-    def sandbox_diff(self, *, sandbox_id: str, snapshot_id: str | None=None, to_snapshot_id: str | None=None, path: str | None=None) -> _snapshots.Diff:
+    def sandbox_diff(self, *, sandbox_id: str, snapshot_id: str | None=None, from_start: bool | None=None, to_snapshot_id: str | None=None, path: str | None=None) -> _snapshots.Diff:
         'What changed since a snapshot, as a patch.'
-        return self._portal.run(self._async.sandbox_diff(sandbox_id=sandbox_id, snapshot_id=snapshot_id, to_snapshot_id=to_snapshot_id, path=path))
+        return self._portal.run(self._async.sandbox_diff(sandbox_id=sandbox_id, snapshot_id=snapshot_id, from_start=from_start, to_snapshot_id=to_snapshot_id, path=path))
 
     def sandbox_fork(self, *, sandbox_id: str, snapshot_id: str | None=None, new_sandbox_id: str | None=None, driver: str | None=None, options: dict[str, Any] | None=None, cwd: str | None=None, branch: str | None=None, base_branch: str | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: _sandboxes.SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, hooks: _sandboxes.Hooks | dict[str, Any] | None=None, timeouts: _sandboxes.Timeouts | dict[str, Any] | None=None, keep_installed: bool | None=None, session_id: str | None=None) -> _snapshots.Forked:
         'Makes a new sandbox with the same files, on the same driver or another.'
@@ -308,9 +312,9 @@ class BlockingMethods(Twin):
         'Gives a message to a run that is under way, or answers its question. It is stored first.'
         return self._portal.run(self._async.run_send(run_id=run_id, text=text, approve=approve, question_id=question_id, message_id=message_id))
 
-    def run_list(self, *, cursor: str | None=None, limit: int | None=None, user: str | None=None, sandbox_id: str | None=None, session_id: str | None=None, status: Literal['running', 'succeeded', 'failed', 'cancelled'] | None=None) -> _runs.RunPage:
+    def run_list(self, *, cursor: str | None=None, limit: int | None=None, user: str | None=None, sandbox_id: str | None=None, session_id: str | None=None, status: Literal['running', 'succeeded', 'failed', 'cancelled'] | None=None, search: str | None=None) -> _runs.RunPage:
         'Lists runs.'
-        return self._portal.run(self._async.run_list(cursor=cursor, limit=limit, user=user, sandbox_id=sandbox_id, session_id=session_id, status=status))
+        return self._portal.run(self._async.run_list(cursor=cursor, limit=limit, user=user, sandbox_id=sandbox_id, session_id=session_id, status=status, search=search))
 
     def run_diff(self, *, run_id: str) -> _snapshots.Diff:
         'What a run changed, as a patch. It is kept after the sandbox is gone.'

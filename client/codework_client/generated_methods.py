@@ -338,6 +338,20 @@ class Methods(Caller):
             "path": path,
         })
 
+    async def branch_discard(
+        self,
+        *,
+        sandbox_id: str | None = None,
+        branch: str | None = None,
+        cwd: str | None = None,
+    ) -> _merges.Discarded:
+        """Deletes a branch that a closed sandbox left, and keeps its commits under a ref."""
+        return await self.call(_methods.BRANCH_DISCARD, {
+            "sandboxId": sandbox_id,
+            "branch": branch,
+            "cwd": cwd,
+        })
+
     async def sandbox_snapshot(
         self,
         *,
@@ -369,6 +383,7 @@ class Methods(Caller):
         *,
         sandbox_id: str,
         snapshot_id: str | None = None,
+        from_start: bool | None = None,
         to_snapshot_id: str | None = None,
         path: str | None = None,
     ) -> _snapshots.Diff:
@@ -376,6 +391,7 @@ class Methods(Caller):
         return await self.call(_methods.SANDBOX_DIFF, {
             "sandboxId": sandbox_id,
             "snapshotId": snapshot_id,
+            "fromStart": from_start,
             "toSnapshotId": to_snapshot_id,
             "path": path,
         })
@@ -1033,6 +1049,7 @@ class Methods(Caller):
         sandbox_id: str | None = None,
         session_id: str | None = None,
         status: Literal['running', 'succeeded', 'failed', 'cancelled'] | None = None,
+        search: str | None = None,
     ) -> _runs.RunPage:
         """Lists runs."""
         return await self.call(_methods.RUN_LIST, {
@@ -1042,6 +1059,7 @@ class Methods(Caller):
             "sandboxId": sandbox_id,
             "sessionId": session_id,
             "status": status,
+            "search": search,
         })
 
     async def run_diff(

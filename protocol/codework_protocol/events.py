@@ -102,6 +102,8 @@ class EventPage(Result, kw_only=True):
     events: list[Event]
     ended: bool = False
     """No event will follow these."""
+    last_seq: int | None = None
+    """Of a run's newest event, for a reader who wants to begin near the end."""
 
 
 class Subscription(Result, kw_only=True):

@@ -120,6 +120,11 @@ class PushResult(Result, kw_only=True):
     pull_request_url: str | None = None
 
 
+class Discarded(Result, kw_only=True):
+    saved_ref: str
+    """Where the commits still are. `git branch NAME REF` brings the branch back."""
+
+
 class ListBranches(PageParams, kw_only=True):
     cwd: str | None = None
     """Only the branches of this repository."""
@@ -173,6 +178,8 @@ class BranchDetails(BranchInfo, kw_only=True):
     """Not yet merged, oldest first."""
     files: list[BranchFile] = []
     """What those commits change. Uncommitted work is in `sandbox.diff`."""
+    sandbox: CreateSandbox | None = None
+    """If it is not `live`: how the sandbox that left it was made, without its variables and secrets."""
 
 
 class DiffBranch(CompareBranch, kw_only=True):

@@ -73,6 +73,8 @@ BRANCH_GET = Method("branch.get", merges.CompareBranch, merges.BranchDetails,
 BRANCH_DIFF = Method("branch.diff", merges.DiffBranch, merges.BranchDiff,
     "What a branch's unmerged commits change, whole or in one file.", repeatable=True,
     need=Need.VIEW)
+BRANCH_DISCARD = Method("branch.discard", merges.BranchRef, merges.Discarded,
+    "Deletes a branch that a closed sandbox left, and keeps its commits under a ref.", need=Need.OWN)
 
 SANDBOX_SNAPSHOT = Method("sandbox.snapshot", snapshots.TakeSnapshot, snapshots.SnapshotInfo,
     "Records the sandbox's files as they are now.", need=Need.USE)

@@ -197,7 +197,8 @@ class RunInfo(Result, kw_only=True):
     log_path: str | None = None
     """On the host."""
     preserved_worktree_path: str | None = None
-    """Where a one shot's uncommitted work was kept."""
+    """Where a one shot's uncommitted work was kept. `run.get` leaves out a folder that is gone."""
+    undone_at: float | None = None
     started_at: float = 0
     ended_at: float | None = None
 
@@ -232,6 +233,9 @@ class ListRuns(PageParams, kw_only=True):
     sandbox_id: str | None = None
     session_id: str | None = None
     status: RunStatus | None = None
+    search: Annotated[str, Meta(pattern=r"^[^\x00]*$", max_length=1000)] | None = None
+    """Only runs that have each of these words, in any order and case, also as part of a longer one:
+    in the prompt, name, labels, agent, branch, user or ids, or as the status."""
 
 
 class RunPage(Result, kw_only=True):

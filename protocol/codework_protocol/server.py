@@ -75,6 +75,8 @@ class ServerInfo(Result, kw_only=True):
     limits: ServerLimits
     workers: list[WorkerInfo] = []
     """The processes that run virtual shells. With none, the daemon runs them itself."""
+    agents: list[str] = []
+    """The kinds of agent that the caller may run."""
 
 
 class CancelRequest(Params, kw_only=True):

@@ -42,12 +42,16 @@ class SnapshotPage(Result, kw_only=True):
     snapshots: list[SnapshotInfo]
     """Oldest first."""
     next_cursor: str | None = None
+    diff_base: SnapshotInfo | None = None
+    """Where `sandbox.diff` starts by default. Null for the sandbox as it was created."""
 
 
 class DiffSandbox(Params, kw_only=True):
     sandbox_id: str
     snapshot_id: str | None = None
     """By default the newest that a caller took; else the first automatic one; else the start."""
+    from_start: bool = False
+    """In place of `snapshotId`: from the sandbox as it was created."""
     to_snapshot_id: str | None = None
     """By default the files as they are now."""
     path: str | None = None

@@ -11,6 +11,7 @@ SUITES = [
     "daemon",
     "workers",
     "users",
+    "search",
     "load",
     "containers",
     "files",

@@ -31,6 +31,9 @@ class AgentCatalog:
     def _plugins(self) -> dict[str, Plugin]:
         return {plugin.name: plugin for plugin in installed("codework.agents")}
 
+    def kinds(self) -> list[str]:
+        return [BUILTIN, *sorted(self._plugins)]
+
     def agent(self, spec: AgentSpec) -> Agent:
         from .builtin.agent import BuiltinAgent  # Not at the top, so that the daemon starts sooner.
 
@@ -52,8 +55,7 @@ class AgentCatalog:
 
     def _load(self, kind: str) -> type[Adapter] | type[Agent]:
         if kind not in self._plugins:
-            known = ", ".join([BUILTIN, *sorted(self._plugins)])
-            raise AgentUnavailable(f"There is no agent {kind!r}. Choose from {known}.")
+            raise AgentUnavailable(f"There is no agent {kind!r}. Choose from {', '.join(self.kinds())}.")
         try:
             return self._plugins[kind].load(_as_agent_class)
         except PluginError as error:

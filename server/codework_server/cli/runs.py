@@ -37,6 +37,12 @@ _HEADINGS = (
 @calls_daemon
 async def runs(
     client: Client,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[WORD]...", help="Only those with all of these in the prompt, name or labels."
+        ),
+    ] = None,
     sandbox_id: Annotated[
         str | None,
         option("ID", "Only those in this sandbox.", "--sandbox-id", "-s", autocompletion=sandbox_ids),
@@ -46,16 +52,16 @@ async def runs(
     limit: Annotated[int, option("N", "The most to list.", "--limit", "-n", min=1, max=100_000)] = 50,
     as_json: JsonOption = False,
 ) -> None:
-    """List runs, newest first."""
+    """List or search runs, newest first."""
     wanted = {"sandboxId": sandbox_id, "sessionId": session, "status": status, "limit": limit}
-    page = await client.call(methods.RUN_LIST, wanted)
+    page = await client.call(methods.RUN_LIST, wanted | ({"search": " ".join(words)} if words else {}))
     if as_json:
         print_json({"runs": page.runs})
         return
     if page.runs:
         print_runs(page.runs)
     else:
-        warn("no runs")
+        warn("no run has all of those words" if words else "no runs")
     if page.next_cursor is not None:
         warn(f"these are the newest {limit}; --limit shows more")
 

@@ -170,7 +170,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
 
         dispatcher = Dispatcher(config.limits, guard)
         for group in (
-            ServerHandlers(home, embedded, config.limits, catalog),
+            ServerHandlers(home, embedded, config.limits, catalog, agents),
             SandboxHandlers(registry, execs),
             ProjectHandlers(Projects(home, config.policy, catalog)),
             SessionHandlers(sessions),

@@ -1,4 +1,4 @@
-"""What branches have that their bases lack. It is all read on the host, from commits."""
+"""What branches have that their bases lack, read on the host from commits; and turning one down."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import tempfile
 
 from msgspec.structs import asdict, replace
 
-from codework_protocol.errors import GitFailed, InvalidParams
+from codework_protocol.errors import BranchInUse, GitFailed, InvalidParams
 from codework_protocol.files import path_from_wire, path_to_wire
 from codework_protocol.merges import (
     BranchDetails,
@@ -15,13 +15,16 @@ from codework_protocol.merges import (
     BranchFile,
     BranchInfo,
     BranchPage,
+    BranchRef,
     CompareBranch,
     DiffBranch,
+    Discarded,
     ListBranches,
 )
 
 from ..git.command import split_names
 from ..git.merge import Merge
+from ..git.worktrees import Worktree
 from ..paging import by_age, paginate
 from .branches import Branch, Branches
 
@@ -74,7 +77,8 @@ class Review:
             files.append(
                 BranchFile(path=path_to_wire(path), status=status, additions=added, deletions=deleted)
             )
-        return BranchDetails(**asdict(info), commits=commits, files=files)
+        left_by = None if info.live else branch.stored.sandbox
+        return BranchDetails(**asdict(info), commits=commits, files=files, sandbox=left_by)
 
     async def diff(self, params: DiffBranch) -> BranchDiff:
         branch = await self._branches.find(params)
@@ -87,6 +91,27 @@ class Review:
             )
             text = (await asyncio.to_thread(patch.read, PATCH_BYTES)).decode(errors="replace")
             return BranchDiff(patch=text, truncated=bool(patch.read(1)))
+
+    async def discard(self, ref: BranchRef) -> Discarded:
+        branch = await self._branches.find(ref)
+        repository, name = branch.repository, branch.name
+        if branch.entry is not None:
+            raise BranchInUse(f"The sandbox {branch.entry.id!r} has the branch {name!r}. Close it first.")
+        if branch.stored.sandbox_id is None:
+            raise GitFailed(f"No sandbox has had the branch {name!r}, so it is not codework's to delete.")
+        async with repository.lock("worktrees"):
+            worktree = await Worktree.locate(repository, name)
+            worktree.check_free()
+            if worktree.path.exists():
+                raise BranchInUse(
+                    f"The branch {name!r} has uncommitted work at {worktree.path}. "
+                    "`codework prune` saves that to a ref, and frees the branch."
+                )
+            tip = await branch.tip()
+            saved = await repository.keep(tip, name, "discarded")
+            await repository.update_refs(f"delete refs/heads/{name} {tip}", why="discard")
+        await self._branches.forget(branch)
+        return Discarded(saved_ref=saved)
 
 
 async def _compare(branch: Branch, base: str | None, tip: str) -> tuple[BranchInfo, Merge]:

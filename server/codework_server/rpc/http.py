@@ -59,6 +59,7 @@ class Endpoints:
             "/metrics": Need.OVERSEE,
             TICKET_PATH: Need.SELF,
             raw_files.ROUTE: Need.VIEW,
+            raw_files.ARCHIVE_ROUTE: Need.VIEW,
         }
         """By a route's pattern. A route that is in neither is refused."""
 

@@ -1,10 +1,12 @@
-"""`GET` and `PUT` of a sandbox's file as plain bytes, a piece at a time, whatever its size."""
+"""`GET` and `PUT` of a sandbox's file as plain bytes, whatever its size, and `GET` of a folder as a tar."""
 
 from __future__ import annotations
 
 import asyncio
+import os
 import posixpath
 import secrets
+import tempfile
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -17,7 +19,7 @@ from aiohttp.http import HttpProcessingError
 
 from codework_protocol import errors, methods
 from codework_protocol.base import Params
-from codework_protocol.files import ABSENT, Part, ReadFile, WriteFile, Written
+from codework_protocol.files import ABSENT, ExportArchive, Part, ReadFile, WriteFile, Written
 from codework_protocol.method import Method
 
 from ..sandboxes.service.files import Files
@@ -29,6 +31,7 @@ from .dispatch import Dispatcher
 P = TypeVar("P", bound=Params)
 
 ROUTE = "/sandboxes/{sandboxId}/files"
+ARCHIVE_ROUTE = "/sandboxes/{sandboxId}/archive"
 MOST_TRANSFERS = 32
 """Of one user. Each holds one piece in memory."""
 PAUSE_SECONDS = 60
@@ -67,6 +70,11 @@ class RawFiles:
         return [
             web.get(ROUTE, partial(self._serve, methods.FS_READ, ("path", "snapshotId"), self._get)),
             web.put(ROUTE, partial(self._serve, methods.FS_WRITE, ("path", "mode"), self._put)),
+            web.get(
+                ARCHIVE_ROUTE,
+                partial(self._serve, methods.FS_EXPORT, ("path",), self._get_archive),
+                allow_head=False,
+            ),
         ]
 
     async def _serve(
@@ -118,6 +126,20 @@ class RawFiles:
                 await asyncio.wait_for(response.write(piece), PAUSE_SECONDS)
             return response
 
+    async def _get_archive(self, request: web.Request, params: ExportArchive) -> web.StreamResponse:
+        """It is packed first, so that a failure is an error and never a short archive."""
+        with tempfile.TemporaryFile() as archive:
+            await self._files.pack_whole(params, archive)
+            response = web.StreamResponse(headers={**_NEVER_RENDERED, "Accept-Ranges": "none"})
+            response.headers["Content-Disposition"] = "attachment; filename=files.tar"
+            response.content_length = archive.seek(0, os.SEEK_END)
+            archive.seek(0)
+            request[_SENDING] = True
+            await response.prepare(request)
+            while piece := await asyncio.to_thread(archive.read, PIECE_BYTES):
+                await asyncio.wait_for(response.write(piece), PAUSE_SECONDS)
+            return response
+
     async def _put(self, request: web.Request, params: WriteFile) -> web.StreamResponse:
         piece, written = await _next_piece(request), Written(size=0)
         if len(piece) < PIECE_BYTES:
@@ -141,7 +163,7 @@ class RawFiles:
 def _params(request: web.Request, shape: type[P], allowed: tuple[str, ...]) -> P:
     given: dict[str, Any] = dict(request.query)
     if "path" not in given or given.keys() - allowed:
-        raise errors.InvalidParams(f"The query must have `path`, and can have `{allowed[1]}`.")
+        raise errors.InvalidParams(f"The query must have `path`, and can have only: {', '.join(allowed)}.")
     try:
         if shape is WriteFile:
             given |= {"content": "", "mode": int(given["mode"], 8) if "mode" in given else None}

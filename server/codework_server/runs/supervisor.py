@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import logging
+import os
 from collections import Counter
 from collections.abc import Awaitable, Callable
 
@@ -35,6 +36,10 @@ SUMMARY_CHARACTERS = 4000
 STDOUT_CHARACTERS = 4 * 1024 * 1024
 
 _OVERLAP = "Another run is working in this sandbox, so this run's patch and undo cover its changes too."
+_RECLAIMED = (
+    "The folder that kept its uncommitted work is gone. "
+    "If `codework prune` removed it, the work is in a ref under refs/codework/kept/."
+)
 
 log = logging.getLogger(__name__)
 
@@ -97,14 +102,14 @@ class Supervisor:
                 if _OVERLAP not in each.info.notices:
                     each.journal.warn(_OVERLAP)
 
-    async def announce_restore(self, entry: Entry, snapshot_id: str, replaced_id: str) -> list[str]:
+    async def announce_restore(self, entry: Entry, snapshot: str, replaced_id: str) -> list[str]:
         """Tells the runs whose files were just replaced. Returns the notices for whoever restored."""
         runs = [
             run for run in self._in_sandbox(entry.key) if run.progress.begun and not run.left_sandbox.is_set()
         ]
         for run in runs:
             run.journal.warn(
-                f"The snapshot {snapshot_id} was restored while the agent worked, and the agent was not "
+                f"The snapshot {snapshot} was restored while the agent worked, and the agent was not "
                 f"told. Its files until then are in the snapshot {replaced_id}."
             )
             with contextlib.suppress(StorageFailed):  # It goes with the run's next batch.
@@ -137,6 +142,8 @@ class Supervisor:
 
     async def get(self, run_id: str) -> RunInfo:
         info = await self.describe(run_id)
+        if (kept := info.preserved_worktree_path) and not await asyncio.to_thread(os.path.isdir, kept):
+            info = replace(info, preserved_worktree_path=None, notices=[*info.notices, _RECLAIMED])
         stdout, truncated = await self._events.said(run_id, 0, self._most_stdout)
         return replace(info, stdout=stdout, truncated=truncated or await self._was_capped(run_id))
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import time
+from contextlib import suppress
 from functools import partial
 
-from codework_protocol.errors import SandboxBusy, SandboxNotFound, SnapshotNotFound
+from codework_protocol.errors import SandboxBusy, SandboxNotFound, SnapshotNotFound, StorageFailed
 from codework_protocol.runs import RunInfo, Undone
 
 from ..agents.conversations import decode_stored
@@ -48,6 +50,8 @@ class Undo:
                 commits, rewind = await repository.commits(first, tip), partial(repository.rewind, first)
             # Moving the branch changes the index, so it comes first, and the snapshot's index stays.
             restored = await self._snapshots.restore(entry, info.snapshot_id, rewind)
+        with suppress(StorageFailed):  # The undo has happened, and must be reported.
+            await self._table.mark_undone(info, time.time())
         undone = Undone(
             replaced_snapshot_id=restored.replaced_snapshot_id, commits=commits, notices=restored.notices
         )

@@ -184,7 +184,7 @@ class RunEvents:
         )
         events = await self._decode(run_id, rows)
         reached = events[-1].seq if events else after
-        return EventPage(events=events, ended=status != "running" and reached >= (last or 0))
+        return EventPage(events=events, ended=status != "running" and reached >= (last or 0), last_seq=last)
 
     async def _decode(self, run_id: str, rows: Sequence[tuple[bytes, bytes | None]]) -> list[Event]:
         events = [self._decoder.decode(body) for body, _ in rows]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import get_args
 
 import msgspec
 
 from codework_protocol.errors import RunNotFound, StorageFailed
-from codework_protocol.runs import ListRuns, RunInfo, RunPage
+from codework_protocol.runs import ListRuns, RunInfo, RunPage, RunStatus
 
 from ..paging import read_cursor
 from .database import Database, Statement
@@ -55,17 +56,23 @@ class RunTable:
         return RunRow(holder, _info(info), progress)
 
     async def page(self, params: ListRuns) -> RunPage:
+        found, words = _having_words(params.search or "")
         rows = await self._database.execute(
             "SELECT number, info FROM runs WHERE (?1 IS NULL OR number < ?1)"
             " AND (?2 IS NULL OR sandbox_id = ?2) AND (?3 IS NULL OR session_id = ?3)"
-            " AND (?4 IS NULL OR status = ?4) AND (?6 IS NULL OR user = ?6) ORDER BY number DESC LIMIT ?5",
+            " AND (?4 IS NULL OR status = ?4) AND (?6 IS NULL OR user = ?6)"
+            f"{found} ORDER BY number DESC LIMIT ?5",
             *(read_cursor(params.cursor, int), params.sandbox_id, params.session_id, params.status),
-            *(params.limit + 1, params.user),
+            *(params.limit + 1, params.user, *words),
         )
         page = rows[: params.limit]
         numbers = [number for number, _ in page]
         cursor = str(numbers[-1]) if len(rows) > len(page) else None
         return RunPage(runs=[_info(info) for _, info in page], next_cursor=cursor)
+
+    async def mark_undone(self, info: RunInfo, when: float) -> None:
+        body = msgspec.json.encode(msgspec.structs.replace(info, undone_at=when))
+        await self._database.execute("UPDATE runs SET info = ? WHERE id = ?", body, info.run_id)
 
     async def totals(self, user: str) -> tuple[int, int]:
         """How many of a user's runs are running, and the bytes that all of them take."""
@@ -115,6 +122,27 @@ class RunTable:
         ):
             pass
         await self._database.execute("DELETE FROM runs WHERE id = ?", run_id)
+
+
+def _having_words(search: str) -> tuple[str, list[str]]:
+    """Conditions to append, and their values. The index knows only words of three characters or more."""
+    indexed = "number IN (SELECT rowid FROM run_words WHERE text MATCH ?)"
+    scanned = "(SELECT instr(lower(text), ?) OR instr(text, ?) FROM run_words WHERE rowid = number)"
+    conditions, values, phrases = [], [], []
+    for word in dict.fromkeys(search.lower().split()):
+        phrase = '"' + word.replace('"', '""') + '"'
+        if word in get_args(RunStatus):
+            conditions.append(f"(status = ? OR {indexed})")
+            values += [word, phrase]
+        elif len(word) < 3:
+            conditions.append(scanned)
+            values += [word, word.upper()]  # SQLite's `lower` knows only ASCII.
+        else:
+            phrases.append(phrase)
+    if phrases:
+        conditions.append(indexed)
+        values.append(" ".join(phrases))
+    return "".join(f" AND {each}" for each in conditions), values
 
 
 def _info(body: bytes) -> RunInfo:

@@ -127,4 +127,33 @@ MIGRATIONS: list[Migration] = [
         )
         """,
     ),
+    (
+        # The prompt comes from a run's first event, where its secrets are already taken out.
+        """
+        CREATE VIEW run_texts AS SELECT id, number, printf(
+            '%s %s %s %s %s %s %s %s %s', id, user, sandbox_id, session_id, json_extract(info, '$.agent'),
+            json_extract(info, '$.name'), json_extract(info, '$.branch'),
+            (SELECT group_concat(key || '=' || value, ' ') FROM json_each(info, '$.labels')),
+            substr(coalesce(json_extract(body, '$.text'), json_extract(info, '$.promptPreview')), 1, 1000000)
+        ) AS text FROM (
+            SELECT id, number, user, sandbox_id, session_id,
+                iif(json_valid(CAST(info AS TEXT)), CAST(info AS TEXT), '{}') AS info,
+                iif(json_valid(CAST(body AS TEXT)), CAST(body AS TEXT), '{}') AS body
+            FROM runs LEFT JOIN events ON run_id = id AND seq = 1
+        )
+        """,
+        "CREATE VIRTUAL TABLE run_words USING fts5 (text, tokenize = trigram)",
+        "INSERT INTO run_words (rowid, text) SELECT number, text FROM run_texts",
+        """
+        CREATE TRIGGER index_run AFTER UPDATE OF info ON runs
+        WHEN NOT EXISTS (SELECT 1 FROM run_words WHERE rowid = new.number) BEGIN
+            INSERT INTO run_words (rowid, text) SELECT number, text FROM run_texts WHERE id = new.id;
+        END
+        """,
+        """
+        CREATE TRIGGER forget_run AFTER DELETE ON runs BEGIN
+            DELETE FROM run_words WHERE rowid = old.number;
+        END
+        """,
+    ),
 ]

@@ -63,7 +63,7 @@ PARAMS: dict[type, dict[str, Rule]] = {
 
     snapshots.TakeSnapshot: _free("snapshot_id label"),
     snapshots.SnapshotRef: _free("snapshot_id"),
-    snapshots.DiffSandbox: _free("snapshot_id to_snapshot_id path"),
+    snapshots.DiffSandbox: _free("snapshot_id from_start to_snapshot_id path"),
     snapshots.ForkSandbox: _free(
         "snapshot_id new_sandbox_id branch env labels limits idle_timeout_seconds timeouts keep_installed "
         "base_branch",
@@ -123,7 +123,7 @@ PARAMS: dict[type, dict[str, Rule]] = {
     steering.SendMessage: _free("text approve question_id message_id"),
     runs.WaitRun: _free("timeout_ms"),
     runs.ReadPatch: _free("offset length"),
-    runs.ListRuns: _free("user status sandbox_id session_id"),
+    runs.ListRuns: _free("search user status sandbox_id session_id"),
 
     terminals.OpenTerminal: _free("prompt env rows columns", agent=nested),
     terminals.ReadTerminal: _free("offset wait_ms"),

@@ -35,3 +35,7 @@ class BranchHandlers:
     @handles(methods.BRANCH_DIFF)
     async def diff(self, call: Call, params: wire.DiffBranch) -> wire.BranchDiff:
         return await self._review.diff(params)
+
+    @handles(methods.BRANCH_DISCARD)
+    async def discard(self, call: Call, params: wire.BranchRef) -> wire.Discarded:
+        return await self._review.discard(params)

@@ -6,9 +6,13 @@ from typing import Any
 
 from codework_protocol import PROTOCOL_VERSION, VERSION, methods
 from codework_protocol.base import NoParams, Nothing
+from codework_protocol.errors import Forbidden
 from codework_protocol.server import CancelRequest, DescribeServer, ServerInfo, ServerLimits
 
+from ...agents.catalog import AgentCatalog
+from ...principal import Principal
 from ...sandboxes.service.catalog import Catalog
+from ...users import rules
 from ..call import Call, handles
 
 
@@ -19,8 +23,19 @@ def _document() -> dict[str, Any]:
     return document()
 
 
+def _may_run(principal: Principal, kind: str) -> bool:
+    try:
+        rules.agent(kind, principal, "agent.kind")
+    except Forbidden:
+        return False
+    return True
+
+
 class ServerHandlers:
-    def __init__(self, home: Path, embedded: bool, limits: ServerLimits, catalog: Catalog) -> None:
+    def __init__(
+        self, home: Path, embedded: bool, limits: ServerLimits, catalog: Catalog, agents: AgentCatalog
+    ) -> None:
+        self._agents = agents
         self._home, self._embedded, self._limits, self._catalog = home, embedded, limits, catalog
 
     @handles(methods.DISCOVER)
@@ -39,6 +54,7 @@ class ServerHandlers:
             drivers=drivers,
             limits=self._limits,
             workers=self._catalog.pool.describe() if admin and self._catalog.pool else [],
+            agents=[kind for kind in self._agents.kinds() if _may_run(call.principal, kind)],
         )
 
     @handles(methods.CANCEL_REQUEST)

@@ -98,7 +98,8 @@ async def _plan_scratch(cwd: str | None, path: Path, policy: Policy) -> RealReco
 
 async def _plan_folder(cwd: str | None, policy: Policy) -> RealRecord:
     if cwd is None or not os.path.isdir(cwd):
-        raise InvalidParams(f"`cwd` must be a folder on the daemon's host, to work in; {cwd!r} is not.")
+        given = "" if cwd is None else f"; {cwd!r} is not"
+        raise InvalidParams(f"`cwd` must be a folder on the daemon's host, to work in{given}.")
     check_root(cwd, policy)
     record = RealRecord(kind=FilesKind.FOLDER, path=os.path.realpath(cwd))
     try:

@@ -7,7 +7,7 @@ import errno
 import io
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from codework_protocol import files as wire
 from codework_protocol.errors import FileError, FileNotFound, InvalidParams, LimitExceeded
@@ -172,6 +172,11 @@ class Files:
             sink = _BoundedSink(entry)
             await entry.sandbox.files.pack(path, members, sink)
         return wire.Exported(archive=await to_base64(sink.getvalue()))
+
+    async def pack_whole(self, params: wire.ExportArchive, sink: IO[bytes]) -> None:
+        """A folder of any size, as a tar."""
+        async with self._at(params.sandbox_id, params.path) as (entry, path):
+            await entry.sandbox.files.pack(path, None, sink)
 
 
 class _BoundedSink(io.BytesIO):

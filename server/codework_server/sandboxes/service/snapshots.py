@@ -53,7 +53,7 @@ class SnapshotService:
     def __init__(self, registry: Registry, sessions: Sessions, retention: Retention) -> None:
         self._registry, self._sessions, self._retention = registry, sessions, retention
         self.on_restored: list[Callable[[Entry, str, str], Awaitable[list[str]]]] = []
-        """Each gets the ids of the restored snapshot and of the replaced one, and returns notices."""
+        """Each gets the restored snapshot's title and the replaced one's id, and returns notices."""
 
     async def take(
         self, entry: Entry, snapshot_id: str | None = None, label: str | None = None, automatic: bool = False
@@ -105,7 +105,8 @@ class SnapshotService:
         """`between` is done after a snapshot is taken of what will be replaced, and before the restore."""
         async with entry.edit_turn:
             snapshot = entry.find_snapshot(snapshot_id)
-            replaced = await self._take(entry, None, f"before restoring {snapshot_id}", True, snapshot.key)
+            title = snapshot.info.label or snapshot_id
+            replaced = await self._take(entry, None, f"before restoring {title}", True, snapshot.key)
             if between is not None:
                 await between()
             try:
@@ -115,7 +116,7 @@ class SnapshotService:
             await self._thin_out(entry)
         restored = Restored(replaced_snapshot_id=replaced.snapshot_id)
         for hook in self.on_restored:
-            restored.notices += await hook(entry, snapshot_id, replaced.snapshot_id)
+            restored.notices += await hook(entry, title, replaced.snapshot_id)
         return restored
 
     async def delete(self, entry: Entry, snapshot_id: str) -> None:
@@ -125,7 +126,8 @@ class SnapshotService:
     def page(self, entry: Entry, params: ListSnapshots) -> SnapshotPage:
         infos = (each.info for each in entry.snapshots if not each.expired)
         page, cursor = paginate(infos, lambda info: by_age(info.created_at, info.snapshot_id), params)
-        return SnapshotPage(snapshots=page, next_cursor=cursor)
+        base = _default_base(entry)
+        return SnapshotPage(snapshots=page, next_cursor=cursor, diff_base=base.info if base else None)
 
     async def write_changes(self, entry: Entry, snapshot_id: str, sink: IO[bytes]) -> list[ChangedFile]:
         """Writes the patch since a snapshot to an empty file, without the output that tools saved."""
@@ -216,21 +218,25 @@ async def _take_back(entry: Entry, replaced: SnapshotInfo, cause: GitFailed) -> 
 
 async def diff_sandbox(entry: Entry, params: DiffSandbox) -> Diff:
     since: str | None
-    if params.snapshot_id is not None:
+    if params.from_start:
+        if params.snapshot_id is not None:
+            raise InvalidParams("Give `snapshotId` or `fromStart`, not both.")
+        since = None
+    elif params.snapshot_id is not None:
         since = entry.find_snapshot(params.snapshot_id).key
     elif params.to_snapshot_id is not None:
-        raise InvalidParams("`toSnapshotId` needs `snapshotId`.")
+        raise InvalidParams("`toSnapshotId` needs `snapshotId` or `fromStart`.")
     else:
-        since = _default_base(entry)
+        since = base.key if (base := _default_base(entry)) else None
     until = None if params.to_snapshot_id is None else entry.find_snapshot(params.to_snapshot_id).key
     with explained(params.path or "."):
         return await entry.snapshot_store().diff(since, until, params.path and path_from_wire(params.path))
 
 
-def _default_base(entry: Entry) -> str | None:
+def _default_base(entry: Entry) -> StoredSnapshot | None:
     """Never just the last run's snapshot: a patch from there would silently lack the runs before it."""
     chosen = [each for each in entry.snapshots if not each.info.automatic] or entry.snapshots[:1]
-    return chosen[-1].key if chosen else None
+    return chosen[-1] if chosen else None
 
 
 async def _save_list(entry: Entry, snapshots: list[StoredSnapshot]) -> None:
