@@ -133,8 +133,13 @@ def test_a_printed_function_reads_back_as_itself():
 async def test_a_session_waits_for_the_script_that_its_caller_left():
     shell = virtual.new_shell()
     session = shell.new_session()
-    left = asyncio.create_task(shell.run("kept=yes; sleep 1000", session=session, timeout=2000))
-    await asyncio.sleep(0)
-    left.cancel()
-    result = await shell.run("sleep 0.01; echo $kept", session=session, timeout=60)
-    assert (result.exit_code, result.stdout) == (0, b"yes\n")
+    for _ in range(5):
+        begun = asyncio.Event()
+        script = "kept=yes; echo begun; sleep 1000"
+        left = asyncio.create_task(
+            shell.run(script, session=session, timeout=2000, on_stdout=lambda _, begun=begun: begun.set())
+        )
+        await begun.wait()
+        left.cancel()
+        result = await shell.run("sleep 0.05; echo $kept", session=session, timeout=60)
+        assert (result.exit_code, result.stdout) == (0, b"yes\n")
