@@ -16,7 +16,7 @@ from codework_shell.patterns.analysis import STEP_BUDGET
 from codework_shell.patterns.engines import Anchoring, Program
 from codework_shell.patterns.match import OffsetMap, recode
 from codework_shell.patterns.pattern import Pattern, compile_any
-from codework_shell.patterns.tree import Backreference, Chars, flatten, walk
+from codework_shell.patterns.tree import Assertion, Backreference, Chars, Node, Place, flatten, walk
 from codework_shell.runtime import require, tick
 from codework_shell.text import decode, encode
 from codework_shell.tuning import FAST_PATHS, shortcut_up_to
@@ -27,6 +27,7 @@ _SAMPLE_BYTES = 2048
 _SMALL_BLOCK = shortcut_up_to(8192)
 _FEW_LINES = 12
 _REST_OF_LINE = r"[^\n]*\n"
+_FROM_NEWLINE = r"\n%s[^\n]*(?=\n)"
 
 # Bytes for a narrow program, and str for a wide one.
 _Text = Any
@@ -67,9 +68,16 @@ class LineMatcher:
         )
 
     @cached_property
+    def _first(self) -> Node | None:
+        return next(iter(flatten(self._pattern.narrow.tree.root)), None)
+
+    @cached_property
     def _starts_with_literal(self) -> bool:
-        first = next(iter(flatten(self._pattern.narrow.tree.root)), None)
-        return isinstance(first, Chars) and single(first.mask) is not None
+        return isinstance(self._first, Chars) and single(self._first.mask) is not None
+
+    @cached_property
+    def _starts_line(self) -> bool:
+        return FAST_PATHS and self._first == Assertion(Place.LINE_START)
 
     def _program(self, block: bytes) -> Program:
         return self._pattern.narrow if self._plain or self._pattern.is_narrow(block) else self._pattern.wide
@@ -87,11 +95,13 @@ class LineMatcher:
         if self._suits_standard(block, program):
             text = self._text(block, program)
             if pieces := _safe_pieces(text, program):
-                finder = _extended(program, text, "%s" + _REST_OF_LINE)
+                # `re` seeks a newline several times as fast as it tries `^` at every place.
+                lead = text[-1:] if self._starts_line else text[:0]
+                finder = _extended(program, text, _FROM_NEWLINE if lead else "%s" + _REST_OF_LINE)
                 ends, offset = [], 0
                 for piece in pieces:
                     tick()
-                    found = list(map(re.Match.end, finder.finditer(piece)))
+                    found = list(map(re.Match.end, finder.finditer(lead + piece)))
                     ends += [end + offset for end in found] if offset else found
                     offset += len(piece)
                 return ends if text is block else list(map(OffsetMap(text), ends))
@@ -131,7 +141,7 @@ class LineMatcher:
         if not program.standard:
             return False
         if program is self._pattern.narrow and program.analysis.cost.degree == 1:
-            if self._starts_with_literal:
+            if self._starts_with_literal or self._starts_line:
                 return True
             # Whole lines only: on half of one, the search for its end would fail and backtrack.
             sample = block.rfind(b"\n", 0, min(_SAMPLE_BYTES, program.deciding_limit)) + 1

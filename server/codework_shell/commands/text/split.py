@@ -52,7 +52,7 @@ def _by_line_bytes(blocks: Iterator[bytes], size: int, end: bytes) -> Pieces:
     for block in blocks:
         while block:
             room = size - used
-            cut = len(block) if len(block) <= room else block.rfind(end, 0, room) + 1 or room * (not used)
+            cut = len(block) if len(block) < room else block.rfind(end, 0, room) + 1 or room * (not used)
             if cut:
                 yield index, block[:cut]
             block = block[cut:]
