@@ -24,7 +24,7 @@ BY_FIXTURE = {
     "host": "slow",
     "editor": "slow",
 }
-BY_FIXTURE_PARAMETER = {"docker": "engine", "podman": "engine", "kubernetes": "cluster"}
+BY_FIXTURE_PARAMETER = {"jail": "toolchain", "docker": "engine", "podman": "engine", "kubernetes": "cluster"}
 """A fixture that takes a driver's name asks for its rig only when it runs, too late for a mark."""
 
 

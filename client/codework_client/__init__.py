@@ -6,7 +6,7 @@ from . import errors
 from .agents import builtin, claude_code, codex, command, gemini, opencode, pi
 from .client import Client
 from .connecting import connect, connect_blocking
-from .drivers import DriverChoice, docker, kubernetes, local, memory, podman, sqldb
+from .drivers import DriverChoice, docker, jail, kubernetes, local, memory, podman, sqldb
 from .generated_blocking import (
     BlockingClient,
     BlockingProcess,
@@ -45,6 +45,7 @@ __all__ = [
     "docker",
     "errors",
     "gemini",
+    "jail",
     "kubernetes",
     "local",
     "memory",

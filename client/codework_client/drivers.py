@@ -31,6 +31,10 @@ def local(**options: Any) -> DriverChoice:
     return _choose("local", options)
 
 
+def jail(**options: Any) -> DriverChoice:
+    return _choose("jail", options)
+
+
 def docker(image: str | None = None, **options: Any) -> DriverChoice:
     return _choose("docker", {"image": image, **options})
 

@@ -208,7 +208,7 @@ class Prune(Params, kw_only=True):
 
 class Reclaimed(Result, kw_only=True):
     kind: str
-    """`worktree`, `container`, `pod` or `setup`."""
+    """`worktree`, `container`, `jail`, `pod` or `setup`."""
     name: str
     saved_ref: str | None = None
     """Where its uncommitted work is now."""

@@ -7,6 +7,11 @@ import pytest
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 INSTALLED = Path(os.environ.get("CODEWORK_TEST_AGENTS") or CACHE / "codework-agents")
+OFFLINE = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "OPENCODE_DISABLE_MODELS_FETCH": "1",
+    "PI_OFFLINE": "1",
+}
 
 
 def require_installed():
@@ -25,10 +30,5 @@ def agent_options(engine):
         image=engine.image("node", programs=["node"]),
         network="host",
         mounts=[{"hostPath": str(INSTALLED), "sandboxPath": "/opt/agents", "readOnly": True}],
-        env={
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "OPENCODE_DISABLE_MODELS_FETCH": "1",
-            "PI_OFFLINE": "1",
-            "PATH": "/opt/agents/bin:/usr/bin",
-        },
+        env={**OFFLINE, "PATH": "/opt/agents/bin:/usr/bin"},
     )

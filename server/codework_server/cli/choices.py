@@ -32,7 +32,7 @@ def _option(metavar: str, text: str, *names: str, **more: Any) -> Any:
 
 SETUP_TIMEOUT_MS = 3600 * 1000
 """An install may be slow, and a person can press Ctrl-C."""
-_DRIVERS = "memory, sqldb, docker, podman, local or kubernetes."
+_DRIVERS = "memory, sqldb, jail, docker, podman, local or kubernetes."
 REPOSITORY = "A folder in the host repository. Default: this one."
 
 BranchOption = Annotated[

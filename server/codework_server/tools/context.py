@@ -89,7 +89,7 @@ class ToolContext:
         if self.virtual:
             raise ToolError(
                 f"Cannot spawn {argv[0]!r}: a {self.handle.entry.params.driver} sandbox is virtual, and "
-                "runs no real process. Use `exec` for its own shell, or a sandbox on docker or podman."
+                "runs no real process. Use `exec` for its own shell, or a sandbox on jail, docker or podman."
             )
         command = f"exec -- {shlex.join(argv)}"
         return _completed(await self.handle.exec(command, stdin=stdin.encode(), timeout=timeout))

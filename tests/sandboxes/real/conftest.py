@@ -10,7 +10,7 @@ class Setup:
 
     def __init__(self, request, driver):
         self.driver = driver
-        self.engine = None if driver == "local" else request.getfixturevalue(f"{driver}_engine")
+        self.engine = None if driver in ("local", "jail") else request.getfixturevalue(f"{driver}_engine")
         # No test reaches for an engine of the machine's own.
         nowhere = f"unix://{request.getfixturevalue('tmp_path_factory').getbasetemp()}/no-engine"
         self.without_engine = dict.fromkeys(("DOCKER_HOST", "CONTAINER_HOST"), nowhere)

@@ -1,4 +1,7 @@
+from .choices import on
 from .contract import InNewSandboxes, InOneSandbox
+
+pytestmark = on("local", "jail", "docker", "podman")
 
 
 class TestUse(InOneSandbox):

@@ -5,10 +5,10 @@ import pytest
 
 from codework_protocol.errors import DriverUnavailable, InvalidParams
 from codework_server.config import Policy
+from codework_server.sandboxes.real.runtimes.callers_mounts import checked_mounts
 from codework_server.sandboxes.real.runtimes.engine.endpoints import docker_endpoints
 from codework_server.sandboxes.real.runtimes.engine.options import (
     ContainerOptions,
-    checked_mounts,
     port_bindings,
 )
 
@@ -30,7 +30,7 @@ def test_bad_ports(options):
 @pytest.mark.parametrize("mount", [".", ".:/", ".:.git", ".://codework/git", ".:/a:rx", "absent:/a"])
 def test_bad_mounts(tmp_path, mount):
     with pytest.raises(InvalidParams, match="mount"):
-        checked_mounts(ContainerOptions(mounts=[mount]), str(tmp_path), Policy())
+        checked_mounts([mount], str(tmp_path), Policy())
 
 
 def test_the_current_docker_context_is_used(tmp_path, monkeypatch):

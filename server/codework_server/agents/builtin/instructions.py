@@ -23,7 +23,7 @@ instead of claiming that you did. Beside bash's builtins, these are all of its c
 _HOST = (
     "This sandbox is not isolated: commands run on the user's own machine. Stay within the working directory."
 )
-_ISOLATED = "This sandbox is isolated from the user's machine, and has only the programs of its image."
+_ISOLATED = "This sandbox is isolated from the user's machine, and has only the programs that it came with."
 
 
 async def system_prompt(handle: SandboxHandle, extra: str | None) -> str:

@@ -26,7 +26,7 @@ def require_processes(what: str, driver: str, capabilities: frozenset[str]) -> N
     if PROCESSES not in capabilities:
         raise Unsupported(
             f"{what} needs real programs, and a {driver} sandbox is virtual: it runs none. "
-            "Use the `builtin` agent here, or a sandbox on docker, podman or local."
+            "Use the `builtin` agent here, or a sandbox on jail, docker, podman or local."
         )
 
 

@@ -145,7 +145,7 @@ class Creation:
         if not private and worktree.private_git.exists():
             raise GitFailed(
                 f"The preserved worktree {worktree.path} has git state that only a container can go on "
-                "from. Use the docker or podman driver, or run `codework prune`."
+                "from. Use the jail, docker or podman driver, or run `codework prune`."
             )
         self._host.spec.tell(f"Reusing the preserved worktree {worktree.path}.")
 

@@ -101,9 +101,15 @@ def object_mounts(worktree: Worktree) -> list[Mount]:
     ]
 
 
+def temporary_folder(host: HostSide) -> Path:
+    """For a runtime that lacks a /tmp. Not in `state`, where a program could put a link in its place."""
+    return host.folder / "temporary"
+
+
 def writable_folders(host: HostSide) -> list[Path]:
-    """The sources of those of `own_mounts` that programs inside can change."""
-    folders = [host.path, host.folder / "state", *([host.worktree.private_git] if host.worktree else [])]
+    """The host's folders that programs inside can change."""
+    folders = [host.path, host.folder / "state", temporary_folder(host)]
+    folders += [host.worktree.private_git] if host.worktree else []
     return [folder for folder in folders if folder.exists()]
 
 

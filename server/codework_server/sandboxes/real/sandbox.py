@@ -77,7 +77,7 @@ class RealSandbox(Sandbox):
             end_programs = partial(self.runtime.end_programs, self.context.shells)
             self._disks.add(spec.key, DiskGuard(self.host, end_programs))
         elif spec.params.limits and spec.params.limits.workspace_bytes:
-            spec.tell("`limits.workspaceBytes` is not enforced: it is only for a worktree in a container.")
+            spec.tell("`limits.workspaceBytes` is not enforced: it is only for a jail or a container.")
 
     async def exec(self, request: ExecRequest) -> ExecOutcome:
         return await self._exec(self.commands, request)

@@ -41,7 +41,7 @@ def check_create(params: CreateSandbox, capabilities: frozenset[str]) -> None:
             if value is not None:
                 raise Unsupported(
                     f"The {params.driver} driver works on no host repository, so it takes no `{name}`. "
-                    "Use the docker, podman or local driver, or copy files in with `fs.import`."
+                    "Use the jail, docker, podman or local driver, or copy files in with `fs.import`."
                 )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import ClassVar, Protocol
 
-from codework_protocol.errors import Unsupported
+from codework_protocol.errors import SandboxFailed, TimedOut, Unsupported
 from codework_protocol.sandboxes import BuildImage, Reclaimed
 
 from ...driver import Spec
@@ -20,6 +21,7 @@ from ..records import HostSide, RealRecord
 from ..shell.shells import Shells
 from ..shell.transport import Transport
 
+END_SECONDS = 5
 CLOSE_IT = " Close the sandbox."
 LOSS = f"Its commits up to the last call are on the host, but uncommitted work is lost.{CLOSE_IT}"
 """What a runtime without `Sharing` says once it is gone, with its files."""
@@ -114,6 +116,17 @@ class Runtime(ABC):
     def rescue(self) -> Rescue | None:
         """Only a runtime that keeps the files itself needs one."""
         return None
+
+
+async def end_or_restart(shells: Shells, restart: Callable[[], Awaitable[None]]) -> None:
+    """`Runtime.end_programs`, for a runtime that keeps its files over a restart."""
+    try:
+        async with asyncio.timeout(END_SECONDS):
+            await shells.kill_all()
+    except (TimeoutError, TimedOut, SandboxFailed):
+        # As when it has no free pid.
+        await shells.drop_idle(0)
+        await restart()
 
 
 class RuntimeProvider(ABC):

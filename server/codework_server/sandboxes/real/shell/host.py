@@ -1,10 +1,11 @@
-"""The transport of the host itself: for `local` sandboxes and for host hooks."""
+"""The transport of the host itself, for `local` sandboxes."""
 
 from __future__ import annotations
 
 import asyncio
 import fcntl
 import os
+import signal
 import struct
 import termios
 from collections.abc import Mapping, Sequence
@@ -12,11 +13,13 @@ from typing import cast
 
 from codework_protocol.errors import SandboxFailed
 
-from ...interface import Output, Terminal
+from ...interface import Terminal
+from .pipes import LINGER_SECONDS, PipeChannel
 from .transport import Channel, Transport
 
-BACKLOG = 8
-"""Pieces of output that wait to be read before the program is made to wait."""
+ON_TERMINAL = ("sh", "-c", 'exec "$@" <>"$0" >&0 2>&0')
+"""Takes a terminal's path and a command. The first terminal that a session's leader opens controls it."""
+HANG_UP_SECONDS = 5
 
 
 class HostTransport(Transport):
@@ -37,10 +40,9 @@ class HostTransport(Transport):
     async def open_terminal(self, argv: Sequence[str], rows: int, columns: int) -> Terminal:
         ours, theirs = os.openpty()
         try:
-            _set_size(ours, rows, columns)
-            # The first terminal that the leader of a session opens becomes its controlling one.
+            set_size(ours, rows, columns)
             process = await asyncio.create_subprocess_exec(
-                *("sh", "-c", 'exec "$@" <>"$0" >&0 2>&0', os.ttyname(theirs), *argv),
+                *(*ON_TERMINAL, os.ttyname(theirs), *argv),
                 stdin=theirs,
                 env=self._env,
                 cwd="/",
@@ -51,76 +53,45 @@ class HostTransport(Transport):
             raise
         finally:
             os.close(theirs)
-        return HostTerminal(process, ours)
+        return HostTerminal(ours, asyncio.create_task(process.wait()))
 
 
-class HostChannel(asyncio.SubprocessProtocol):
-    def __init__(self) -> None:
-        self._outputs: asyncio.Queue[Output | None] = asyncio.Queue()
-        self._writable = asyncio.Event()
-        self._writable.set()
-
+class HostChannel(PipeChannel, asyncio.SubprocessProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._process = cast(asyncio.SubprocessTransport, transport)
         self._stdin = cast(asyncio.WriteTransport, self._process.get_pipe_transport(0))
         self._pipes = [cast(asyncio.ReadTransport, self._process.get_pipe_transport(fd)) for fd in (1, 2)]
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
-        self._outputs.put_nowait(Output("stdout" if fd == 1 else "stderr", data))
-        if self._outputs.qsize() >= BACKLOG:
-            for pipe in self._pipes:
-                pipe.pause_reading()
+        self._add("stdout" if fd == 1 else "stderr", data)
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd == 0:
             self._writable.set()
 
     def process_exited(self) -> None:
-        # A child may still hold the pipes, so their end is not waited for long.
-        asyncio.get_running_loop().call_later(0.5, self.close)
+        asyncio.get_running_loop().call_later(LINGER_SECONDS, self.close)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.close()
 
-    def pause_writing(self) -> None:
-        self._writable.clear()
-
-    def resume_writing(self) -> None:
-        self._writable.set()
-
-    async def read(self) -> Output | None:
-        if self._outputs.empty():
-            if self._process.is_closing():
-                return None
-            for pipe in self._pipes:
-                pipe.resume_reading()
-        return await self._outputs.get()
-
-    def write(self, data: bytes) -> None:
-        if not self._stdin.is_closing():
-            self._stdin.write(data)
-
-    async def drain(self) -> None:
-        await self._writable.wait()
-
-    def end_input(self) -> None:
-        self._stdin.close()
-
     def close(self) -> None:
         self._process.close()
-        self._outputs.put_nowait(None)
+        super().close()
 
 
 class HostTerminal:
-    def __init__(self, process: asyncio.subprocess.Process, descriptor: int) -> None:
-        self._process = process
+    """A terminal whose master side the daemon holds. `ended` gives the status of the program on it."""
+
+    def __init__(self, descriptor: int, ended: asyncio.Future[int]) -> None:
+        self._ended = ended
         self._descriptor = descriptor
         self._closed = False
         os.set_blocking(descriptor, False)
 
     async def read(self) -> bytes:
         while not self._closed:
-            ended = self._process.returncode is not None
+            ended = self._ended.done()
             try:
                 return os.read(self._descriptor, 1 << 16)
             except BlockingIOError:
@@ -142,7 +113,7 @@ class HostTerminal:
 
     async def resize(self, rows: int, columns: int) -> None:
         if not self._closed:
-            _set_size(self._descriptor, rows, columns)
+            set_size(self._descriptor, rows, columns)
 
     async def close(self) -> int:
         if not self._closed:
@@ -151,7 +122,8 @@ class HostTerminal:
             loop.remove_reader(self._descriptor)
             loop.remove_writer(self._descriptor)
             os.close(self._descriptor)
-        code = await self._process.wait()
+        await asyncio.wait([self._ended], timeout=HANG_UP_SECONDS)
+        code = self._ended.result() if self._ended.done() else -signal.SIGKILL
         return code if code >= 0 else 128 - code
 
     async def _until_ready(self, writing: bool) -> None:
@@ -167,5 +139,5 @@ class HostTerminal:
                 (loop.remove_writer if writing else loop.remove_reader)(self._descriptor)
 
 
-def _set_size(descriptor: int, rows: int, columns: int) -> None:
+def set_size(descriptor: int, rows: int, columns: int) -> None:
     fcntl.ioctl(descriptor, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))

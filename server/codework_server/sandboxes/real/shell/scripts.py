@@ -15,9 +15,9 @@ _REQUIRE_PROGRAM = (
 _READ_ONLY = frozenset({"UID", "EUID", "PPID", "BASHOPTS", "SHELLOPTS", "BASH_VERSINFO"})
 
 
-def bash_source(name: str) -> str:
-    """A script of this package, without its indentation and comments."""
-    return re.sub(r"(?m)^ *(#.*\n)?", "", files(__package__).joinpath(name).read_text())
+def bash_source(name: str, package: str = __package__) -> str:
+    """A script of a package, without its indentation and comments."""
+    return re.sub(r"(?m)^ *(#.*\n)?", "", files(package).joinpath(name).read_text())
 
 
 def quote(text: str) -> str:

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import os
-import posixpath
 import re
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta, field
 
@@ -14,10 +11,10 @@ from codework_protocol.base import Positive
 from codework_protocol.errors import Forbidden, InvalidParams
 
 from .....config import Policy
-from ...layout import OWN, SPARE_HOME, WORKDIR
 from ...mounts import Mount, Text
 from ...options import BaseOptions
 from ...planning import is_within
+from ..callers_mounts import checked_target
 
 PORT = re.compile(r"(?:(?:(?P<address>.+):)?(?P<host>\d*):)?(?P<port>\d+)(?:/(?P<protocol>tcp|udp))?")
 
@@ -43,60 +40,16 @@ class ContainerOptions(BaseOptions, kw_only=True):
     """Whether the engine sees this machine's files. If not, work is transferred. None finds out."""
 
 
-def checked_mounts(options: ContainerOptions, root: str | None, policy: Policy) -> list[Mount]:
-    """With both paths absolute, except that a volume has its name for the host's."""
-    mounts = []
-    for given in options.mounts:
-        mount = _parse_mount(given) if isinstance(given, str) else given
-        source, target = _source(mount.host_path, root, policy), _target(mount.sandbox_path)
-        if mount.selinux and ":" in source + target:
-            raise InvalidParams(f"A mount with an SELinux label cannot have a colon in its paths: {source}.")
-        mounts.append(
-            Mount(host_path=source, sandbox_path=target, read_only=mount.read_only, selinux=mount.selinux)
-        )
-    return mounts + [_volume(text, policy) for text in options.volumes]
-
-
-def _volume(text: str, policy: Policy) -> Mount:
+def checked_volume(text: str, policy: Policy) -> Mount:
+    """With its name for the host's path."""
     found = VOLUME.fullmatch(text)
     if not found:
         raise InvalidParams(f"The volume {text!r} is not NAME:TARGET or NAME:TARGET:ro.")
     if policy.mount_roots is not None and not found["name"].startswith("codework-"):
         raise Forbidden("Under a policy with `mount_roots`, a volume's name must begin with `codework-`.")
     return Mount(
-        host_path=found["name"], sandbox_path=_target(found["target"]), read_only=found["mode"] == "ro"
+        host_path=found["name"], sandbox_path=checked_target(found["target"]), read_only=found["mode"] == "ro"
     )
-
-
-def _parse_mount(text: str) -> Mount:
-    source, target, flags = [*text.split(":", 2), "", ""][:3]
-    given = set(flags.split(",")) - {""}
-    if not source or not target or "\0" in text or not given <= {"ro", "rw", "z", "Z"}:
-        raise InvalidParams(f"The mount {text!r} is not SOURCE:TARGET, with any of :ro, :z or :Z after it.")
-    label: Literal["z", "Z"] | None = "Z" if "Z" in given else "z" if "z" in given else None
-    return Mount(host_path=source, sandbox_path=target, read_only="ro" in given, selinux=label)
-
-
-def _source(given: str, root: str | None, policy: Policy) -> str:
-    path = os.path.join(root or "", os.path.expanduser(given))
-    if not os.path.isabs(path):
-        raise InvalidParams(
-            f"The mount source {given!r} is relative, and there is no repository to start from."
-        )
-    if not is_within(path, policy.mount_roots):
-        raise Forbidden(f"{given} is outside the `mount_roots` that the policy in config.toml allows.")
-    if not os.path.exists(path):
-        raise InvalidParams(f"The mount source {path} does not exist on the host.")
-    return os.path.realpath(path)
-
-
-def _target(given: str) -> str:
-    if given.startswith("~/") and ".." not in given.split("/"):
-        return posixpath.normpath(SPARE_HOME + given[1:])
-    path = "/" + posixpath.normpath(posixpath.join(WORKDIR, given)).lstrip("/")
-    if path in ("/", WORKDIR) or any(Path(path).is_relative_to(own) for own in (OWN, f"{WORKDIR}/.git")):
-        raise InvalidParams(f"The mount target {given!r} would hide the sandbox's own files.")
-    return path
 
 
 def port_bindings(options: ContainerOptions) -> dict[str, list[dict[str, str]]]:

@@ -22,13 +22,14 @@ from ...mounts import Mount
 from ...planning import allowed_repository, check_root
 from ...records import HostSide, RealRecord, sandbox_folders
 from ...sandbox import RealSandbox
+from ..callers_mounts import checked_mounts
 from ..interface import Runtime, RuntimeProvider
 from . import images
 from .building import Build, build
 from .connection import Engine, EngineKind, Refused
 from .container import HOME_LABEL, NOT_FOUND, Container, container_config, remove_container
 from .layers import prune_layers
-from .options import ContainerOptions, check_devices, checked_mounts, port_bindings
+from .options import ContainerOptions, check_devices, checked_volume, port_bindings
 from .runtime import FORK_IMAGES, ContainerRuntime, ContainerSettings
 
 
@@ -60,7 +61,8 @@ class EngineProvider(RuntimeProvider):
 
     async def prepare(self, spec: Spec, record: RealRecord, needs_root: bool) -> None:
         options = spec.options(ContainerOptions)
-        mounts = checked_mounts(options, record.root, self._policy)
+        mounts = checked_mounts(options.mounts, record.root, self._policy)
+        mounts += [checked_volume(text, self._policy) for text in options.volumes]
         port_bindings(options)
         check_devices(options, self._policy)
         facts = await self._engine.facts()

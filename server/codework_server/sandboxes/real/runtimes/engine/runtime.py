@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
 import socket
 from collections.abc import AsyncIterator
@@ -11,10 +10,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from codework_protocol.errors import DriverUnavailable, SandboxFailed, TimedOut, Unsupported
+from codework_protocol.errors import DriverUnavailable, SandboxFailed, Unsupported
 
 from .....git.disk import run_tool
-from ....archives import spool
 from ....interface import Status
 from ...layout import (
     FIND_TOOLS,
@@ -33,7 +31,8 @@ from ...records import HostSide, Phase
 from ...sandbox import RealSandbox
 from ...shell.scripts import decode, quote, words
 from ...shell.shells import Shells
-from ..interface import LOSS, Rescue, Runtime, Sharing
+from ..interface import LOSS, Rescue, Runtime, Sharing, end_or_restart
+from ..spare_home import copy_spare_home
 from .connection import Engine, Refused
 from .container import HOME_LABEL, Container, container_config
 from .images import remove_if_unused
@@ -42,7 +41,6 @@ from .options import ContainerOptions
 from .user_settings import container_proxies
 
 FORK_IMAGES = "localhost/codework-fork"
-END_SECONDS = 5
 PROBE = f"""
 echo "$EUID $GROUPS"
 {FIND_TOOLS}
@@ -129,7 +127,7 @@ class ContainerRuntime(Runtime):
         await self._open_new_volumes()
         origin = self._host.spec.origin
         if source and origin and isinstance(origin.sandbox, RealSandbox):
-            await _copy_spare_home(origin.sandbox.context.shells, shells)
+            await copy_spare_home(origin.sandbox.context.shells, shells)
 
     async def revive(self) -> None:
         if self.settings.remote:
@@ -142,13 +140,7 @@ class ContainerRuntime(Runtime):
             await self.container.create(self._config(closing=True))
 
     async def end_programs(self, shells: Shells) -> None:
-        try:
-            async with asyncio.timeout(END_SECONDS):
-                await shells.kill_all()
-        except (TimeoutError, TimedOut, SandboxFailed):
-            # As when it has no free pid.
-            await shells.drop_idle(0)
-            await self.container.restart()
+        await end_or_restart(shells, self.container.restart)
 
     async def stop(self, shells: Shells) -> None:
         await self.container.stop(shells.drop_idle)
@@ -280,11 +272,3 @@ class ContainerRuntime(Runtime):
             cure = "If the engine maps users to others, set `options.sharedFiles` to false."
         user, path = self.settings.user, self._host.path
         return SandboxFailed(f"The user {user} cannot write to {path}, which is the host user's. {cure}")
-
-
-async def _copy_spare_home(source: Shells, target: Shells) -> None:
-    """It is a mount, so no image of the container has it."""
-    unpack = f"mkdir -p {SPARE_HOME} && tar -C {SPARE_HOME} --skip-old-files --no-same-owner -xpf -"
-    with spool() as archive:
-        await source.call(f"tar -C {SPARE_HOME} --one-file-system -cf - .", sink=archive)
-        await target.call(unpack, archive)

@@ -1,0 +1,1 @@
+"""The runtime of the `jail` driver: the host's own programs, under bubblewrap."""
