@@ -10,6 +10,7 @@ from typing import Any, Literal, cast
 import msgspec
 
 from codework_protocol import methods
+from codework_protocol.egress import Egress
 from codework_protocol.errors import InvalidParams
 from codework_protocol.events import Event
 from codework_protocol.runs import RunInfo
@@ -44,6 +45,8 @@ class Client(Methods):
         timeouts: Timeouts | dict[str, Any] | None = None,
         setup_cache: SetupCache | dict[str, Any] | None = None,
         idle_stop_seconds: float | None = None,
+        egress: Egress | dict[str, Any] | None = None,
+        secrets: dict[str, Any] | None = None,
         project: bool = False,
     ) -> Sandbox:
         """The handle closes the sandbox on leaving `with`.
@@ -65,6 +68,8 @@ class Client(Methods):
             timeouts=timeouts,
             setup_cache=setup_cache,
             idle_stop_seconds=idle_stop_seconds,
+            egress=egress,
+            secrets=secrets,
         )
         if project:
             params = (await self._defaults(sandbox, cwd)).sandbox(_given(sandbox, params))

@@ -28,6 +28,7 @@ from codework_protocol import egress as _egress
 from codework_protocol import events as _events
 from codework_protocol import files as _files
 from codework_protocol import merges as _merges
+from codework_protocol import ports as _ports
 from codework_protocol import processes as _processes
 from codework_protocol import projects as _projects
 from codework_protocol import runs as _runs
@@ -41,6 +42,7 @@ from codework_protocol import tools as _tools
 from codework_protocol import usage as _usage
 from codework_protocol import users as _users
 from codework_protocol.base import Encoding
+from codework_protocol.egress import Egress
 from codework_protocol.events import Event
 from codework_protocol.files import Entry
 from codework_protocol.merges import MergeResult
@@ -352,6 +354,38 @@ class BlockingMethods(Twin):
         'Kills what still runs on a terminal, and returns its exit code and commits.'
         return self._portal.run(self._async.terminal_close(terminal_id=terminal_id))
 
+    def egress_get(self, *, sandbox_id: str) -> _egress.EgressInfo:
+        'What a sandbox may reach, and the hosts that it has asked for.'
+        return self._portal.run(self._async.egress_get(sandbox_id=sandbox_id))
+
+    def egress_set(self, *, sandbox_id: str, allow: list[str] | None=None, presets: list[str] | None=None, add: list[str] | None=None, remove: list[str] | None=None) -> _egress.EgressInfo:
+        'Changes what a live sandbox may reach, and cuts the connections that it no longer may have.'
+        return self._portal.run(self._async.egress_set(sandbox_id=sandbox_id, allow=allow, presets=presets, add=add, remove=remove))
+
+    def secret_set(self, *, value: str | None=None, from_env: str | None=None, hosts: list[str] | None=None, sandbox_id: str, name: str) -> _base.Nothing:
+        'Adds a secret, or rotates one under the same placeholder.'
+        return self._portal.run(self._async.secret_set(value=value, from_env=from_env, hosts=hosts, sandbox_id=sandbox_id, name=name))
+
+    def secret_remove(self, *, sandbox_id: str, name: str) -> _base.Nothing:
+        'Removes a secret. Safe to repeat.'
+        return self._portal.run(self._async.secret_remove(sandbox_id=sandbox_id, name=name))
+
+    def port_connect(self, *, sandbox_id: str, port: int) -> _ports.PortConnection:
+        "Connects to a port on a real sandbox's loopback. It is closed if unused for 60 seconds."
+        return self._portal.run(self._async.port_connect(sandbox_id=sandbox_id, port=port))
+
+    def port_read(self, *, sandbox_id: str, connection_id: str) -> _ports.PortData:
+        'Takes what the server has sent, and waits up to 20 seconds for any.'
+        return self._portal.run(self._async.port_read(sandbox_id=sandbox_id, connection_id=connection_id))
+
+    def port_write(self, *, sandbox_id: str, connection_id: str, data: str) -> _base.Nothing:
+        'Sends bytes to the server.'
+        return self._portal.run(self._async.port_write(sandbox_id=sandbox_id, connection_id=connection_id, data=data))
+
+    def port_close(self, *, sandbox_id: str, connection_id: str) -> _base.Nothing:
+        'Ends a connection. Safe to repeat.'
+        return self._portal.run(self._async.port_close(sandbox_id=sandbox_id, connection_id=connection_id))
+
     def tool_list(self) -> _tools.ToolList:
         "Lists the built-in agent's tools, and the plugins that are broken."
         return self._portal.run(self._async.tool_list())
@@ -400,9 +434,9 @@ class BlockingMethods(Twin):
 class BlockingClient(BlockingMethods):
     _async: Client
 
-    def create_sandbox(self, *, sandbox: DriverChoice | str='memory', sandbox_id: str | None=None, branch: str | None=None, base_branch: str | None=None, cwd: HostPath | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, hooks: Hooks | dict[str, Any] | None=None, copy_to_worktree: list[str] | None=None, timeouts: Timeouts | dict[str, Any] | None=None, setup_cache: SetupCache | dict[str, Any] | None=None, idle_stop_seconds: float | None=None, project: bool=False) -> BlockingSandbox:
+    def create_sandbox(self, *, sandbox: DriverChoice | str='memory', sandbox_id: str | None=None, branch: str | None=None, base_branch: str | None=None, cwd: HostPath | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, hooks: Hooks | dict[str, Any] | None=None, copy_to_worktree: list[str] | None=None, timeouts: Timeouts | dict[str, Any] | None=None, setup_cache: SetupCache | dict[str, Any] | None=None, idle_stop_seconds: float | None=None, egress: Egress | dict[str, Any] | None=None, secrets: dict[str, Any] | None=None, project: bool=False) -> BlockingSandbox:
         'The handle closes the sandbox on leaving `with`. With `project`, what is not given comes from the `.codework/project.toml` of `cwd`.'
-        return BlockingSandbox(self._portal.run(self._async.create_sandbox(sandbox=sandbox, sandbox_id=sandbox_id, branch=branch, base_branch=base_branch, cwd=cwd, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, hooks=hooks, copy_to_worktree=copy_to_worktree, timeouts=timeouts, setup_cache=setup_cache, idle_stop_seconds=idle_stop_seconds, project=project)), self._portal)
+        return BlockingSandbox(self._portal.run(self._async.create_sandbox(sandbox=sandbox, sandbox_id=sandbox_id, branch=branch, base_branch=base_branch, cwd=cwd, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, hooks=hooks, copy_to_worktree=copy_to_worktree, timeouts=timeouts, setup_cache=setup_cache, idle_stop_seconds=idle_stop_seconds, egress=egress, secrets=secrets, project=project)), self._portal)
 
     def create_params(self, sandbox: DriverChoice | str, cwd: HostPath | None=None, **fields: Any) -> CreateSandbox:
         'The params of `sandbox.create`, with host paths made absolute and `cwd` given its default.'

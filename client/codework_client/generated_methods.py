@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from codework_protocol import base as _base, egress as _egress, events as _events, files as _files, merges as _merges, methods as _methods, processes as _processes, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, steering as _steering, terminals as _terminals, tools as _tools, usage as _usage, users as _users
+from codework_protocol import base as _base, egress as _egress, events as _events, files as _files, merges as _merges, methods as _methods, ports as _ports, processes as _processes, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, steering as _steering, terminals as _terminals, tools as _tools, usage as _usage, users as _users
 
 from .caller import Caller
 
@@ -1182,6 +1182,114 @@ class Methods(Caller):
         """Kills what still runs on a terminal, and returns its exit code and commits."""
         return await self.call(_methods.TERMINAL_CLOSE, {
             "terminalId": terminal_id,
+        })
+
+    async def egress_get(
+        self,
+        *,
+        sandbox_id: str,
+    ) -> _egress.EgressInfo:
+        """What a sandbox may reach, and the hosts that it has asked for."""
+        return await self.call(_methods.EGRESS_GET, {
+            "sandboxId": sandbox_id,
+        })
+
+    async def egress_set(
+        self,
+        *,
+        sandbox_id: str,
+        allow: list[str] | None = None,
+        presets: list[str] | None = None,
+        add: list[str] | None = None,
+        remove: list[str] | None = None,
+    ) -> _egress.EgressInfo:
+        """Changes what a live sandbox may reach, and cuts the connections that it no longer may have."""
+        return await self.call(_methods.EGRESS_SET, {
+            "sandboxId": sandbox_id,
+            "allow": allow,
+            "presets": presets,
+            "add": add,
+            "remove": remove,
+        })
+
+    async def secret_set(
+        self,
+        *,
+        value: str | None = None,
+        from_env: str | None = None,
+        hosts: list[str] | None = None,
+        sandbox_id: str,
+        name: str,
+    ) -> _base.Nothing:
+        """Adds a secret, or rotates one under the same placeholder."""
+        return await self.call(_methods.SECRET_SET, {
+            "value": value,
+            "fromEnv": from_env,
+            "hosts": hosts,
+            "sandboxId": sandbox_id,
+            "name": name,
+        })
+
+    async def secret_remove(
+        self,
+        *,
+        sandbox_id: str,
+        name: str,
+    ) -> _base.Nothing:
+        """Removes a secret. Safe to repeat."""
+        return await self.call(_methods.SECRET_REMOVE, {
+            "sandboxId": sandbox_id,
+            "name": name,
+        })
+
+    async def port_connect(
+        self,
+        *,
+        sandbox_id: str,
+        port: int,
+    ) -> _ports.PortConnection:
+        """Connects to a port on a real sandbox's loopback. It is closed if unused for 60 seconds."""
+        return await self.call(_methods.PORT_CONNECT, {
+            "sandboxId": sandbox_id,
+            "port": port,
+        })
+
+    async def port_read(
+        self,
+        *,
+        sandbox_id: str,
+        connection_id: str,
+    ) -> _ports.PortData:
+        """Takes what the server has sent, and waits up to 20 seconds for any."""
+        return await self.call(_methods.PORT_READ, {
+            "sandboxId": sandbox_id,
+            "connectionId": connection_id,
+        })
+
+    async def port_write(
+        self,
+        *,
+        sandbox_id: str,
+        connection_id: str,
+        data: str,
+    ) -> _base.Nothing:
+        """Sends bytes to the server."""
+        return await self.call(_methods.PORT_WRITE, {
+            "sandboxId": sandbox_id,
+            "connectionId": connection_id,
+            "data": data,
+        })
+
+    async def port_close(
+        self,
+        *,
+        sandbox_id: str,
+        connection_id: str,
+    ) -> _base.Nothing:
+        """Ends a connection. Safe to repeat."""
+        return await self.call(_methods.PORT_CLOSE, {
+            "sandboxId": sandbox_id,
+            "connectionId": connection_id,
         })
 
     async def tool_list(

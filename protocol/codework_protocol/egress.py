@@ -32,6 +32,10 @@ Hosts = Annotated[list[Annotated[str, Meta(max_length=300)]], Meta(max_length=10
 VariableName = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$(?!\n)", max_length=128)]
 
 
+def hosts_and_presets(words: list[str]) -> tuple[list[str], list[str]]:
+    return [each for each in words if each not in PRESETS], [each for each in words if each in PRESETS]
+
+
 class Egress(Params, kw_only=True):
     allow: Hosts = []
     """Each is `HOST`, `*.DOMAIN`, an address or a range, with `:PORT` or `:*`; without, ports 80 and 443."""

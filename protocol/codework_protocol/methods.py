@@ -3,9 +3,11 @@
 from typing import Any
 
 from . import (
+    egress,
     events,
     files,
     merges,
+    ports,
     processes,
     projects,
     runs,
@@ -189,6 +191,25 @@ TERMINAL_RESIZE = Method("terminal.resize", terminals.ResizeTerminal, Nothing,
     "Sets a terminal's size.", repeatable=True, need=Need.USE)
 TERMINAL_CLOSE = Method("terminal.close", terminals.TerminalRef, terminals.TerminalResult,
     "Kills what still runs on a terminal, and returns its exit code and commits.", need=Need.USE)
+
+EGRESS_GET = Method("egress.get", sandboxes.SandboxRef, egress.EgressInfo,
+    "What a sandbox may reach, and the hosts that it has asked for.", repeatable=True, need=Need.VIEW)
+EGRESS_SET = Method("egress.set", egress.ChangeEgress, egress.EgressInfo,
+    "Changes what a live sandbox may reach, and cuts the connections that it no longer may have.",
+    need=Need.OWN)
+SECRET_SET = Method("secret.set", egress.SetSecret, Nothing,
+    "Adds a secret, or rotates one under the same placeholder.", repeatable=True, need=Need.OWN)
+SECRET_REMOVE = Method("secret.remove", egress.SecretRef, Nothing,
+    "Removes a secret. Safe to repeat.", repeatable=True, need=Need.OWN)
+
+PORT_CONNECT = Method("port.connect", ports.ConnectPort, ports.PortConnection,
+    "Connects to a port on a real sandbox's loopback. It is closed if unused for 60 seconds.", need=Need.USE)
+PORT_READ = Method("port.read", ports.PortRef, ports.PortData,
+    "Takes what the server has sent, and waits up to 20 seconds for any.", need=Need.USE)
+PORT_WRITE = Method("port.write", ports.WritePort, Nothing,
+    "Sends bytes to the server.", need=Need.USE)
+PORT_CLOSE = Method("port.close", ports.PortRef, Nothing,
+    "Ends a connection. Safe to repeat.", repeatable=True, need=Need.USE)
 
 TOOL_LIST = Method("tool.list", NoParams, tools.ToolList,
     "Lists the built-in agent's tools, and the plugins that are broken.", repeatable=True, need=Need.ANY)

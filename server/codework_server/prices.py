@@ -36,10 +36,10 @@ def listed(model: str) -> ModelInfo | None:
 
 class Prices:
     def __init__(self, overrides: Mapping[str, Price]) -> None:
-        self._overrides = overrides
+        self.overrides = overrides
 
     def override(self, model: str) -> Price | None:
-        return self._overrides.get(model) or self._overrides.get(model.partition("/")[2])
+        return self.overrides.get(model) or self.overrides.get(model.partition("/")[2])
 
     def knows(self, model: str) -> bool:
         return self.cost(model, Usage()) is not None

@@ -16,6 +16,7 @@ SUITES = [
     "containers",
     "files",
     "repositories",
+    "gateway",
     "kubernetes",
 ]
 

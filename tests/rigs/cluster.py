@@ -17,7 +17,7 @@ import pytest
 
 from .engines import PATH, in_network_of, shared, wait_until
 from .relay import Relay
-from .rootfs import write_rootfs
+from .rootfs import PERL, write_rootfs
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 PROGRAMS = Path(os.environ.get("CODEWORK_TEST_KUBERNETES") or CACHE / "codework-cluster", "env", "bin")
@@ -92,7 +92,7 @@ class Cluster:
 
     def _write_images(self):
         layer = self.folder / "layer.tar"
-        write_rootfs(layer)
+        write_rootfs(layer, ["perl"], PERL)
         _write_image(self.folder / "sandbox.image", IMAGE, layer, {"Env": ["PATH=/usr/bin"]})
         with tarfile.open(layer, "w", dereference=True) as archive:
             archive.add(shutil.which("catatonit", path=PATH), "pause")

@@ -20,6 +20,8 @@ TEXTS = {
 }
 # Folded into libc, so that nothing here links to them, but prebuilt programs still do.
 OLD_LIBRARIES = ["librt.so.1", "libdl.so.2", "libpthread.so.0", "libutil.so.1"]
+PERL = {str(folder): folder for folder in Path("/usr/lib").glob("*/perl-base")}
+"""The `files` that perl needs."""
 
 
 def write_rootfs(target, programs=(), files=None):

@@ -6,7 +6,7 @@ import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from codework_protocol.events import Event
 from codework_protocol.runs import AgentSpec
@@ -16,6 +16,9 @@ from ..tools.context import ToolContext
 from .conversations import Conversation
 from .state import AttemptState
 
+if TYPE_CHECKING:
+    from ..sandboxes.gate.gate import Gate
+
 
 class Agent(ABC):
     """Turns a prompt into work. Each run has an instance of its own. A CLI agent needs only an `Adapter`."""
@@ -24,6 +27,8 @@ class Agent(ABC):
     """The fields of `AgentSpec` that it takes, beside `kind` and `env`."""
     durable: ClassVar[bool] = False
     """It goes on without the daemon, and `work` can take it up again from `attempt.state`."""
+    calls_from_sandbox: ClassVar[bool] = False
+    """Its model calls pass the gateway, if its sandbox has one."""
     remembers = False
     """It can continue a conversation."""
     counts_tokens = False
@@ -40,6 +45,10 @@ class Agent(ABC):
     async def secrets(self) -> Iterable[str]:
         """More values to redact. Those in its `env` and in the sandbox's are found without this."""
         return ()
+
+    def hide_keys(self, gate: Gate, run_id: str) -> list[str]:
+        """Trades the keys that it would take into the sandbox for placeholders. Returns warnings."""
+        return []
 
     async def check(self, driver: str, capabilities: frozenset[str]) -> list[str]:
         """Refuses a run that cannot work, before anything is made for it. Returns warnings."""

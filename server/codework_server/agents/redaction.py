@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from codework_protocol.events import Event
 
+from ..gateway.grants import PLACEHOLDER_MARK
 from ..secret_names import SHORTEST, secrets_in
 from .state import AttemptState
 
@@ -20,7 +21,9 @@ class Redactor:
 
     def learn(self, *environments: Mapping[str, str], secrets: Iterable[str] = ()) -> None:
         """Adds to the secrets that it knows. It never forgets one."""
-        found = (value for each in environments for value in secrets_in(each))
+        found = (
+            value for each in environments for value in secrets_in(each) if PLACEHOLDER_MARK not in value
+        )
         values = {each for each in (*secrets, *found) if len(each) >= SHORTEST and each not in MASK}
         self._secrets = sorted({*self._secrets, *values}, key=len, reverse=True)
 

@@ -15,6 +15,7 @@ import typer
 from codework_client import Client, DriverChoice, Sandbox, Session
 from codework_client.drivers import camel_case
 from codework_client.projects import ProjectDefaults
+from codework_protocol.egress import Egress, Secret, hosts_and_presets
 from codework_protocol.errors import InvalidParams, SessionExists
 from codework_protocol.runs import AgentSpec, StartRun
 from codework_protocol.sandboxes import CreateSandbox
@@ -99,6 +100,13 @@ class SandboxChoice:
         list[str] | None, _option("PATH", "Copy this, such as .env, from the repository.")
     ] = None
     setup: Annotated[list[str] | None, _option("COMMAND", "Run this once in the new sandbox.")] = None
+    allow: Annotated[
+        list[str] | None, _option("HOST", "Reach only such hosts or presets, through the gateway.")
+    ] = None
+    secret: Annotated[
+        list[str] | None,
+        _option("NAME=HOST,...", "This shell's variable, for those hosts. The sandbox gets a placeholder."),
+    ] = None
     settings: Annotated[
         list[str] | None,
         _option("KEY=VALUE", "Any param, such as sandbox.limits.tasks=8 or run.max_tokens=9000.", "--set"),
@@ -133,7 +141,20 @@ class SandboxChoice:
             "base_branch": self.base_branch,
             "copy_to_worktree": self.copy_to_worktree,
             "hooks": {"sandbox": {"onSandboxReady": hooks}} if hooks else None,
+            **self._gateway(),
         }
+
+    def _gateway(self) -> dict[str, Any]:
+        """The secrets' hosts are allowed too."""
+        chosen = {name: hosts.split(",") for name, hosts in pairs(self.secret, "--secret").items()}
+        for name in chosen.keys() - os.environ.keys():
+            raise InvalidParams(f"--secret {name}: that variable is not set here.")
+        words = [*(self.allow or []), *(host for hosts in chosen.values() for host in hosts)]
+        if not words:
+            return {}
+        allow, presets = hosts_and_presets([word for word in words if word])
+        secrets = {name: Secret(value=os.environ[name], hosts=hosts) for name, hosts in chosen.items()}
+        return {"egress": Egress(allow=allow, presets=presets), "secrets": secrets}
 
     async def params(self, client: Client, *, invent_branch: bool = True, **more: Any) -> CreateSandbox:
         """The project's defaults, under the flags and `more`, under `--set`."""

@@ -28,6 +28,9 @@ SECTIONS = {
         ("exec", "execute:app", "Run a command in a sandbox."),
         ("shell", "shell:shell", "Open a shell in a sandbox."),
         ("cp", "copy:copy", "Copy files in or out."),
+        ("forward", "forward:forward", "Reach a server in a sandbox from this machine."),
+        ("egress", "egress:app", "See and change the hosts that a sandbox may reach."),
+        ("secret", "egress:secret_app", "Set the secrets that a sandbox uses and never sees."),
         ("sandbox", "sandboxes:app", "Create, list and close sandboxes."),
     ],
     "Branches": [

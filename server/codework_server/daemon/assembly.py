@@ -25,8 +25,10 @@ from ..projects.service import Projects
 from ..rpc.call import handlers_of
 from ..rpc.dispatch import Dispatcher
 from ..rpc.handlers.branches import BranchHandlers
+from ..rpc.handlers.egress import EgressHandlers
 from ..rpc.handlers.events import EventHandlers
 from ..rpc.handlers.files import FileHandlers
+from ..rpc.handlers.ports import PortHandlers
 from ..rpc.handlers.processes import ProcessHandlers
 from ..rpc.handlers.projects import ProjectHandlers
 from ..rpc.handlers.runs import RunHandlers
@@ -52,6 +54,7 @@ from ..sandboxes.finding.watches import Watches
 from ..sandboxes.service.catalog import Catalog
 from ..sandboxes.service.execs import Execs
 from ..sandboxes.service.files import Files
+from ..sandboxes.service.ports import Ports
 from ..sandboxes.service.registry import Registry
 from ..sandboxes.service.sessions import Sessions
 from ..sandboxes.service.snapshots import SnapshotService
@@ -157,6 +160,8 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         files, watches = Files(registry), Watches(registry)
         stack.push_async_callback(files.uploads.shut_down)
         stack.push_async_callback(watches.shut_down)
+        ports = Ports(registry)
+        stack.push_async_callback(ports.shut_down)
 
         quotas = Quotas(registry, run_table, usage_table, config.limits)
         runs.on_starting.append(quotas.admit_run)
@@ -186,6 +191,8 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
             UsageHandlers(usage_table),
             BranchHandlers(queue, updates, pushes, Review(branches)),
             TerminalHandlers(terminals),
+            EgressHandlers(registry),
+            PortHandlers(ports),
             ToolHandlers(toolbox, ToolCalls(toolbox, registry, sessions, execs)),
         ):
             for method, handler in handlers_of(group):

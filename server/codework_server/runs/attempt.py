@@ -133,7 +133,7 @@ class SupervisedAttempt(Attempt):
         for event in events:
             if event.usage is None:
                 yield event
-            elif not self._journal.progress.metered:
+            elif not self._meter.is_counted_outside():
                 yield self._meter.count(event.model, event.usage, self._each_call)
 
     def _hold_back(self, event: Event) -> Iterator[Event]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from codework_protocol.runs import RunError, RunInfo, StartRun
 from ..agents.failures import RunFailure
 from ..agents.interface import Agent
 from ..agents.usage import add, tokens
+from ..gateway.grants import LedgerLine, Spent, Stopped, read_ledger
 from ..prices import Prices, load_price_list
 from ..principal import current
 from .progress import Progress
@@ -52,6 +54,34 @@ class Meter:
     def __init__(self, accounts: Accounts, params: StartRun, info: RunInfo, progress: Progress) -> None:
         self._accounts, self._params, self._info, self._progress = accounts, params, info, progress
         self._payer = current().account
+        self.price_overrides = dict(accounts.prices.overrides)
+        self.ledger: Path | None = None
+        """The gateway's, if the agent is behind it."""
+
+    def is_counted_outside(self) -> bool:
+        """An agent's own reports count until the gateway sees a call: it may not know the agent's server."""
+        self._progress.metered |= self.ledger is not None and self.ledger.exists()
+        return self._progress.metered
+
+    def catch_up(self) -> list[Event]:
+        """Counts what the gateway has written since. The caller must record the events."""
+        progress, events = self._progress, []
+        for line, progress.ledger_offset in self._unread():
+            progress.metered = True
+            if isinstance(line, Spent):
+                events.append(self.count(line.model, line.usage))
+            elif isinstance(line, Stopped):
+                progress.refusal = line.error
+        return events
+
+    def check_refusal(self) -> None:
+        """Raises why the gateway has refused a model call, if it has."""
+        unread = (line.error for line, _ in self._unread() if isinstance(line, Stopped))
+        if error := self._progress.refusal or next(unread, None):
+            raise RunFailure(error.kind, error.message)
+
+    def _unread(self) -> list[tuple[LedgerLine, int]]:
+        return list(read_ledger(self.ledger, self._progress.ledger_offset)) if self.ledger else []
 
     def count(self, model: str | None, usage: Usage, one_call: bool = True) -> Event:
         """Returns the `usage` event, which the caller must record."""

@@ -24,6 +24,7 @@ from ..merges.checks import run_check
 from ..sandboxes.service.handle import SandboxHandle
 from . import structured_output
 from .attempt import SupervisedAttempt
+from .metering import Metering
 from .run import Run
 
 FIRST_RATE_LIMIT_WAIT = 15
@@ -39,7 +40,10 @@ _GO_ON = "You were interrupted by a rate limit. Go on with the task from where y
 
 
 class Iterations:
-    def __init__(self, run: Run, handle: SandboxHandle, conversation: Conversation) -> None:
+    def __init__(
+        self, run: Run, handle: SandboxHandle, conversation: Conversation, metering: Metering | None
+    ) -> None:
+        self._metering = metering
         self._journal, self._agent, self._meter = run.journal, run.agent, run.meter
         self._handle, self._conversation = handle, conversation
         self._template, self._params = run.request.template, run.params
@@ -101,7 +105,8 @@ class Iterations:
                 attempt.prompt = await self._prompt(state)
                 state.watch.expect_echo_of(attempt.prompt)
             try:
-                await attempt.supervise(self._agent)
+                work = attempt.supervise(self._agent)
+                await (self._metering.around(work) if self._metering else work)
             except RunFailure as failure:
                 state.error, state.reading.retry_at = failure.error, failure.retry_at
             await attempt.end()

@@ -75,11 +75,14 @@ class Journal:
 
     def warn(self, text: str) -> None:
         """Adds a notice that the run's result repeats."""
-        if len(self.info.notices) < _MOST_NOTICES:
+        if self.has_room_for_notices():
             self.info.notices.append(self.redactor.text(text))
             self._keep(Event(type="notice", text=text))
         else:
             self.add(Event(type="notice", text=text))
+
+    def has_room_for_notices(self) -> bool:
+        return len(self.info.notices) < _MOST_NOTICES
 
     def set_error(self, error: RunError | None) -> None:
         self.info.error = error and replace(error, message=self.redactor.text(error.message))

@@ -33,6 +33,7 @@ from .artifacts import Artifacts
 from .closing import close_sandbox
 from .iterations import Iterations
 from .merging import HeadMerges
+from .metering import Metering
 from .patches import Patches
 from .run import Run
 
@@ -85,16 +86,19 @@ class Lifecycle:
             held.callback(entry.run_stoppers.remove, run.fail)
             handle = SandboxHandle(entry, self._execs, run.info.session_id)
             conversation = await Conversation.load(self._sessions, run.info.session_id or "")
-            iterations = Iterations(run, handle, conversation)
+            metering = Metering(run, entry.sandbox.gate) if entry.sandbox.gate else None
+            iterations = Iterations(run, handle, conversation, metering)
             run.journal.redactor.learn(entry.params.env)
             self._patches.keep_snapshot(run, entry, held)
-            if run.agent.counts_tokens or run.progress.metered:
+            if run.agent.counts_tokens or metering:
                 await load_price_list()
             if run.progress.stage == "working":
                 await run.step(run.until_stopped(self._work_in_time(run, handle, iterations, held)))
                 run.progress.stage = "collecting"
             await run.step(run.journal.record())
             await run.step(iterations.stop())
+            if metering:
+                await run.step(metering.close())
             await run.step(self._keep_last_words(run, handle))
             await self._branches.note(entry, run.info)
             await self._patches.store(run, entry)

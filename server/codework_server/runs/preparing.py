@@ -103,7 +103,8 @@ class Preparer:
         warnings = await agent.check(driver, capabilities)
         if params.fork and not agent.remembers:
             raise InvalidParams(f"The {params.agent.kind} agent keeps no conversation to fork.")
-        warnings += await self.accounts.check_caps(params, agent)
+        metered = create.egress is not None and agent.calls_from_sandbox
+        warnings += await self.accounts.check_caps(params, agent, metered)
         request = Request(params, await self._read_template(params))
         warnings += await _check_prompt(request, BRANCH in capabilities)
         return request, agent, warnings

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from codework_protocol.runs import StartRun
+from codework_protocol.runs import RunError, StartRun
 
 from ..agents.conversations import FORMAT_VERSION
 from ..agents.state import AttemptState
@@ -43,6 +43,9 @@ class Progress(Struct, kw_only=True):
     attempt: AttemptState | None = None
     metered: bool = False
     """The gateway counts the tokens, so the agent's own reports are ignored."""
+    ledger_offset: int = 0
+    refusal: RunError | None = None
+    """Why the gateway refused a model call."""
     model: str | None = None
     """The last that used tokens."""
     output_retries: int = 0

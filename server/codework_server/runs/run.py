@@ -9,7 +9,6 @@ from collections.abc import Awaitable, Coroutine
 from typing import Any, Literal
 
 from codework_protocol.errors import CodeworkError
-from codework_protocol.events import Usage
 from codework_protocol.runs import RunError, RunInfo
 
 from ..agents.failures import RunFailure
@@ -42,13 +41,10 @@ class Run:
         redactor = self.journal.redactor
         redactor.learn(self.params.agent.env, secrets=await self.agent.secrets())
         if handle is not None:
-            redactor.learn(handle.entry.params.env)
+            gate = handle.entry.sandbox.gate
+            redactor.learn(handle.entry.params.env, secrets=gate.keys.all_values() if gate else ())
             redactor.learn(await handle.variables())
             self.knows_secrets = True
-
-    async def spend(self, model: str, usage: Usage) -> None:
-        """Counts a model call that was measured outside the agent."""
-        await self.journal.record(self.meter.count(model, usage))
 
     def stop(self, outcome: Literal["failed", "cancelled"], error: RunError | None = None) -> None:
         """Cancels the agent's work. It does nothing once that work is over."""

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from typing import IO, Literal, NamedTuple, Protocol, runtime_checkable
+from typing import IO, TYPE_CHECKING, Literal, NamedTuple, Protocol, runtime_checkable
 
 from codework_protocol.errors import Unsupported
 from codework_protocol.files import Entry, Imported
@@ -15,6 +15,9 @@ from codework_protocol.processes import ProcessInfo, Signal
 from codework_protocol.runs import Commit
 from codework_protocol.sandboxes import Closed
 from codework_protocol.snapshots import ChangedFile, Diff
+
+if TYPE_CHECKING:
+    from .gate.gate import Gate
 
 StreamName = Literal["stdout", "stderr"]
 OnOutput = Callable[[StreamName, bytes], Awaitable[None]]
@@ -86,6 +89,10 @@ class Sandbox(ABC):
     background: Background | None = None
     """Without it, each background process is an exec that the daemon holds."""
     takes_feeds = False
+    gate: Gate | None = None
+    """If it was created with `egress`."""
+    connect_port: Callable[[int], Awaitable[ByteStream]] | None = None
+    """To a server on its loopback."""
 
     workdir = "/"
     branch: str | None = None
@@ -358,6 +365,15 @@ class TriesCommits(Protocol):
 
     def trying(self, commit: str) -> AbstractAsyncContextManager[None]:
         """Meanwhile the files are that commit's. All is put back afterwards, also after a crash."""
+
+
+class ByteStream(Protocol):
+    async def read(self) -> bytes:
+        """Nothing at the end."""
+
+    async def write(self, data: bytes) -> None: ...
+
+    def close(self) -> None: ...
 
 
 class Repository(Protocol):

@@ -27,9 +27,10 @@ class ModelServer:
     `listener` is a socket to serve, such as one from `Engine.listen`.
     """
 
-    def __init__(self, listener=None):
+    def __init__(self, listener=None, tls=None):
         self._socket = listener or socket.create_server(("127.0.0.1", 0))
-        self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
+        self._tls = tls
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._socket.getsockname()[1]}"
         self.env = {
             "ANTHROPIC_API_KEY": KEY,
             "ANTHROPIC_BASE_URL": self.url,
@@ -58,7 +59,7 @@ class ModelServer:
 
     async def _start(self):
         await self._runner.setup()
-        await web.SockSite(self._runner, self._socket).start()
+        await web.SockSite(self._runner, self._socket, ssl_context=self._tls).start()
 
     def __exit__(self, *_):
         asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()

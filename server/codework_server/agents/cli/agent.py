@@ -12,12 +12,13 @@ from msgspec.structs import replace
 from codework_protocol.errors import CodeworkError, StorageFailed
 from codework_protocol.events import Event
 
+from ...sandboxes.gate.gate import Gate
 from ...sandboxes.interface import Exit, Output, StreamName, TrimsSpools
 from ...sandboxes.service.files import explained
 from ..conversations import Native
 from ..failures import RunFailure, diagnose
 from ..interface import Agent, Attempt
-from . import setup
+from . import keys, setup
 from .adapters import Adapter
 from .emulated import run_emulated
 from .spool import SpoolReader, checked, in_batches, records_in
@@ -30,6 +31,7 @@ _MOST_TRANSCRIPT_BYTES = 32 * 1024 * 1024
 
 class CliAgent(Agent):
     durable = True
+    calls_from_sandbox = True
 
     def __init__(self, adapter: Adapter, spool_bytes: int) -> None:
         super().__init__(adapter.spec)
@@ -41,6 +43,9 @@ class CliAgent(Agent):
 
     async def secrets(self) -> Iterable[str]:
         return await asyncio.to_thread(setup.login_secrets, self.adapter)
+
+    def hide_keys(self, gate: Gate, run_id: str) -> list[str]:
+        return keys.hide_keys(self.adapter, gate, run_id)
 
     async def check(self, driver: str, capabilities: frozenset[str]) -> list[str]:
         if self.adapter.needs_programs:

@@ -9,6 +9,8 @@ import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 
+from msgspec.structs import replace
+
 from codework_protocol.errors import CodeworkError, InvalidParams, LimitExceeded, TerminalNotFound
 from codework_protocol.runs import AgentSpec
 from codework_protocol.terminals import OpenTerminal, TerminalInfo, TerminalOutput, TerminalResult
@@ -21,7 +23,8 @@ from ...sandboxes.service.execs import Execs
 from ...sandboxes.service.handle import SandboxHandle
 from ...sandboxes.service.registry import Registry
 from ...tasks import Tasks
-from . import setup
+from ..events import notice
+from . import keys, setup
 from .adapters import Adapter, Command
 
 LEASE_SECONDS = 30
@@ -133,7 +136,12 @@ class Terminals:
             return Command(["bash"])
         if params.prompt and (len(params.prompt.encode()) > LONGEST_PROMPT_BYTES or "\0" in params.prompt):
             raise LimitExceeded(f"An interactive prompt is text of at most {LONGEST_PROMPT_BYTES} bytes.")
-        adapter = self._adapter_for(params.agent)
+        adapter = self._adapter_for(replace(params.agent, env={**params.env, **params.agent.env}))
+        if gate := handle.entry.sandbox.gate:
+            held.push_async_callback(gate.take_back, key)
+            for text in keys.hide_keys(adapter, gate, key):
+                handle.entry.emit(notice(text))
+            await gate.send()
         folder = setup.private_folder(key)
         held.push_async_callback(setup.remove_private_folder, handle, folder)
         return await setup.prepare(adapter, handle, folder, interactive=True, prompt=params.prompt)

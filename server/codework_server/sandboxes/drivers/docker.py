@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from ...config import Config
-from ..driver import BRANCH, ISOLATED, PROCESSES, SNAPSHOTS, WORKTREE
+from ..driver import BRANCH, EGRESS, ISOLATED, PROCESSES, SNAPSHOTS, WORKTREE
 from ..real.driver import RealDriver
 from ..real.runtimes.engine.connection import EngineKind
 from ..real.runtimes.engine.endpoints import docker_endpoints
@@ -21,7 +21,7 @@ DOCKER = EngineKind(
 
 
 class DockerDriver(RealDriver):
-    capabilities = frozenset({PROCESSES, ISOLATED, BRANCH, WORKTREE, SNAPSHOTS})
+    capabilities = frozenset({PROCESSES, ISOLATED, BRANCH, WORKTREE, SNAPSHOTS, EGRESS})
 
     def __init__(self, home: Path, config: Config) -> None:
         super().__init__(home, config, "docker", EngineProvider(DOCKER, home, config.policy))

@@ -18,6 +18,7 @@ from ...tasks import all_of
 from ..driver import Origin
 from ..interface import ExecOutcome, ExecRequest
 from .forks import carry_files, carry_ignored, fork_point
+from .gating import put_behind_gateway
 from .history.snapshots import BASE
 from .hooks import HookPlan
 from .records import FilesKind, Phase
@@ -62,6 +63,8 @@ class Creation:
             host.spec.tell(
                 "`idleStopSeconds` has no effect: only a container can be stopped and started again."
             )
+        if sandbox.gate:
+            sandbox.gate.watch()  # A gateway that has to start does so meanwhile.
         self._cached = plan_cache(sandbox, self._hooks.inside, self._setups)
         await self._make_files()
         async with AsyncExitStack() as stack:
@@ -102,6 +105,10 @@ class Creation:
             )
         else:
             await self._workspace.start(self._snapshot)
+        if sandbox.gate:
+            await put_behind_gateway(sandbox.gate, sandbox.context)
+            for notice in sandbox.gate.unreachable_secrets():
+                host.spec.tell(notice)
         if host.spec.origin:
             await self._inherit(host.spec.origin)
 

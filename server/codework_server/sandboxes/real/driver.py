@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -14,12 +14,14 @@ from codework_protocol.errors import DriverUnavailable, StorageFailed
 from codework_protocol.sandboxes import BuildImage, Closed, Prune, Pruned
 
 from ...config import Config
+from ...gateway.client import GatewayClient
 from ...git.disk import remove_trees
 from ...git.relocation import relocate
 from ...git.repository import NotARepository
 from ...git.worktrees import Worktree
 from ...tasks import Tasks
 from ..driver import Driver, Record, Spec
+from ..gate.gate import Gate
 from ..interface import Sandbox, Status
 from .creation import Creation
 from .disk_guard import DiskWatch
@@ -31,6 +33,7 @@ from .records import FilesKind, HostSide, Notices, Phase, RealRecord, sandbox_fo
 from .runtimes.interface import RuntimeProvider, Sharing
 from .sandbox import RealSandbox
 from .setups.store import SetupStore
+from .shell.transport import Channel
 from .workspaces.copied import CopiedWorkspace
 from .workspaces.mounted import MountedWorkspace
 from .workspaces.pruning import prune_worktrees
@@ -49,6 +52,7 @@ class RealDriver(Driver):
         self._setups = SetupStore(home, name)
         self._tasks = Tasks()
         self._disks = DiskWatch(self._tasks)
+        self._gateway = GatewayClient(self._folders.parent)
 
     async def unavailable(self) -> str | None:
         return await self._provider.unavailable()
@@ -81,6 +85,8 @@ class RealDriver(Driver):
                     await relocate(repository)
                     record.path = str((await Worktree.locate(repository, record.branch)).path)
                 made = self._assemble(spec, record)
+                if made.gate:
+                    made.gate.check_params(is_shared=made.runtime.sharing is Sharing.MOUNTS)
                 made.environment.load()
                 sandbox = made
                 creation = Creation(sandbox, hooks, self._setups)
@@ -97,8 +103,12 @@ class RealDriver(Driver):
 
     async def adopt(self, spec: Spec, record: Record) -> Sandbox:
         sandbox = self._restore(spec, record)
+        if sandbox.gate:
+            sandbox.gate.restore()
         sandbox.environment.refresh()
         await sandbox.check()
+        if sandbox.gate:
+            sandbox.gate.watch()
         sandbox.guard_disk()
         return sandbox
 
@@ -106,6 +116,10 @@ class RealDriver(Driver):
         sandbox = self._restore(spec, record)
         await sandbox.check()
         return sandbox.status()
+
+    async def reach(self, spec: Spec, record: Record, argv: Sequence[str]) -> Channel:
+        """For the gateway, which runs in another process and holds no sandbox."""
+        return await self._restore(spec, record).runtime.open_if_running(argv)
 
     async def discard(self, spec: Spec, record: Record) -> Closed:
         sandbox = self._restore(spec, record)
@@ -163,10 +177,14 @@ class RealDriver(Driver):
         runtime = self._provider.runtime(host)
         # With `egress`, the gateway is its proxy.
         env = Environment(
-            record.root, own, host.notices.add, {} if spec.params.egress else runtime.variables()
+            record.root, own, host.notices.add, runtime.variables() if spec.params.egress is None else {}
         )
         workspace = CopiedWorkspace if runtime.sharing is Sharing.NONE else MountedWorkspace
-        return RealSandbox(host, runtime, workspace(host, runtime), env, self._disks)
+        sandbox = RealSandbox(host, runtime, workspace(host, runtime), env, self._disks)
+        if spec.params.egress is not None:
+            sandbox.gate = Gate(spec, self._gateway, host.folder, sandbox.context.state_folder, env.publish)
+            env.disguise = sandbox.gate.variables
+        return sandbox
 
     def _undo_failed(self, sandbox: RealSandbox, error: BaseException) -> None:
         if isinstance(error, DriverUnavailable):

@@ -31,19 +31,26 @@ class Environment:
         self._notify = notify
         self._is_loaded = False
         self._complaint = ""
-        self.values = self._over_defaults(own)
+        self._given = self._over_defaults(own)
+        self.values = dict(self._given)
         """Updated in place."""
+        self.disguise: Callable[[Mapping[str, str]], Mapping[str, str]] = dict
+        """What programs get in place of the given variables."""
 
     def load(self) -> None:
         values = self._over_defaults({**(repository_env(self._root) if self._root else {}), **self._own})
-        changed = sorted({name for name, _ in values.items() ^ self.values.items()})
+        changed = sorted({name for name, _ in values.items() ^ self._given.items()})
         if changed and self._is_loaded:
             self._notify(
                 f"{ANCHOR}/.env has changed {', '.join(changed)}. Running programs keep the old values."
             )
+        self._given, self._is_loaded, self._complaint = values, True, ""
+        self.publish()
+
+    def publish(self) -> None:
+        values = self.disguise(self._given)
         self.values.clear()
         self.values.update(values)
-        self._is_loaded, self._complaint = True, ""
 
     def _over_defaults(self, given: Mapping[str, str]) -> dict[str, str]:
         taken = {name.upper() for name in given}
@@ -60,6 +67,7 @@ class Environment:
                 state = "stay as they were" if self._is_loaded else "are missing"
                 self._notify(f"The variables of {ANCHOR}/.env {state}. {error}")
             self._complaint = error.message
+            self.publish()
 
 
 def repository_env(root: Path) -> dict[str, str]:

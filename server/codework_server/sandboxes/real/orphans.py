@@ -28,8 +28,12 @@ def find_orphans(
         except StorageFailed:
             continue
         if copy and copy.driver == driver and not _may_be_new(copy, path):
-            params = CreateSandbox(driver=driver, options=copy.options)
-            yield Spec(copy.sandbox_id, key, params, limits, _save_nowhere, lambda _: None), copy.record
+            yield spec_of(copy, key, limits), copy.record
+
+
+def spec_of(copy: RecordCopy, key: str, limits: ServerLimits) -> Spec:
+    params = CreateSandbox(driver=copy.driver, options=copy.options)
+    return Spec(copy.sandbox_id, key, params, limits, _save_nowhere, lambda _: None)
 
 
 def _may_be_new(copy: RecordCopy, path: Path) -> bool:

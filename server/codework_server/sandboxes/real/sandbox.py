@@ -17,6 +17,7 @@ from ...git.disk import remove_trees
 from ..interface import ChangeHints, ExecOutcome, ExecRequest, Sandbox, Status
 from .disk_guard import DiskGuard, DiskWatch
 from .environment import Environment
+from .gating import through_gateway
 from .history.branches import HostBranch
 from .history.snapshots import GitSnapshots
 from .host_hooks import end_host_hooks
@@ -26,6 +27,7 @@ from .runtimes.interface import Runtime, Sharing
 from .shell.background import DetachedProcesses
 from .shell.commands import Commands, Context
 from .shell.files import ShellFiles
+from .shell.ports import PortStream
 from .shell.processes import SpooledProcesses
 from .trials import Trials
 from .workspaces.interface import Workspace
@@ -58,6 +60,7 @@ class RealSandbox(Sandbox):
         self.checkout = workspace.checkout
         self.commands = Commands(context, host.spec.limits.output_bytes)
         self.files = ShellFiles(context)
+        self.connect_port = partial(PortStream.open, runtime.transport)
         self.processes = SpooledProcesses(context, self._catch_up, self._check_limit)
         self.background = DetachedProcesses(context, host.spec.limits.output_bytes, environment.refresh)
         self.snapshots = GitSnapshots(
@@ -89,7 +92,9 @@ class RealSandbox(Sandbox):
 
     async def _exec(self, commands: Commands, request: ExecRequest) -> ExecOutcome:
         await self._catch_up()
-        outcome, report = await commands.run(request)
+        async with through_gateway(self.gate, self.context, self.host.notices) as refusals:
+            outcome, report = await commands.run(request)
+        outcome.notices += refusals
         await self._check_limit()
         if self.repository and report is not None and not self._is_trying():
             await self._syncing(self.repository.after_exec(report))
@@ -153,6 +158,8 @@ class RealSandbox(Sandbox):
     async def release(self) -> None:
         self._disks.remove(self.host.spec.key)
         await self.context.shells.close()
+        if self.gate:
+            await self.gate.release()
 
     def take_remarks(self) -> list[str]:
         return self.host.notices.take_remarks()
@@ -230,3 +237,5 @@ class RealSandbox(Sandbox):
         self._disks.remove(self.host.spec.key)
         await self.context.shells.close()
         await self.runtime.remove()
+        if self.gate:
+            await self.gate.close()

@@ -15,6 +15,7 @@ from ...principal import Owned, current
 from ...store.events import RecentEvents
 from ...store.sandboxes import Phase, SandboxTable, StoredSandbox, StoredSnapshot
 from ..driver import Driver, Origin, Record, Spec
+from ..gate.keyring import without_secrets
 from ..interface import Sandbox, Snapshots, Status
 
 
@@ -140,7 +141,7 @@ class Entry:
     def stored(self) -> StoredSandbox:
         if self.record is None:
             return StoredSandbox(self.key, self.info())
-        return StoredSandbox(self.key, self.info(), self.params, self.record, self.snapshots)
+        return StoredSandbox(self.key, self.info(), without_secrets(self.params), self.record, self.snapshots)
 
     async def save(self) -> None:
         """Does nothing for a sandbox that ends with the process."""

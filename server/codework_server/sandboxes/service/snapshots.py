@@ -38,7 +38,8 @@ from ...config import Retention
 from ...paging import by_age, paginate
 from ...store.sandboxes import StoredSnapshot
 from .. import interface
-from ..driver import BRANCH, Origin
+from ..driver import BRANCH, VIRTUAL, Origin
+from ..gate.keyring import without_secrets
 from .entry import Entry
 from .files import explained
 from .registry import Registry
@@ -161,11 +162,16 @@ class SnapshotService:
         return Forked(**asdict(fork.info()), session_id=session.session_id if session else None)
 
     def _fork_params(self, source: Entry, params: ForkSandbox) -> CreateSandbox:
-        original = source.params
+        original = without_secrets(source.params)
         driver = params.driver or original.driver
         on_branch = BRANCH in self._registry.catalog.allowed(driver).capabilities
         inherited = original.options if driver == original.driver else {}
+        # A virtual sandbox has no network to restrict. Any other must be as closed as its source.
+        gate = None if VIRTUAL in self._registry.catalog.get(driver).capabilities else source.sandbox.gate
+        egress, secrets = gate.for_a_fork() if gate else (None, {})
         return CreateSandbox(
+            egress=egress,
+            secrets={name: secret for name, secret in secrets.items() if name not in params.env},
             driver=driver,
             sandbox_id=params.new_sandbox_id,
             options=inherited if params.options is None else params.options,

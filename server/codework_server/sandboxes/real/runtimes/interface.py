@@ -19,7 +19,7 @@ from ..mounts import Mount
 from ..options import BaseOptions
 from ..records import HostSide, RealRecord
 from ..shell.shells import Shells
-from ..shell.transport import Transport
+from ..shell.transport import Channel, Transport
 
 END_SECONDS = 5
 CLOSE_IT = " Close the sandbox."
@@ -64,7 +64,10 @@ class Layers(Protocol):
 
 
 class Runtime(ABC):
-    """Where one sandbox's programs run. Once it is gone for good, its calls raise `SandboxGone`."""
+    """Where one sandbox's programs run. Once it is gone for good, its calls raise `SandboxGone`.
+
+    If the sandbox has `egress`, it must have no network but a loopback of its own.
+    """
 
     transport: Transport
     sharing: Sharing
@@ -81,6 +84,13 @@ class Runtime(ABC):
     def variables(self) -> dict[str, str]:
         """What programs get unless the caller or the repository sets it, such as the user's proxy."""
         return {}
+
+    async def open_if_running(self, argv: Sequence[str]) -> Channel:
+        """For the gateway's forwarder. Unlike `transport.open`, it never starts a stopped runtime."""
+        await self.check()
+        if (status := self.status()).state != "running":
+            raise SandboxFailed(status.reason or "The sandbox is not running.")
+        return await self.transport.open(argv)
 
     async def revive(self) -> None:  # noqa: B027
         """Makes it able to run programs for closing, even if it has been stopped or destroyed."""

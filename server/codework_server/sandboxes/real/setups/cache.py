@@ -124,6 +124,7 @@ class CachedSetup:
             commands,
             sorted(files.items()),
             asked.key,
+            host.spec.params.egress is not None,  # Installers write their proxy into settings.
         ]
         return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:32]
 

@@ -52,6 +52,17 @@ def checked_volume(text: str, policy: Policy) -> Mount:
     )
 
 
+def check_gated(options: ContainerOptions) -> None:
+    if options.network not in (None, "none"):
+        raise InvalidParams(
+            f"The network {options.network!r} would go round the gateway. Leave it or `egress` out."
+        )
+    if options.ports:
+        raise InvalidParams(
+            "With `egress` there is no network to publish `ports` on. Use `codework forward`."
+        )
+
+
 def port_bindings(options: ContainerOptions) -> dict[str, list[dict[str, str]]]:
     """In the engine's form. A port is published on the host's loopback unless an address is given."""
     bindings: dict[str, list[dict[str, str]]] = {}

@@ -29,7 +29,7 @@ from .building import Build, build
 from .connection import Engine, EngineKind, Refused
 from .container import HOME_LABEL, NOT_FOUND, Container, container_config, remove_container
 from .layers import prune_layers
-from .options import ContainerOptions, check_devices, checked_volume, port_bindings
+from .options import ContainerOptions, check_devices, check_gated, checked_volume, port_bindings
 from .runtime import FORK_IMAGES, ContainerRuntime, ContainerSettings
 
 
@@ -65,6 +65,8 @@ class EngineProvider(RuntimeProvider):
         mounts += [checked_volume(text, self._policy) for text in options.volumes]
         port_bindings(options)
         check_devices(options, self._policy)
+        if spec.params.egress is not None:
+            check_gated(options)
         facts = await self._engine.facts()
         if (options.cpus or options.memory_bytes) and not facts.has_cgroups:
             raise Unsupported(
@@ -80,6 +82,7 @@ class EngineProvider(RuntimeProvider):
             user=host_user if options.user is None else str(options.user),
             mounts=mounts,
             installs=needs_root,
+            gated=spec.params.egress is not None,
             selinux=facts.selinux,
             rootless=facts.rootless,
             from_container=source.container.name if source else None,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
@@ -31,6 +31,7 @@ from ...records import HostSide, Phase
 from ...sandbox import RealSandbox
 from ...shell.scripts import decode, quote, words
 from ...shell.shells import Shells
+from ...shell.transport import Channel
 from ..interface import LOSS, Rescue, Runtime, Sharing, end_or_restart
 from ..spare_home import copy_spare_home
 from .connection import Engine, Refused
@@ -38,6 +39,7 @@ from .container import HOME_LABEL, Container, container_config
 from .images import remove_if_unused
 from .layers import ContainerLayers
 from .options import ContainerOptions
+from .streams import ExecChannel, start_exec
 from .user_settings import container_proxies
 
 FORK_IMAGES = "localhost/codework-fork"
@@ -67,6 +69,8 @@ class ContainerSettings(Struct, kw_only=True):
     """The container whose installed state a fork starts from."""
     remote: bool = False
     """The engine does not see this machine's files."""
+    gated: bool = False
+    """It has `egress`, and so no network."""
 
 
 class ContainerRuntime(Runtime):
@@ -128,6 +132,12 @@ class ContainerRuntime(Runtime):
         origin = self._host.spec.origin
         if source and origin and isinstance(origin.sandbox, RealSandbox):
             await copy_spare_home(origin.sandbox.context.shells, shells)
+
+    async def open_if_running(self, argv: Sequence[str]) -> Channel:
+        """With no check first, which a container that is just stopping would pass."""
+        return ExecChannel(
+            await start_exec(self._engine, self.container.name, list(argv), self.settings.user, False)
+        )
 
     async def revive(self) -> None:
         if self.settings.remote:
@@ -203,6 +213,8 @@ class ContainerRuntime(Runtime):
             mount.selinux = "z" if settings.selinux else None
         mounts = own + settings.mounts
         config = container_config(self._options, self.image, settings.user, mounts, settings.installs)
+        if settings.gated:
+            config["HostConfig"]["NetworkMode"] = "none"
         uses_spare_home = any(each.sandbox_path.startswith(SPARE_HOME) for each in settings.mounts)
         config["Env"] = [
             f"GIT_CONFIG_SYSTEM={GIT_CONFIG}",

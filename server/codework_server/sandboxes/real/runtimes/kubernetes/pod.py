@@ -62,12 +62,20 @@ class Pod(Transport):
     def __str__(self) -> str:
         return f"{self.address.namespace}/{self.name}"
 
-    async def create(self, manifest: Document, options: PodOptions) -> None:
-        """Returns once it runs. The policy comes first, so that it never runs without."""
+    async def create(self, manifest: Document, options: PodOptions, preferred: Document | None) -> None:
+        """Returns once it runs. The policy comes first, so that it never runs without.
+
+        `preferred` is a manifest to use instead, unless the namespace forbids it.
+        """
         self._made.clear()
         if self.address.has_policy:
             await self._make(self._policies, network_policy(manifest))
-        await self._make(self._pods, manifest)
+        try:
+            await self._make(self._pods, preferred or manifest)
+        except Forbidden:
+            if preferred is None:
+                raise
+            await self._make(self._pods, manifest)
         try:
             await self._await_start(options)
         except SandboxFailed as error:

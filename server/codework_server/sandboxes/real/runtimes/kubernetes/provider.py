@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import msgspec
 
-from codework_protocol.errors import CodeworkError, Unsupported
+from codework_protocol.errors import CodeworkError, InvalidParams, Unsupported
 from codework_protocol.sandboxes import Reclaimed
 
 from .....tasks import Tasks
@@ -40,14 +40,17 @@ class PodProvider(RuntimeProvider):
                 "namespace that allows root. Or put what the hook installs in the image."
             )
         cluster = await self._reach(options.context)
-        pod_manifest(spec, needs_root)
+        if pod_manifest(spec, needs_root)["spec"].get("hostNetwork") and spec.params.egress is not None:
+            raise InvalidParams(
+                "A pod with `hostNetwork` could go round the gateway, so it takes no `egress`."
+            )
         credentials = await cluster.credentials()
         self._clusters.setdefault(credentials.context, cluster)
         address = Address(
             context=credentials.context,
             server=credentials.server,
             namespace=options.namespace or credentials.namespace,
-            has_policy=options.network == "none",
+            has_policy=options.network == "none" or spec.params.egress is not None,
         )
         record.runtime = msgspec.to_builtins(PodSettings(address=address, installs=needs_root))
 

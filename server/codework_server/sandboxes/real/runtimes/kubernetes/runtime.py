@@ -12,6 +12,7 @@ from ...shell.shells import Shells
 from ..interface import Rescue, Runtime, Sharing
 from .manifests import CONTAINER, PodOptions, pod_manifest
 from .pod import Address, Pod
+from .unplugging import FIND_NETWORK, ONLY_A_POLICY, unplugged
 
 
 class PodSettings(Struct, kw_only=True):
@@ -38,8 +39,13 @@ class PodRuntime(Runtime):
 
     async def start(self, shells: Shells) -> None:
         manifest = pod_manifest(self._spec, self._settings.installs)
-        await self._pod.create(manifest, self._spec.options(PodOptions))
-        found = decode(await shells.require("look around the pod", FIND_TOOLS)).splitlines()
+        gated = self._spec.params.egress is not None
+        await self._pod.create(
+            manifest, self._spec.options(PodOptions), unplugged(manifest) if gated else None
+        )
+        found = decode(await shells.require("look around the pod", FIND_TOOLS + FIND_NETWORK)).splitlines()
+        if gated and "plugged" in found:
+            self._spec.tell(ONLY_A_POLICY)
         require_tools(found, manifest["spec"]["containers"][0]["image"])
 
     async def revive(self) -> None:

@@ -1,0 +1,88 @@
+"""Puts a real sandbox behind the gateway, and keeps it there."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import certifi
+
+from codework_protocol.errors import InvalidParams, SandboxFailed, StorageFailed
+
+from ...gateway.client import GatewayFailed
+from ...tasks import all_of
+from ..gate.gate import Gate, authorities_file
+from ..gate.variables import ADDING, BUNDLE, EXTRA, REPLACING
+from .records import Notices
+from .shell.commands import Context
+from .shell.scripts import quote, words
+
+_SYSTEM_BUNDLES = (
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/cert.pem",
+)
+_NO_BUNDLE = 3
+# The variables of the gateway replace those with which the image or the caller named authorities.
+_TRUST = f"""
+cat >{EXTRA} || exit
+declare -A seen
+for file in "$@" {" ".join(f'"${name}"' for name in (*REPLACING, *ADDING))}; do
+    [[ -f $file && ! ${{seen[$file]}} ]] && seen[$file]=1 && {{ echo; cat -- "$file"; }} >>{EXTRA}
+done
+for file in {words(_SYSTEM_BUNDLES)}; do
+    [[ -s $file ]] && {{ cat {EXTRA} "$file" >{BUNDLE}; exit; }}
+done
+exit {_NO_BUNDLE}
+"""
+
+
+async def put_behind_gateway(gate: Gate, context: Context) -> None:
+    """Once the runtime has started, and before anything runs in it."""
+    await all_of(_give_trust(gate, context), gate.connect())
+
+
+@asynccontextmanager
+async def through_gateway(gate: Gate | None, context: Context, notices: Notices) -> AsyncIterator[list[str]]:
+    """Around a command. Afterwards the list has a notice for each host that was refused meanwhile."""
+    refusals: list[str] = []
+    if gate is None:
+        yield refusals
+        return
+    try:
+        await _reconnect(gate, context)
+    except (SandboxFailed, StorageFailed) as error:
+        # A command that needs no network must run even so.
+        notices.add(f"The sandbox may have no network. {error}")
+    began = time.time()
+    yield refusals
+    await gate.hear()
+    refusals += gate.refusals(began)
+
+
+async def _reconnect(gate: Gate, context: Context) -> None:
+    try:
+        await gate.connect()
+    except GatewayFailed:
+        await context.shells.call("true")  # It starts a stopped sandbox, which the gateway never does.
+        await gate.connect()
+
+
+async def _give_trust(gate: Gate, context: Context) -> None:
+    certificates = (await gate.certificate()).encode()
+    if path := authorities_file():
+        try:
+            certificates += await asyncio.to_thread(Path(path).read_bytes) + b"\n"
+        except OSError as error:
+            raise InvalidParams(f"The daemon's SSL_CERT_FILE cannot be read: {error}") from None
+    named = [gate.keys.variables[name] for name in (*REPLACING, *ADDING) if name in gate.keys.variables]
+    enter = f"cd {quote(context.state_folder)} || exit; "
+    reply = await context.shells.call(f"{enter}set -- {words(named)}{_TRUST}", certificates)
+    if reply.code == _NO_BUNDLE:
+        usual = await asyncio.to_thread(certifi.contents)
+        reply = await context.shells.call(f"{enter}cat {EXTRA} - >{BUNDLE}", usual.encode())
+    if reply.code:
+        raise SandboxFailed(f"The gateway's certificate could not be put in the sandbox: {reply.message}")
