@@ -4,10 +4,12 @@ from codework_protocol.errors import CodeworkError
 
 from . import errors
 from .agents import builtin, claude_code, codex, command, gemini, opencode, pi
+from .backlogs import Backlog
 from .client import Client
 from .connecting import connect, connect_blocking
 from .drivers import DriverChoice, docker, jail, kubernetes, local, memory, podman, sqldb
 from .generated_blocking import (
+    BlockingBacklog,
     BlockingClient,
     BlockingProcess,
     BlockingRun,
@@ -22,6 +24,8 @@ from .sandbox import Sandbox, Session
 from .watches import Watch
 
 __all__ = [
+    "Backlog",
+    "BlockingBacklog",
     "BlockingClient",
     "BlockingProcess",
     "BlockingRun",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from typing import Any, Literal, cast
 
 import msgspec
@@ -16,10 +16,11 @@ from codework_protocol.events import Event
 from codework_protocol.runs import RunInfo
 from codework_protocol.sandboxes import CreateSandbox, Hooks, SandboxInfo, SandboxLimits, SetupCache, Timeouts
 
+from .backlogs import Backlog, Task
 from .drivers import DriverChoice, camel_case
 from .generated_methods import Methods
 from .projects import ProjectDefaults
-from .runs import OnEvent, Run, RunOptions, check_command, start_run
+from .runs import Agent, OnEvent, Run, RunOptions, as_spec, check_command, start_run
 from .sandbox import Sandbox, Session
 
 POLL_MS = 30_000
@@ -181,6 +182,26 @@ class Client(Methods):
         """`start_run`, and a wait for its end."""
         started = await self.start_run(prompt, check=check_command(check), **options)
         return await started.wait(on_event=on_event, check=check is True)
+
+    async def start_backlog(
+        self,
+        tasks: Sequence[Task],
+        *,
+        sandbox: CreateSandbox | DriverChoice | str,
+        cwd: HostPath = ".",
+        agent: Agent | None = None,
+        review: Agent | None = None,
+        **options: Any,
+    ) -> Backlog:
+        """`options` are the other params of `backlog.start`. For hooks, give `sandbox` a `create_params`."""
+        create = sandbox if isinstance(sandbox, CreateSandbox) else self.create_params(sandbox, cwd)
+        started = await self.backlog_start(
+            tasks=list(tasks), sandbox=create, agent=as_spec(agent), review=as_spec(review), **options
+        )
+        return Backlog(self, started)
+
+    async def attach_backlog(self, backlog_id: str) -> Backlog:
+        return Backlog(self, await self.backlog_get(backlog_id=backlog_id))
 
     async def sandboxes(self, labels: dict[str, str] | None = None) -> list[SandboxInfo]:
         """All pages of `sandbox.list`."""

@@ -5,6 +5,8 @@
 
 from __future__ import annotations
 
+from .backlogs import Backlog
+from .backlogs import Task
 from .client import Client
 from .client import HostPath
 from .drivers import DriverChoice
@@ -23,6 +25,7 @@ from .sandbox import Sandbox
 from .sandbox import Session
 from .watches import Watch
 from .watches import _POLL_MS
+from codework_protocol import backlogs as _backlogs
 from codework_protocol import base as _base
 from codework_protocol import egress as _egress
 from codework_protocol import events as _events
@@ -41,6 +44,7 @@ from codework_protocol import terminals as _terminals
 from codework_protocol import tools as _tools
 from codework_protocol import usage as _usage
 from codework_protocol import users as _users
+from codework_protocol.backlogs import BacklogInfo
 from codework_protocol.base import Encoding
 from codework_protocol.egress import Egress
 from codework_protocol.events import Event
@@ -69,6 +73,7 @@ from codework_protocol.snapshots import Diff
 from codework_protocol.snapshots import SnapshotInfo
 from codework_protocol.terminals import TerminalResult
 from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 from typing import Literal
 from typing import Unpack
@@ -334,6 +339,34 @@ class BlockingMethods(Twin):
         'Totals the tokens and the cost of runs, also of those that have been deleted.'
         return self._portal.run(self._async.usage_get(by=by, since=since, until=until, user=user, labels=labels))
 
+    def backlog_start(self, *, tasks: list[_backlogs.TaskSpec | dict[str, Any]], sandbox: _sandboxes.CreateSandbox | dict[str, Any], agent: _runs.AgentSpec | dict[str, Any] | None=None, review: _runs.AgentSpec | dict[str, Any] | None=None, check: str | None=None, into: str | None=None, parallel: int | None=None, max_fixes: int | None=None, finish: Literal['merge', 'push', 'pull-request', 'ready'] | None=None, strategy: Literal['merge', 'squash', 'rebase'] | None=None, remote: str | None=None, name: str | None=None, max_cost_usd: float | None=None, max_tokens: int | None=None, run: _runs.StartRun | dict[str, Any] | None=None) -> _backlogs.BacklogInfo:
+        'Takes each of a list of tasks to a tested commit. It goes on through restarts.'
+        return self._portal.run(self._async.backlog_start(tasks=tasks, sandbox=sandbox, agent=agent, review=review, check=check, into=into, parallel=parallel, max_fixes=max_fixes, finish=finish, strategy=strategy, remote=remote, name=name, max_cost_usd=max_cost_usd, max_tokens=max_tokens, run=run))
+
+    def backlog_get(self, *, backlog_id: str) -> _backlogs.BacklogInfo:
+        'Describes a backlog and its tasks.'
+        return self._portal.run(self._async.backlog_get(backlog_id=backlog_id))
+
+    def backlog_wait(self, *, backlog_id: str, timeout_ms: int | None=None) -> _backlogs.BacklogInfo:
+        "Waits for all of a backlog's tasks to end."
+        return self._portal.run(self._async.backlog_wait(backlog_id=backlog_id, timeout_ms=timeout_ms))
+
+    def backlog_list(self, *, cursor: str | None=None, limit: int | None=None, user: str | None=None, status: Literal['running', 'succeeded', 'failed', 'cancelled'] | None=None, sandbox_id: str | None=None) -> _backlogs.BacklogPage:
+        'Lists backlogs.'
+        return self._portal.run(self._async.backlog_list(cursor=cursor, limit=limit, user=user, status=status, sandbox_id=sandbox_id))
+
+    def backlog_add(self, *, backlog_id: str, tasks: list[_backlogs.TaskSpec | dict[str, Any]]) -> _backlogs.BacklogInfo:
+        'Adds tasks. A backlog that has ended goes on.'
+        return self._portal.run(self._async.backlog_add(backlog_id=backlog_id, tasks=tasks))
+
+    def backlog_retry(self, *, backlog_id: str, tasks: list[str] | None=None, max_cost_usd: float | None=None, max_tokens: int | None=None) -> _backlogs.BacklogInfo:
+        'Tries tasks again that did not land, and those that were skipped because of them.'
+        return self._portal.run(self._async.backlog_retry(backlog_id=backlog_id, tasks=tasks, max_cost_usd=max_cost_usd, max_tokens=max_tokens))
+
+    def backlog_cancel(self, *, backlog_id: str, tasks: list[str] | None=None) -> _backlogs.BacklogInfo:
+        'Stops tasks, by default all. Their branches are kept.'
+        return self._portal.run(self._async.backlog_cancel(backlog_id=backlog_id, tasks=tasks))
+
     def terminal_open(self, *, sandbox_id: str, agent: _runs.AgentSpec | dict[str, Any] | None=None, prompt: str | None=None, env: dict[str, str] | None=None, rows: int | None=None, columns: int | None=None) -> _terminals.TerminalInfo:
         "Starts an agent's own interface, or bash, on a terminal. It is closed if unread for 30 seconds."
         return self._portal.run(self._async.terminal_open(sandbox_id=sandbox_id, agent=agent, prompt=prompt, env=env, rows=rows, columns=columns))
@@ -468,6 +501,13 @@ class BlockingClient(BlockingMethods):
         '`start_run`, and a wait for its end.'
         return self._portal.run(self._async.run(prompt, on_event=on_event, check=check, **options))
 
+    def start_backlog(self, tasks: Sequence[Task], *, sandbox: CreateSandbox | DriverChoice | str, cwd: HostPath='.', agent: Agent | None=None, review: Agent | None=None, **options: Any) -> BlockingBacklog:
+        '`options` are the other params of `backlog.start`. For hooks, give `sandbox` a `create_params`.'
+        return BlockingBacklog(self._portal.run(self._async.start_backlog(tasks, sandbox=sandbox, cwd=cwd, agent=agent, review=review, **options)), self._portal)
+
+    def attach_backlog(self, backlog_id: str) -> BlockingBacklog:
+        return BlockingBacklog(self._portal.run(self._async.attach_backlog(backlog_id)), self._portal)
+
     def sandboxes(self, labels: dict[str, str] | None=None) -> list[SandboxInfo]:
         'All pages of `sandbox.list`.'
         return self._portal.run(self._async.sandboxes(labels))
@@ -512,6 +552,41 @@ class BlockingRun(Twin):
 
     def undo(self) -> Undone:
         return self._portal.run(self._async.undo())
+
+
+class BlockingBacklog(Twin):
+    _async: Backlog
+
+    @property
+    def id(self) -> str:
+        return self._async.id
+
+    @property
+    def info(self) -> BacklogInfo:
+        'As of the last answer.'
+        return self._async.info
+
+    def refresh(self) -> BacklogInfo:
+        return self._portal.run(self._async.refresh())
+
+    def watch(self, every_ms: int=1000) -> Iterator[BacklogInfo]:
+        'How it stands: now, at intervals, and last when it has ended.'
+        return self._portal.iterate(self._async.watch(every_ms))
+
+    def wait(self) -> BacklogInfo:
+        'Tasks that fail are part of the result.'
+        return self._portal.run(self._async.wait())
+
+    def add(self, tasks: Sequence[Task]) -> BacklogInfo:
+        return self._portal.run(self._async.add(tasks))
+
+    def retry(self, *names: str, max_cost_usd: float | None=None, max_tokens: int | None=None) -> BacklogInfo:
+        'With no names, every task that did not land.'
+        return self._portal.run(self._async.retry(*names, max_cost_usd=max_cost_usd, max_tokens=max_tokens))
+
+    def cancel(self, *names: str) -> BacklogInfo:
+        'With no names, every task. Returns once they have ended.'
+        return self._portal.run(self._async.cancel(*names))
 
 
 class BlockingProcess(Twin):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from codework_protocol import base as _base, egress as _egress, events as _events, files as _files, merges as _merges, methods as _methods, ports as _ports, processes as _processes, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, steering as _steering, terminals as _terminals, tools as _tools, usage as _usage, users as _users
+from codework_protocol import backlogs as _backlogs, base as _base, egress as _egress, events as _events, files as _files, merges as _merges, methods as _methods, ports as _ports, processes as _processes, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, steering as _steering, terminals as _terminals, tools as _tools, usage as _usage, users as _users
 
 from .caller import Caller
 
@@ -1112,6 +1112,124 @@ class Methods(Caller):
             "until": until,
             "user": user,
             "labels": labels,
+        })
+
+    async def backlog_start(
+        self,
+        *,
+        tasks: list[_backlogs.TaskSpec | dict[str, Any]],
+        sandbox: _sandboxes.CreateSandbox | dict[str, Any],
+        agent: _runs.AgentSpec | dict[str, Any] | None = None,
+        review: _runs.AgentSpec | dict[str, Any] | None = None,
+        check: str | None = None,
+        into: str | None = None,
+        parallel: int | None = None,
+        max_fixes: int | None = None,
+        finish: Literal['merge', 'push', 'pull-request', 'ready'] | None = None,
+        strategy: Literal['merge', 'squash', 'rebase'] | None = None,
+        remote: str | None = None,
+        name: str | None = None,
+        max_cost_usd: float | None = None,
+        max_tokens: int | None = None,
+        run: _runs.StartRun | dict[str, Any] | None = None,
+    ) -> _backlogs.BacklogInfo:
+        """Takes each of a list of tasks to a tested commit. It goes on through restarts."""
+        return await self.call(_methods.BACKLOG_START, {
+            "tasks": tasks,
+            "sandbox": sandbox,
+            "agent": agent,
+            "review": review,
+            "check": check,
+            "into": into,
+            "parallel": parallel,
+            "maxFixes": max_fixes,
+            "finish": finish,
+            "strategy": strategy,
+            "remote": remote,
+            "name": name,
+            "maxCostUsd": max_cost_usd,
+            "maxTokens": max_tokens,
+            "run": run,
+        })
+
+    async def backlog_get(
+        self,
+        *,
+        backlog_id: str,
+    ) -> _backlogs.BacklogInfo:
+        """Describes a backlog and its tasks."""
+        return await self.call(_methods.BACKLOG_GET, {
+            "backlogId": backlog_id,
+        })
+
+    async def backlog_wait(
+        self,
+        *,
+        backlog_id: str,
+        timeout_ms: int | None = None,
+    ) -> _backlogs.BacklogInfo:
+        """Waits for all of a backlog's tasks to end."""
+        return await self.call(_methods.BACKLOG_WAIT, {
+            "backlogId": backlog_id,
+            "timeoutMs": timeout_ms,
+        })
+
+    async def backlog_list(
+        self,
+        *,
+        cursor: str | None = None,
+        limit: int | None = None,
+        user: str | None = None,
+        status: Literal['running', 'succeeded', 'failed', 'cancelled'] | None = None,
+        sandbox_id: str | None = None,
+    ) -> _backlogs.BacklogPage:
+        """Lists backlogs."""
+        return await self.call(_methods.BACKLOG_LIST, {
+            "cursor": cursor,
+            "limit": limit,
+            "user": user,
+            "status": status,
+            "sandboxId": sandbox_id,
+        })
+
+    async def backlog_add(
+        self,
+        *,
+        backlog_id: str,
+        tasks: list[_backlogs.TaskSpec | dict[str, Any]],
+    ) -> _backlogs.BacklogInfo:
+        """Adds tasks. A backlog that has ended goes on."""
+        return await self.call(_methods.BACKLOG_ADD, {
+            "backlogId": backlog_id,
+            "tasks": tasks,
+        })
+
+    async def backlog_retry(
+        self,
+        *,
+        backlog_id: str,
+        tasks: list[str] | None = None,
+        max_cost_usd: float | None = None,
+        max_tokens: int | None = None,
+    ) -> _backlogs.BacklogInfo:
+        """Tries tasks again that did not land, and those that were skipped because of them."""
+        return await self.call(_methods.BACKLOG_RETRY, {
+            "backlogId": backlog_id,
+            "tasks": tasks,
+            "maxCostUsd": max_cost_usd,
+            "maxTokens": max_tokens,
+        })
+
+    async def backlog_cancel(
+        self,
+        *,
+        backlog_id: str,
+        tasks: list[str] | None = None,
+    ) -> _backlogs.BacklogInfo:
+        """Stops tasks, by default all. Their branches are kept."""
+        return await self.call(_methods.BACKLOG_CANCEL, {
+            "backlogId": backlog_id,
+            "tasks": tasks,
         })
 
     async def terminal_open(

@@ -17,6 +17,11 @@ MOST_TASKS = 1000
 LANDED = ("merged", "ready")
 """The statuses of a task that ended well."""
 ENDED = (*LANDED, "failed", "skipped", "cancelled")
+SET_BY_THE_BACKLOG = (
+    *("sandbox_id", "sandbox", "session_id", "resume", "fork", "close_sandbox", "branch_strategy"),
+    *("agent", "prompt", "name", "check", "max_fixes"),
+)
+"""The params of `run.start` that a backlog's `run` cannot have."""
 
 
 class TaskSpec(Params, kw_only=True):
@@ -63,7 +68,7 @@ class TaskInfo(Result, kw_only=True):
     status: str = "waiting"
     """`waiting` or `running`; at the end `merged`, `ready`, `failed`, `skipped` or `cancelled`."""
     stage: str | None = None
-    """`preparing`, `implementing`, `reviewing`, `updating`, `fixing`, `merging`, `pushing` or `closing`.
+    """`preparing`, `implementing`, `checking`, `reviewing`, `updating`, `fixing`, `merging` or `pushing`.
     A task that has failed keeps the one at which it did."""
     waiting_for: str | None = None
     """In words: other tasks, a free place, or a quota."""

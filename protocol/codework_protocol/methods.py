@@ -3,6 +3,7 @@
 from typing import Any
 
 from . import (
+    backlogs,
     egress,
     events,
     files,
@@ -178,6 +179,21 @@ RUN_UNDO = Method("run.undo", runs.RunRef, runs.Undone,
 USAGE_GET = Method("usage.get", usage.GetUsage, usage.UsageReport,
     "Totals the tokens and the cost of runs, also of those that have been deleted.", repeatable=True,
     need=Need.LIST)
+
+BACKLOG_START = Method("backlog.start", backlogs.StartBacklog, backlogs.BacklogInfo,
+    "Takes each of a list of tasks to a tested commit. It goes on through restarts.", need=Need.CREATE)
+BACKLOG_GET = Method("backlog.get", backlogs.BacklogRef, backlogs.BacklogInfo,
+    "Describes a backlog and its tasks.", repeatable=True, need=Need.VIEW)
+BACKLOG_WAIT = Method("backlog.wait", backlogs.WaitBacklog, backlogs.BacklogInfo,
+    "Waits for all of a backlog's tasks to end.", repeatable=True, need=Need.VIEW)
+BACKLOG_LIST = Method("backlog.list", backlogs.ListBacklogs, backlogs.BacklogPage,
+    "Lists backlogs.", repeatable=True, need=Need.LIST)
+BACKLOG_ADD = Method("backlog.add", backlogs.AddTasks, backlogs.BacklogInfo,
+    "Adds tasks. A backlog that has ended goes on.", need=Need.OWN)
+BACKLOG_RETRY = Method("backlog.retry", backlogs.RetryTasks, backlogs.BacklogInfo,
+    "Tries tasks again that did not land, and those that were skipped because of them.", need=Need.OWN)
+BACKLOG_CANCEL = Method("backlog.cancel", backlogs.ChooseTasks, backlogs.BacklogInfo,
+    "Stops tasks, by default all. Their branches are kept.", repeatable=True, need=Need.OWN)
 
 TERMINAL_OPEN = Method("terminal.open", terminals.OpenTerminal, terminals.TerminalInfo,
     "Starts an agent's own interface, or bash, on a terminal. It is closed if unread for 30 seconds.",

@@ -12,6 +12,7 @@ HANDLES = {
     "generated_methods": ["Methods"],
     "client": ["Client"],
     "runs": ["Run"],
+    "backlogs": ["Backlog"],
     "processes": ["Process"],
     "watches": ["Watch"],
     "sandbox": ["Place", "Session", "Sandbox"],

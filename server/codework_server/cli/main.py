@@ -16,6 +16,7 @@ from .options import HomeOption, ServerOption
 SECTIONS = {
     "Agents": [
         ("run", "run:run", "Give a prompt to an agent, and stream its work."),
+        ("backlog", "backlog.commands:app", "Take a list of tasks to tested commits on a branch."),
         ("interactive", "interactive:interactive", "Use an agent's own interface in a sandbox."),
         ("runs", "runs:runs", "List runs."),
         ("logs", "runs:logs", "Show what happened in a run."),

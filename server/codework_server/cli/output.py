@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -35,6 +35,11 @@ def print_json(value: Any, one_line: bool = False) -> None:
 
 
 def print_table(headings: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:
+    for line in table_lines(headings, rows):
+        print(line)
+
+
+def table_lines(headings: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> Iterator[str]:
     """Never cuts a cell short: an id is of no use unless it can be copied whole."""
     from rich.cells import cell_len
 
@@ -42,7 +47,7 @@ def print_table(headings: Sequence[str] | None, rows: Iterable[Sequence[object]]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = (cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
-        print("  ".join(cells).rstrip())
+        yield "  ".join(cells).rstrip()
 
 
 def _cell(value: object) -> str:

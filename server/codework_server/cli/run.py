@@ -131,7 +131,7 @@ async def run(
     params.completion_signal = completion_signal or params.completion_signal
     async with AsyncExitStack() as stack:
         if detach and client.embedded:
-            client = await _lasting_client(client, stack)
+            client = await lasting_client(client, stack)
         named = defaults.settings(where.settings)["run"]
         where.sandbox_id = named.get("sandboxId", where.sandbox_id)
         if where.is_default and not merge:
@@ -167,8 +167,8 @@ def _output_spec(tag: str | None, schema_path: Path | None) -> OutputSpec | None
     return OutputSpec(tag=tag or "output", schema=schema)
 
 
-async def _lasting_client(embedded: Client, stack: AsyncExitStack) -> Client:
-    """A detached run needs a daemon that stays."""
+async def lasting_client(embedded: Client, stack: AsyncExitStack) -> Client:
+    """For work that outlives the command, or that other commands must reach."""
     home = Path((await embedded.server_info(drivers=False)).home)
     await asyncio.to_thread(ensure_daemon, home)
     return await stack.enter_async_context(connect(home=home, duplex=True))

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import shlex
 import sys
+import time
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
 import msgspec
@@ -90,6 +92,15 @@ def cost_text(usage: Usage) -> str | None:
         return "unknown" if usage.unpriced_tokens else None
     digits = 4 if 0 < usage.cost_usd < 0.1 else 2
     return f"${usage.cost_usd:,.{digits}f}" + " + unknown" * bool(usage.unpriced_tokens)
+
+
+def spent_cells(
+    used: Usage, started_at: float | None, ended_at: float | None
+) -> tuple[str | None, str | None, str | None]:
+    """The time, the tokens and the cost."""
+    tokens = used.input_tokens + used.output_tokens + used.cache_read_tokens + used.cache_write_tokens
+    took = timedelta(seconds=round(max((ended_at or time.time()) - (started_at or 0), 0)))
+    return str(took) if started_at else None, f"{tokens:,}" if tokens else None, cost_text(used)
 
 
 def commit_lines(commits: list[Commit], branch: str | None) -> Iterator[str]:

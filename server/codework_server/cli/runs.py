@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import time
-from datetime import timedelta
 from typing import Annotated
 
 import typer
@@ -17,7 +15,7 @@ from .completion import run_ids, sandbox_ids
 from .frame import calls_daemon
 from .options import JsonOption, RunArgument, option
 from .output import age_text, print_json, print_table, printable, warn
-from .run_display import EventPrinter, cost_text, summary
+from .run_display import EventPrinter, spent_cells, summary
 
 _HEADINGS = (
     "RUN",
@@ -66,27 +64,21 @@ async def runs(
         warn(f"these are the newest {limit}; --limit shows more")
 
 
-def _status(run: RunInfo) -> str:
-    return "waiting" if run.queued else run.status + (f" ({run.error.kind})" if run.error else "")
-
-
-def _spent(run: RunInfo) -> tuple[str, str | None, str | None]:
-    used = run.usage
-    tokens = used.input_tokens + used.output_tokens + used.cache_read_tokens + used.cache_write_tokens
-    took = timedelta(seconds=round(max((run.ended_at or time.time()) - run.started_at, 0)))
-    return str(took), f"{tokens:,}" if tokens else None, cost_text(used)
-
-
 def print_runs(found: list[RunInfo]) -> None:
     rows = [
         (
             *(run.run_id, _status(run), run.agent),
-            *(run.sandbox_id, run.session_id, run.branch, age_text(run.started_at), *_spent(run)),
+            *(run.sandbox_id, run.session_id, run.branch, age_text(run.started_at)),
+            *spent_cells(run.usage, run.started_at, run.ended_at),
             run.name or run.prompt_preview[:50],
         )
         for run in found
     ]
     print_table(_HEADINGS, rows)
+
+
+def _status(run: RunInfo) -> str:
+    return "waiting" if run.queued else run.status + (f" ({run.error.kind})" if run.error else "")
 
 
 @calls_daemon

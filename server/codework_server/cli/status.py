@@ -7,11 +7,14 @@ from functools import partial
 from typing import Any
 
 from codework_client import Client
+from codework_protocol.backlogs import BacklogInfo
+from codework_protocol.merges import BranchInfo
 
+from .backlog.display import print_backlogs
 from .branches import print_branches
 from .frame import calls_daemon
 from .options import JsonOption
-from .output import print_json, printable
+from .output import print_json, print_table, printable
 from .runs import print_runs
 from .sandboxes import print_sandboxes
 
@@ -27,9 +30,16 @@ async def status(client: Client, as_json: JsonOption = False) -> None:
     waiting = [run for run in runs if getattr(run, "waiting_for", None)]
     running = [run for run in runs if not getattr(run, "waiting_for", None)]
     sandboxes, unmerged = await client.sandboxes(), await _every(client.branch_list, "branches")
+    every_backlog = await _every(client.backlog_list, "backlogs")
+    backlogs, ready = (
+        [each for each in every_backlog if each.status == "running"],
+        _ready(every_backlog, unmerged),
+    )
     if as_json:
         lists = {"waiting": waiting, "running": running, "sandboxes": sandboxes, "unmerged": unmerged}
-        print_json({"daemon": None if client.embedded else daemon, **lists})
+        print_json(
+            {"daemon": None if client.embedded else daemon, **lists, "backlogs": backlogs, "ready": ready}
+        )
         return
     if client.embedded:
         print("No daemon is running. `codework serve --detach` starts one.")
@@ -37,9 +47,26 @@ async def status(client: Client, as_json: JsonOption = False) -> None:
         facts = f"version {daemon.version}, pid {daemon.pid}, home {daemon.home}"
         print(printable(f"The daemon is running: {facts}."))
     _section("Waiting for a person", waiting, print_runs, "codework runs --status running")
+    _section("Tasks that are ready", ready, _print_ready, "codework backlog ls")
+    _section("Backlogs", backlogs, print_backlogs, "codework backlog ls")
     _section("Running", running, print_runs, "codework runs --status running")
     _section("Sandboxes", sandboxes, print_sandboxes, "codework sandbox ls")
     _section("Not merged", unmerged, print_branches, "codework branches")
+
+
+def _ready(backlogs: list[BacklogInfo], unmerged: list[BranchInfo]) -> list[dict[str, Any]]:
+    """Those whose branch nobody has merged or deleted since."""
+    left = {(each.repository, each.branch) for each in unmerged}
+    return [
+        {"backlogId": each.backlog_id, "name": task.name, "branch": task.branch, "url": task.pull_request_url}
+        for each in backlogs
+        for task in each.tasks
+        if task.status == "ready" and (each.repository, task.branch) in left
+    ]
+
+
+def _print_ready(ready: list[dict[str, Any]]) -> None:
+    print_table(("BACKLOG", "TASK", "BRANCH", "PULL REQUEST"), (list(each.values()) for each in ready))
 
 
 async def _every(page_at: Callable[..., Awaitable[Any]], field: str) -> list[Any]:

@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from codework_protocol import errors
@@ -14,6 +15,13 @@ from codework_shell.runtime.total import total
 
 from ..agents.catalog import AgentCatalog
 from ..agents.cli.terminals import Terminals
+from ..backlogs.admission import Admission
+from ..backlogs.lifecycle import TaskLifecycle
+from ..backlogs.requests import Requests
+from ..backlogs.service import Backlogs
+from ..backlogs.steps import Merging
+from ..backlogs.task_runs import TaskRuns
+from ..backlogs.workplaces import Workplaces
 from ..config import Config
 from ..machine import total_memory_limit
 from ..merges.branches import Branches
@@ -24,6 +32,7 @@ from ..merges.updates import Updates
 from ..projects.service import Projects
 from ..rpc.call import handlers_of
 from ..rpc.dispatch import Dispatcher
+from ..rpc.handlers.backlogs import BacklogHandlers
 from ..rpc.handlers.branches import BranchHandlers
 from ..rpc.handlers.egress import EgressHandlers
 from ..rpc.handlers.events import EventHandlers
@@ -59,6 +68,7 @@ from ..sandboxes.service.registry import Registry
 from ..sandboxes.service.sessions import Sessions
 from ..sandboxes.service.snapshots import SnapshotService
 from ..store.audit import AuditTable
+from ..store.backlogs import BacklogTable
 from ..store.branches import BranchTable
 from ..store.database import Database
 from ..store.events import RunEvents
@@ -152,6 +162,17 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         )
         stack.push_async_callback(runs.shut_down)
         pushes = Pushes(branches, config.policy, runs.summary)
+        task_lifecycle = TaskLifecycle(
+            Workplaces(registry, execs, snapshots, branches),
+            TaskRuns(runs, agents),
+            Merging(branches, queue, updates, pushes),
+        )
+        admission, backlog_table = (
+            Admission(catalog, preparer, config.policy),
+            BacklogTable(database, holders.me),
+        )
+        backlogs = Backlogs(admission, task_lifecycle, backlog_table, Requests(home), registry, holders)
+        stack.push_async_callback(backlogs.shut_down)
         snapshots.on_restored.append(runs.announce_restore)
         terminals = Terminals(registry, execs, agents.adapter)
         stack.push_async_callback(terminals.shut_down)
@@ -166,10 +187,12 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         quotas = Quotas(registry, run_table, usage_table, config.limits)
         runs.on_starting.append(quotas.admit_run)
         deletion = Deletion(home, accounts, tokens, registry, runs, run_table)
+        deletion.on_deleting.append(backlogs.delete_all)
         ownership.declare("sandbox_id", "sandbox", errors.SandboxNotFound, branches.owner)
         ownership.declare("session_id", "session", errors.SessionNotFound, sessions.owner)
         ownership.declare("run_id", "run", errors.RunNotFound, runs.owner)
         ownership.declare("resume", "run", errors.RunNotFound, runs.owner)
+        ownership.declare("backlog_id", "backlog", errors.BacklogNotFound, backlogs.owner)
         ownership.declare("process_id", "process", errors.ProcessNotFound, processes.owner)
         ownership.declare("terminal_id", "terminal", errors.TerminalNotFound, terminals.owner)
 
@@ -190,6 +213,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
             RunHandlers(runs, patches, Undo(runs, run_table, registry, snapshots, patches)),
             UsageHandlers(usage_table),
             BranchHandlers(queue, updates, pushes, Review(branches)),
+            BacklogHandlers(backlogs),
             TerminalHandlers(terminals),
             EgressHandlers(registry),
             PortHandlers(ports),
@@ -200,6 +224,8 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
 
         sweeper = Sweeper(config.retention, registry, sessions, runs, run_table, artifacts)
         sweeper.chores += [tokens.delete_ended, quotas.sweep, audit.expire]
+        sweeper.chores.append(partial(backlogs.expire, config.retention.run_days))
+        sweeper.recoveries.append(backlogs.recover)
         tasks = Tasks()
         stack.push_async_callback(tasks.cancel)
         if not embedded:

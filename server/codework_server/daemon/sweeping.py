@@ -37,12 +37,16 @@ class Sweeper:
         self._runs, self._run_table, self._artifacts = runs, run_table, artifacts
         self.chores: list[Callable[[], Awaitable[None]]] = []
         """More to do in each sweep."""
+        self.recoveries: list[Callable[[], Awaitable[None]]] = []
+        """More to take over, after the sandboxes and the runs."""
 
     async def recover(self) -> None:
         """Takes over what processes that have ended left behind."""
         try:
             await upkeep.recover_orphans(self._registry)
             await self._runs.recover()
+            for recover in self.recoveries:
+                await recover()
         except CodeworkError as error:
             log.warning("the recovery failed, and will be tried again: %s", error)
 

@@ -12,11 +12,13 @@ from msgspec.structs import replace
 
 from codework_protocol.base import ADMIN
 from codework_protocol.errors import CodeworkError, GitFailed, InvalidParams, SandboxNotFound, Unsupported
-from codework_protocol.merges import BranchRef, MergeResult
+from codework_protocol.files import path_from_wire
+from codework_protocol.merges import BranchRef, CheckResult, MergeResult
 from codework_protocol.runs import RunInfo
 from codework_protocol.sandboxes import CreateSandbox
 
 from ..config import Policy
+from ..git.command import split_names
 from ..git.merge import Landings, Merge
 from ..git.repository import HostRepository, check_branch_name
 from ..principal import Owned, current
@@ -67,6 +69,17 @@ class Branch:
     async def against(self, target: str, tip: str) -> Merge:
         landed = await Landings(self.repository, self.name).within(target)
         return Merge(self.repository, target, tip, list(landed.values()))
+
+    async def with_conflict_markers(self, source: str, paths: list[str]) -> list[str]:
+        """Those of the paths that have markers on the branch which they lack in `source`."""
+        if not paths:
+            return []
+        commits = (await self.repository.starting_commit(source), await self.tip())
+        marked = await self.repository.git.with_env(GIT_LITERAL_PATHSPECS="1").run(
+            *("diff-tree", "-r", "-z", "--name-only", "-G^(<{7}|>{7}) ", *commits),
+            *("--", *map(path_from_wire, paths)),
+        )
+        return split_names(marked)
 
 
 class Branches:
@@ -156,6 +169,22 @@ class Branches:
             stored = await self._table.get(branch.stored.common, branch.name) or branch.stored
             stored.check, stored.merge_status = result.check or stored.check, result.status
             await self._table.put(stored)
+
+    async def note_work(self, branch: Branch, run_id: str | None, check: CheckResult | None = None) -> None:
+        """Which run describes the branch, and a check that was no part of a run or a merge."""
+        with _logging_failure(branch.name):
+            stored = await self._table.get(branch.stored.common, branch.name) or branch.stored
+            stored.run_id, stored.check = run_id or stored.run_id, check or stored.check
+            await self._table.put(stored)
+
+    async def delete_if_merged(self, branch: Branch, into: str) -> None:
+        repository = branch.repository
+        tip, target = await repository.resolve_each(f"refs/heads/{branch.name}", f"refs/heads/{into}")
+        if tip and target and not await (await branch.against(target, tip)).new_commits():
+            async with repository.lock("worktrees"):  # Git refuses if a preserved worktree has it.
+                await repository.git.attempt("branch", "-D", "--", branch.name)
+        if await repository.resolve(f"refs/heads/{branch.name}") is None:
+            await self.forget(branch)
 
     async def forget(self, branch: Branch) -> None:
         """For one that has been deleted."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+from collections.abc import Mapping
 
 from codework_protocol.errors import GitFailed, Unsupported
 from codework_protocol.files import path_to_wire
@@ -56,7 +57,9 @@ class _Update:
         branch, commit, repository = self._branch, self._commit, self._branch.repository
         if stopped := await self._half_done():
             return stopped
-        if (await self._ask("git symbolic-ref -q HEAD || true")).strip() != f"refs/heads/{branch.name}":
+        if (
+            await ask_git(self._handle, "git symbolic-ref -q HEAD || true")
+        ).strip() != f"refs/heads/{branch.name}":
             return "blocked", [], f"Git in the sandbox has left the branch {branch.name}. Check it out again."
         tip = await branch.tip()
         has_merges = strategy == "rebase" and await repository.git.run(
@@ -64,7 +67,7 @@ class _Update:
         )
         if await repository.is_ancestor(commit, tip) and not has_merges:
             return "nothing", [], f"{branch.name} has all the commits of {self._source}."
-        edited = split_names(await self._ask(EDITED))
+        edited = split_names(await ask_git(self._handle, EDITED))
         incoming = await repository.git.run(
             "diff-tree", "-r", "-z", "--name-only", await self._base(tip), commit
         )
@@ -86,8 +89,8 @@ class _Update:
         raise GitFailed(f"{self._branch.name} and {self._source} have no commit in common.")
 
     async def _half_done(self) -> _Outcome | None:
-        marker = (await self._ask(HALF_DONE)).strip()
-        paths = sorted(set(split_names(await self._ask(CONFLICTS))))
+        marker = (await ask_git(self._handle, HALF_DONE)).strip()
+        paths = sorted(set(split_names(await ask_git(self._handle, CONFLICTS))))
         if not (marker or paths):
             return None
         steps = [f"Resolve the conflicts in {name_some(paths)}, and `git add` those files."] * bool(paths)
@@ -98,8 +101,12 @@ class _Update:
         what = "rebase" if marker.startswith("rebase") else "merge"
         return "conflict", paths, " ".join([f"A {what} is half done on {self._branch.name}.", *steps])
 
-    async def _ask(self, script: str) -> str:
-        done = await self._handle.exec(script, timeout=GIT_SECONDS)
-        if done.exit_code or done.truncated:
-            raise GitFailed(f"Git failed in the sandbox: {done.stderr.decode(errors='replace')[-2000:]}")
-        return os.fsdecode(done.stdout)
+
+async def ask_git(
+    handle: SandboxHandle, script: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> str:
+    """The output of a script of git commands in a sandbox."""
+    done = await handle.exec(script, stdin=stdin, env=env, timeout=GIT_SECONDS)
+    if done.exit_code or done.truncated:
+        raise GitFailed(f"Git failed in the sandbox: {done.stderr.decode(errors='replace')[-2000:]}")
+    return os.fsdecode(done.stdout)

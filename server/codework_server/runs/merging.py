@@ -82,9 +82,4 @@ class HeadMerges:
             branch = await self._branches.find(
                 BranchRef(branch=run.info.branch, cwd=run.progress.repository_root)
             )
-            repository, ref = branch.repository, f"refs/heads/{branch.name}"
-            if await repository.is_ancestor(ref, f"refs/heads/{run.progress.target_branch}"):
-                async with repository.lock("worktrees"):  # Git refuses if a preserved worktree has it.
-                    await repository.git.attempt("branch", "-D", "--", branch.name)
-            if await repository.resolve(ref) is None:
-                await self._branches.forget(branch)
+            await self._branches.delete_if_merged(branch, run.progress.target_branch or "")

@@ -156,4 +156,27 @@ MIGRATIONS: list[Migration] = [
         END
         """,
     ),
+    (
+        """
+        CREATE TABLE backlogs (
+            number INTEGER PRIMARY KEY,
+            id TEXT NOT NULL UNIQUE,
+            user TEXT NOT NULL,
+            holder TEXT NOT NULL,
+            status TEXT NOT NULL,
+            ended_at REAL,
+            body BLOB NOT NULL
+        )
+        """,
+        """
+        CREATE TABLE tasks (
+            backlog_id TEXT NOT NULL,
+            number INTEGER NOT NULL,
+            sandbox_id TEXT,
+            body BLOB NOT NULL,
+            prompt TEXT NOT NULL,
+            PRIMARY KEY (backlog_id, number)
+        )
+        """,
+    ),
 ]

@@ -6,6 +6,7 @@ A param that holds the id of an owned thing needs no line: `Ownership` checks it
 from __future__ import annotations
 
 from codework_protocol import (
+    backlogs,
     base,
     egress,
     events,
@@ -132,6 +133,16 @@ PARAMS: dict[type, dict[str, Rule]] = {
     runs.WaitRun: _free("timeout_ms"),
     runs.ReadPatch: _free("offset length"),
     runs.ListRuns: _free("search user status sandbox_id session_id"),
+
+    backlogs.StartBacklog: _free(
+        "tasks check parallel max_fixes finish strategy name max_cost_usd max_tokens",
+        into=free, remote=free,  # Checked at the start, given or not, and again by each merge and push.
+        **_all(nested, "sandbox agent review run")),
+    backlogs.WaitBacklog: _free("timeout_ms"),
+    backlogs.AddTasks: _free("tasks"),
+    backlogs.ChooseTasks: _free("tasks"),
+    backlogs.RetryTasks: _free("max_cost_usd max_tokens"),
+    backlogs.ListBacklogs: _free("user status sandbox_id"),
 
     terminals.OpenTerminal: _free("prompt env rows columns", agent=nested),
     terminals.ReadTerminal: _free("offset wait_ms"),

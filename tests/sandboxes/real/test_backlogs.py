@@ -1,0 +1,5 @@
+from tests.backlogs.contract import BacklogContract
+
+
+class TestBacklog(BacklogContract):
+    pass
