@@ -80,6 +80,13 @@ async def test_a_devcontainer_is_carried_over(daemon, client, repository):
     assert "\nFROM alpine:3\n" in (repository / ".codework/Dockerfile").read_text()
 
 
+def test_a_jail_needs_no_image(daemon, repository):
+    lay_out(repository, {"Cargo.toml": "", "go.mod": ""})
+    assert daemon.cli("init", "-d", "jail", "--from", "debian", cwd=repository).returncode == 2
+    done = daemon.cli("init", "-d", "jail", cwd=repository)
+    assert "cargo fetch; go mod download" in done.stdout and "image build" not in done.stdout
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [

@@ -19,6 +19,8 @@ from .starter.ecosystems import find_ecosystems
 from .starter.files import Starter
 
 IMAGE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:@/-]*")
+DRIVERS = {"docker": "docker", "podman": "podman", "jail": "bwrap", "local": None}
+"""Each with the program that, by being here, makes it the default."""
 
 
 def init(
@@ -27,7 +29,13 @@ def init(
         str | None, option("IMAGE", "A Debian, Ubuntu or Alpine image to build on.", "--from")
     ] = None,
     driver: Annotated[
-        str | None, option("NAME", "Default: docker, or podman if only that is here.", "--driver", "-d")
+        str | None,
+        option(
+            "NAME",
+            f"One of {', '.join(DRIVERS)}. Default: the first that is here, but never local.",
+            "--driver",
+            "-d",
+        ),
     ] = None,
     repository: RepositoryOption = None,
     no_devcontainer: Annotated[bool, flag("--no-devcontainer", "Do not read devcontainer.json.")] = False,
@@ -36,7 +44,10 @@ def init(
     """Look at the repository, and write .codework/: its defaults, a Dockerfile, a prompt and some tasks."""
     if agent not in AGENTS:
         fail(f"There is no Dockerfile for the agent {agent!r}. Choose one of {', '.join(AGENTS)}.", 2)
-    driver = driver or ("podman" if shutil.which("podman") and not shutil.which("docker") else "docker")
+    here = (name for name, program in DRIVERS.items() if program and shutil.which(program))
+    driver = driver or next((name for name in here if not (base and name == "jail")), "docker")
+    if driver not in DRIVERS:
+        fail(f"There is no template for the driver {driver!r}. Choose one of {', '.join(DRIVERS)}.", 2)
     with reporting():
         root = checkout_root(repository or Path())
         if root is None:
@@ -46,11 +57,17 @@ def init(
         if image and not IMAGE.fullmatch(image):
             fail(f"{image!r} is not the name of an image. Give one with --from.", 2)
         starter = Starter(root, agent, driver, base, devcontainer)
+        if base and not starter.has_image:
+            fail(f"The {driver} driver has no image, so --from needs --driver docker or podman.", 2)
         _report(starter)
         _write(root / ".codework", starter.files(), force)
         folder = os.path.relpath(root / ".codework")
         print(f"\nNext:\n  cp {folder}/.env.example {folder}/.env")
-        print("  codework image build\n  codework run --branch agent/first")
+        if starter.has_image:
+            print("  codework image build")
+        elif driver == "local":
+            print("  codework trust")
+        print("  codework run --branch agent/first")
 
 
 def _report(starter: Starter) -> None:
@@ -59,9 +76,13 @@ def _report(starter: Starter) -> None:
     print(printable(f"Set-up: {'; '.join(starter.setup) or 'none'}\nCheck: {starter.check or 'none'}"))
     for other in find_ecosystems(starter.root):
         if other not in used:
-            warn(f"{other.name} is here too: add it to the Dockerfile, and `{other.setup}` to the hooks")
+            warn(f"{other.name} is here too: install its tools, and add `{other.setup}` to the hooks")
+    if not starter.has_image and (package := AGENTS[starter.agent].package):
+        print(f"It uses this machine's own programs. If the agent is missing: npm install -g {package}")
     if found := starter.devcontainer:
         print(printable(f"Read {found.path}"))
+        if not starter.has_image and (found.image or found.dockerfile):
+            warn(f"the image of {found.path} is not used, since the {starter.driver} driver has none")
         if found.unsupported:
             warn(f"not supported, and left out of {found.path}: {', '.join(found.unsupported)}")
 

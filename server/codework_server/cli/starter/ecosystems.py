@@ -78,7 +78,9 @@ def _python(folder: Folder) -> Ecosystem | None:
             extras = [each for each in ("dev", "test") if folder.says("pyproject.toml", rf"^{each}\s*=\s*\[")]
             wanted.append(f"-e '.[{','.join(extras)}]'" if extras else "-e .")
         name, python = "pip", ".venv/bin/python"
-        setup = f"python3 -m venv .venv && .venv/bin/pip install {' '.join([*wanted, 'pytest'])}"
+        # Before 3.13, git would take the environment for work to keep.
+        setup = "python3 -m venv .venv && echo '*' >.venv/.gitignore && .venv/bin/pip install "
+        setup += " ".join([*wanted, "pytest"])
     check = None
     if folder.has("manage.py"):
         check = f"{python} manage.py test"

@@ -20,7 +20,7 @@ SETUP_TIMEOUT_MS = 15 * 60 * 1000
 PROJECT_HEADER = """\
 # This repository's defaults for codework. Commit it. Flags override it, and --no-project ignores it.
 # [sandbox] takes the params of sandbox.create, [agent] and [run] those of run.start.
-# A sandbox reaches only the hosts of [sandbox.egress]. Name more with allow = ["example.com"].
+# With [sandbox.egress], a sandbox reaches only its hosts. Name more with allow = ["example.com"].
 
 """
 
@@ -59,9 +59,15 @@ class Starter:
     devcontainer: DevContainer | None
 
     @property
+    def has_image(self) -> bool:
+        return self.driver in ("docker", "podman")
+
+    @property
     def ecosystems(self) -> list[Ecosystem]:
-        """The first, whose image is used, and Node, which goes into any image."""
+        """For an image: the first, whose image is used, and Node, which goes into any."""
         found = list(find_ecosystems(self.root))
+        if not self.has_image:
+            return found
         return found[:1] + [each for each in found[1:] if each.image == NODE_IMAGE]
 
     @property
@@ -105,7 +111,7 @@ class Starter:
         sandbox: dict[str, Any] = {
             "driver": self.driver,
             "env": dev.env,
-            "egress": {"presets": list(presets)},
+            "egress": {"presets": list(presets)} if self.driver != "local" else None,
         }
         if self.setup:
             hooks = [{"command": command, "timeout_ms": SETUP_TIMEOUT_MS} for command in self.setup]
