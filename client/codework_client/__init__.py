@@ -8,6 +8,7 @@ from .backlogs import Backlog
 from .client import Client
 from .connecting import connect, connect_blocking
 from .drivers import DriverChoice, docker, jail, kubernetes, local, memory, podman, sqldb
+from .fetching import Fetched
 from .generated_blocking import (
     BlockingBacklog,
     BlockingClient,
@@ -35,6 +36,7 @@ __all__ = [
     "Client",
     "CodeworkError",
     "DriverChoice",
+    "Fetched",
     "Process",
     "Run",
     "Sandbox",

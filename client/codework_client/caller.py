@@ -37,6 +37,8 @@ class Caller:
         """Whether the daemon shares this machine's files."""
         self.is_own = False
         """Whether the daemon is known to be this user's, on this machine."""
+        self.is_user = False
+        """Whether its token was made by `token.create`, and so may reach few of the host's files."""
         self.embedded = False
         """Whether the daemon is this client's own child, and ends with it."""
         self.reconnect_seconds = reconnect_seconds

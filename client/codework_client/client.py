@@ -2,33 +2,42 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import posixpath
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from typing import Any, Literal, cast
 
 import msgspec
 
 from codework_protocol import methods
 from codework_protocol.egress import Egress
-from codework_protocol.errors import InvalidParams
+from codework_protocol.errors import GitFailed, InvalidParams, RunNotFound, SandboxNotFound
 from codework_protocol.events import Event
 from codework_protocol.runs import RunInfo
 from codework_protocol.sandboxes import CreateSandbox, Hooks, SandboxInfo, SandboxLimits, SetupCache, Timeouts
 
 from .backlogs import Backlog, Task
-from .drivers import DriverChoice, camel_case
+from .checkout import Checkout
+from .drivers import VIRTUAL_DRIVERS, DriverChoice, camel_case
+from .fetching import Fetched, fetch
 from .generated_methods import Methods
 from .projects import ProjectDefaults
+from .remote import Remote, branch_of
 from .runs import Agent, OnEvent, Run, RunOptions, as_spec, check_command, start_run
 from .sandbox import Sandbox, Session
+from .transport import Transport
 
 POLL_MS = 30_000
-VIRTUAL_DRIVERS = ("memory", "sqldb")
 HostPath = str | os.PathLike[str]
 
 
 class Client(Methods):
+    def __init__(self, transport: Transport, is_local: bool, reconnect_seconds: float) -> None:
+        super().__init__(transport, is_local, reconnect_seconds)
+        self.remote = Remote(self)
+
     async def create_sandbox(
         self,
         *,
@@ -37,6 +46,7 @@ class Client(Methods):
         branch: str | None = None,
         base_branch: str | None = None,
         cwd: HostPath | None = None,
+        repository: str | None = None,
         env: dict[str, str] | None = None,
         labels: dict[str, str] | None = None,
         limits: SandboxLimits | dict[str, Any] | None = None,
@@ -52,7 +62,8 @@ class Client(Methods):
     ) -> Sandbox:
         """The handle closes the sandbox on leaving `with`.
 
-        With `project`, what is not given comes from the `.codework/project.toml` of `cwd`.
+        With `project`, what is not given comes from the `.codework/project.toml` of `cwd`. A checkout that
+        the daemon cannot read is sent to it, and commits come back after each run and at the close.
         """
         params = self.create_params(
             sandbox,
@@ -60,6 +71,7 @@ class Client(Methods):
             sandbox_id=sandbox_id,
             branch=branch,
             base_branch=base_branch,
+            repository=repository,
             env=env,
             labels=labels,
             limits=limits,
@@ -74,11 +86,14 @@ class Client(Methods):
         )
         if project:
             params = (await self._defaults(sandbox, cwd)).sandbox(_given(sandbox, params))
-        return Sandbox(self, await self.call(methods.SANDBOX_CREATE, params), owned=True)
+        info = await self.call(methods.SANDBOX_CREATE, await self.remote.prepare(params, cwd))
+        info.notices += self.remote.take_notices()
+        return Sandbox(self, info, owned=True)
 
     async def _defaults(self, sandbox: DriverChoice | str, cwd: HostPath | None) -> ProjectDefaults:
         return ProjectDefaults(
-            await self.project_get(cwd=self.host_path(cwd or "."), driver=_chosen_driver(sandbox))
+            await self.remote.project(cwd, _chosen_driver(sandbox))
+            or await self.project_get(cwd=self.host_path(cwd or "."), driver=_chosen_driver(sandbox))
         )
 
     def create_params(
@@ -89,8 +104,10 @@ class Client(Methods):
         needs_repository = choice.name == "local" or (
             fields.get("branch") and choice.name not in VIRTUAL_DRIVERS
         )
-        if cwd is None and needs_repository and self.is_local:
+        if cwd is None and needs_repository and self.is_local and not fields.get("repository"):
             cwd = os.getcwd()
+        if cwd is not None and not (self.is_local or os.path.isabs(cwd)) and Checkout.find(cwd):
+            cwd = None  # It is a checkout to send.
         return CreateSandbox(
             driver=choice.name,
             options=self.resolve_options(choice.options),
@@ -152,9 +169,8 @@ class Client(Methods):
         """
         for_run = {name: options.pop(name) for name in options.keys() & RunOptions.__annotations__.keys()}
         options["labels"] = for_run.get("labels")  # The sandbox gets them too.
-        if cwd is None and branch_strategy == "merge-to-head" and self.is_local:
-            cwd = os.getcwd()
-        create = self.create_params(sandbox, cwd, **options)
+        is_here = branch_strategy == "merge-to-head" and self.is_local and not options.get("repository")
+        create = self.create_params(sandbox, cwd or ("." if is_here else None), **options)
         defaults = await self._defaults(sandbox, cwd) if project else None
         if defaults:
             merging = "merge-to-head" in (branch_strategy, defaults.info.run.get("branchStrategy"))
@@ -165,7 +181,7 @@ class Client(Methods):
             prompt,
             cast(RunOptions, for_run),
             defaults,
-            sandbox=create,
+            sandbox=await self.remote.prepare(create, cwd, branch_strategy == "merge-to-head"),
             branch_strategy=branch_strategy,
             merge_anyway=merge_anyway,
             check=check,
@@ -202,6 +218,30 @@ class Client(Methods):
 
     async def attach_backlog(self, backlog_id: str) -> Backlog:
         return Backlog(self, await self.backlog_get(backlog_id=backlog_id))
+
+    async def fetch(self, name: str, *, cwd: HostPath | None = None) -> Fetched:
+        """Brings commits from the daemon to a checkout on this machine, by default the current one.
+
+        `name` is the id of a run or a sandbox, also of one that has ended; or a branch of `cwd`'s mirror.
+        """
+        checkout = await asyncio.to_thread(Checkout.find, cwd or ".")
+        if checkout is None:
+            raise GitFailed(
+                f"{os.path.abspath(cwd or '.')} is not in a git repository, so nothing can come to it."
+            )
+        with suppress(RunNotFound):
+            run = await self.run_get(run_id=name)
+            if run.branch is None:
+                raise InvalidParams(f"The run {name} has no branch. Apply its patch instead.")
+            where = (
+                {"branch": branch_of(run), "cwd": run.repository}
+                if run.repository
+                else {"sandbox_id": run.sandbox_id}
+            )
+            return await fetch(self, checkout, **where)
+        with suppress(SandboxNotFound):
+            return await fetch(self, checkout, sandbox_id=name)
+        return await fetch(self, checkout, branch=name, cwd=await self.remote.mirror_of(checkout))
 
     async def sandboxes(self, labels: dict[str, str] | None = None) -> list[SandboxInfo]:
         """All pages of `sandbox.list`."""

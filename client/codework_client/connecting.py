@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from codework_protocol.discovery import find_home
+from codework_protocol.users import TOKEN_PREFIX
 
 from .address import Address, find_address
 from .child import ChildChannel
@@ -35,6 +36,7 @@ class Connecting:
         self._client = Client(await self._transport(), is_local, self._reconnect_seconds)
         self._client.embedded = self._address is None
         self._client.is_own = self._address is None or self._address.is_own(self._home)
+        self._client.is_user = bool(self._address and (self._address.token or "").startswith(TOKEN_PREFIX))
         return self._client
 
     async def __aexit__(self, *_: object) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 
 from codework_protocol.settings import camel_case as camel_case
 
+VIRTUAL_DRIVERS = ("memory", "sqldb")
+
 
 @dataclass(frozen=True)
 class DriverChoice:

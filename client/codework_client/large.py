@@ -27,13 +27,13 @@ _ESCAPED = 6
 """The most bytes of JSON that one character can take."""
 
 
-async def _piece_bytes(client: Methods) -> int:
+async def piece_bytes(client: Methods) -> int:
     return min(PIECE_BYTES, (await client.server_info(drivers=False)).limits.request_bytes // (_ESCAPED + 1))
 
 
 async def write(client: Methods, params: WriteFile, content: str | bytes) -> Written:
     """`params` has no content yet. However many calls it takes, the file changes whole or not at all."""
-    fits = len(content) <= SMALL_BYTES or len(content) <= (piece := await _piece_bytes(client))
+    fits = len(content) <= SMALL_BYTES or len(content) <= (piece := await piece_bytes(client))
     if fits or (await client.server_info(drivers=False)).protocol_version < _PARTS_SINCE:
         whole = replace(params, content=content) if isinstance(content, str) else _with_bytes(params, content)
         return await client.call(methods.FS_WRITE, whole)
@@ -53,7 +53,7 @@ async def read(client: Methods, sandbox_id: str, path: str, snapshot_id: str | N
     found = await fetch(length=SMALL_BYTES)
     if len(data := base64.b64decode(found.content)) < SMALL_BYTES:
         return data
-    piece = await _piece_bytes(client)
+    piece = await piece_bytes(client)
     if found.size < piece:
         found = await fetch(length=piece)
         if len(data := base64.b64decode(found.content)) < piece:
@@ -79,7 +79,7 @@ async def read_text(client: Methods, sandbox_id: str, path: str, snapshot_id: st
 async def with_stdin(client: Methods, params: Exec, stdin: str | bytes) -> AsyncIterator[Exec]:
     """Input that does not fit the call waits in a temporary file of the sandbox. Text is in its encoding."""
     is_base64 = params.encoding == "base64"
-    if len(stdin) <= SMALL_BYTES or len(stdin) <= await _piece_bytes(client):
+    if len(stdin) <= SMALL_BYTES or len(stdin) <= await piece_bytes(client):
         with suppress(UnicodeDecodeError):
             stdin = (
                 stdin

@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import msgspec
 
 from codework_protocol import methods
+from codework_protocol.errors import CodeworkError
 from codework_protocol.events import Event
 from codework_protocol.runs import AgentSpec, OutputSpec, RunInfo, Undone
 from codework_protocol.settings import camel_case
 from codework_protocol.snapshots import Diff
 
 from .errors import RunFailed
+from .fetching import Fetched
 from .projects import ProjectDefaults
+from .remote import branch_of, troubles
 
 if TYPE_CHECKING:
     from .client import Client
@@ -71,7 +74,7 @@ async def start_run(
 ) -> Run:
     params: dict[str, Any] = {**where, **options, "agent": as_spec(options.get("agent"))}
     if (path := options.get("prompt_file")) is not None:
-        params["prompt_file"] = client.host_path(path)
+        params["prompt_file"] = os.fspath(path)
     if defaults is not None:
         named = {**params, "prompt": prompt}.items()
         given = {camel_case(name): msgspec.to_builtins(value) for name, value in named if value is not None}
@@ -79,8 +82,18 @@ async def start_run(
             given["agent"]["kind"] = params["agent"].kind
         agent = defaults.agent(given.pop("agent", {}))
         start = msgspec.structs.replace(defaults.run(given), agent=agent)
+        start.prompt_file, start.prompt_template = await place_prompt(client, start.prompt_file)
         return Run(client, await client.call(methods.RUN_START, start))
+    params["prompt_file"], params["prompt_template"] = await place_prompt(client, params.get("prompt_file"))
     return Run(client, await client.run_start(prompt=prompt, **params))
+
+
+async def place_prompt(client: Client, path: str | None) -> tuple[str | None, str | None]:
+    """`promptFile` and `promptTemplate`: the file's path if the daemon is to read it, else its text."""
+    if path is None:
+        return None, None
+    text = await client.remote.prompt_text(path)
+    return (client.host_path(path), None) if text is None else (None, text)
 
 
 class Run:
@@ -88,6 +101,7 @@ class Run:
 
     def __init__(self, client: Client, info: RunInfo) -> None:
         self._client, self._info = client, info
+        self._fetched: Fetched | None = None
 
     @property
     def id(self) -> str:
@@ -97,6 +111,25 @@ class Run:
     def info(self) -> RunInfo:
         """As of the last answer."""
         return self._info
+
+    @property
+    def fetched(self) -> Fetched | None:
+        """How its commits came back after its end, if this client has sent its repository."""
+        return self._fetched
+
+    async def _bring_back(self) -> None:
+        info = self._info
+        try:
+            self._fetched = self._fetched or await self._client.remote.bring_back(
+                info.repository, branch_of(info)
+            )
+        except CodeworkError as error:
+            cure = f"The run's commits are still on the daemon: codework fetch {self.id}"
+            error.args = (message := f"{error.message} {cure}",)
+            error.message = message
+            raise
+        info.notices += self._client.remote.take_notices()
+        info.notices += [each for each in troubles(self._fetched) if each not in info.notices]
 
     async def refresh(self) -> RunInfo:
         self._info = await self._client.run_get(run_id=self.id)
@@ -113,6 +146,7 @@ class Run:
                 on_event(event)
         while self._info.status == "running":
             self._info = await self._client.run_wait(run_id=self.id, timeout_ms=_WAIT_MS)
+        await self._bring_back()
         if check and self._info.status != "succeeded":
             raise RunFailed(self._info)
         return self._info
@@ -120,6 +154,7 @@ class Run:
     async def cancel(self) -> RunInfo:
         """Returns once the run has ended."""
         self._info = await self._client.run_cancel(run_id=self.id)
+        await self._bring_back()
         return self._info
 
     async def diff(self) -> Diff:

@@ -27,6 +27,7 @@ from .drivers import DriverChoice
 from .execs import OnOutput, stream_exec
 from .processes import Process
 from .progress import Copied, OnProgress
+from .remote import troubles
 from .runs import Agent, OnEvent, Run, RunOptions, as_spec, check_command, start_run
 from .watches import Watch
 
@@ -305,14 +306,15 @@ class Sandbox(Place):
         **params: Any,
     ) -> MergeResult:
         """A merge that did not happen is a result. It works after `close` too."""
-        return await self._client.sandbox_merge(
-            sandbox_id=self.id, into=into, check=check, strategy=strategy, **params
+        return await self._client.remote.merge(
+            self._info.repository, sandbox_id=self.id, into=into, check=check, strategy=strategy, **params
         )
 
     async def update(
         self, source: str | None = None, *, strategy: Literal["merge", "rebase"] = "merge"
     ) -> UpdateResult:
         """Takes in the commits of another branch. Conflicts are left in the sandbox."""
+        await self._client.remote.catch_up(self._info.repository, source)
         return await self._client.sandbox_update(sandbox_id=self.id, source=source, strategy=strategy)
 
     async def push(
@@ -385,6 +387,8 @@ class Sandbox(Place):
         """With `discard`, uncommitted work or a scratch workspace is deleted."""
         if self._closed is None or discard:
             self._closed = await self._client.sandbox_close(sandbox_id=self.id, discard=discard or None)
+            fetched = await self._client.remote.bring_back(self._info.repository, self.branch)
+            self._closed.notices += troubles(fetched)
         return self._closed
 
     _end = close

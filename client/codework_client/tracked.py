@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from pathlib import Path
 
 from codework_protocol.archives import parents
 
+from .checkout import run_git
+
 TRACKED_THOUGH_IGNORED = ("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
 _IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-_REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
 def ignored_in(folder: Path) -> set[str] | None:
@@ -30,14 +30,5 @@ def tracked_though_ignored(folder: Path) -> list[str]:
 
 
 def _ask(folder: Path, *arguments: str) -> list[str] | None:
-    try:
-        done = subprocess.run(
-            ["git", "-c", "core.fsmonitor=false", *arguments],
-            cwd=folder,
-            env={name: value for name, value in os.environ.items() if name not in _REDIRECTING},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-        )
-    except OSError:  # There is no git, or no such folder.
-        return None
-    return None if done.returncode else os.fsdecode(done.stdout).split("\0")[:-1]
+    succeeded, text = run_git(folder, *arguments)
+    return text.split("\0")[:-1] if succeeded else None

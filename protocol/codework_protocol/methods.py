@@ -8,6 +8,7 @@ from . import (
     events,
     files,
     merges,
+    mirrors,
     ports,
     processes,
     projects,
@@ -57,7 +58,7 @@ IMAGE_BUILD = Method("image.build", sandboxes.BuildImage, sandboxes.ImageBuilt,
 PROJECT_GET = Method("project.get", projects.GetProject, projects.ProjectInfo,
     "A repository's defaults for `sandbox.create` and `run.start`.", repeatable=True, need=Need.ANY)
 PROJECT_TRUST = Method("project.trust", projects.TrustProject, Nothing,
-    "Lets a repository's defaults, as they are now, reach the host.", repeatable=True, need=Need.ADMIN)
+    "Lets a repository's defaults, as they are now, reach the host.", repeatable=True, need=Need.CREATE)
 
 SANDBOX_MERGE = Method("sandbox.merge", merges.MergeBranch, merges.MergeResult,
     "Merges a sandbox's branch into one of the host's, if a check passes on the result.", repeatable=True,
@@ -78,6 +79,26 @@ BRANCH_DIFF = Method("branch.diff", merges.DiffBranch, merges.BranchDiff,
     need=Need.VIEW)
 BRANCH_DISCARD = Method("branch.discard", merges.BranchRef, merges.Discarded,
     "Deletes a branch that a closed sandbox left, and keeps its commits under a ref.", need=Need.OWN)
+BRANCH_BUNDLE = Method("branch.bundle", mirrors.BundleBranch, mirrors.BranchBundle,
+    "Packs a branch's commits as a git bundle, for `transfer.read`.", repeatable=True, need=Need.USE)
+
+REPOSITORY_FIND = Method("repository.find", mirrors.RepositoryRef, mirrors.RepositoryInfo,
+    "The repository that a `cwd` is in, if the host has one there that the caller may use.", repeatable=True,
+    need=Need.ANY)
+MIRROR_OPEN = Method("mirror.open", mirrors.OpenMirror, mirrors.MirrorState,
+    "Finds or makes the mirror of a checkout on the caller's machine, and says what it has.", repeatable=True,
+    need=Need.CREATE)
+MIRROR_UPDATE = Method("mirror.update", mirrors.UpdateMirror, mirrors.MirrorUpdated,
+    "Brings that mirror in step with the checkout. It drops no commit that was made on the host.",
+    need=Need.CREATE)
+MIRROR_LIST = Method("mirror.list", mirrors.ListMirrors, mirrors.MirrorList,
+    "Lists the mirrors of URLs and of callers' checkouts.", repeatable=True, need=Need.LIST)
+MIRROR_DELETE = Method("mirror.delete", mirrors.RepositoryRef, Nothing,
+    "Deletes a mirror, with all work in it that was not fetched or pushed.", need=Need.CREATE)
+TRANSFER_WRITE = Method("transfer.write", mirrors.WriteTransfer, Nothing,
+    "Stores a piece of a file for `mirror.update`.", repeatable=True, need=Need.CREATE)
+TRANSFER_READ = Method("transfer.read", mirrors.ReadTransfer, mirrors.TransferPiece,
+    "Reads a piece of a file that `branch.bundle` has made.", repeatable=True, need=Need.ANY)
 
 SANDBOX_SNAPSHOT = Method("sandbox.snapshot", snapshots.TakeSnapshot, snapshots.SnapshotInfo,
     "Records the sandbox's files as they are now.", need=Need.USE)

@@ -15,6 +15,8 @@ class GetProject(Params, kw_only=True):
     """An absolute path on the host: any folder in the repository."""
     driver: str | None = None
     """The driver that will be used in place of the file's. What it does not take is left out."""
+    text: str | None = None
+    """The file, for a checkout on the caller's machine. `cwd` is then the top of that checkout."""
 
 
 class Withheld(Result, kw_only=True):
@@ -49,3 +51,5 @@ class TrustProject(Params, kw_only=True):
     cwd: str
     digest: str | None = None
     """The `digest` of what the user has read, which must still be the file's. Null takes trust back."""
+    text: str | None = None
+    """As in `project.get`. Without it, only the admin may call this."""

@@ -82,6 +82,8 @@ class StartRun(Params, kw_only=True):
     """Given to the agent as it is."""
     prompt_file: str | None = None
     """An absolute path on the host. `{{KEY}}` is filled in, and !`command` is run in the sandbox."""
+    prompt_template: str | None = None
+    """In place of `promptFile`: the text of such a file."""
     prompt_args: dict[str, str | int | float | bool] = {}
     """Values for the `{{KEY}}` of `promptFile`. They are never executed."""
     name: Annotated[str, Meta(max_length=200)] | None = None
@@ -168,6 +170,8 @@ class RunInfo(Result, kw_only=True):
     commits: list[Commit] = []
     """This run's own, oldest first, also when it failed."""
     branch: str | None = None
+    repository: str | None = None
+    """The host checkout or the mirror that has the branch. It serves as `cwd`."""
     in_place: bool = False
     """It works directly in a folder of the host, so there is no patch to apply and no branch to merge."""
     merged_into: str | None = None

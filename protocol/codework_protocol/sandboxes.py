@@ -76,10 +76,14 @@ class CreateSandbox(Params, kw_only=True):
     base_branch: str | None = None
     cwd: str | None = None
     """An absolute path on the host: any folder in the repository."""
+    repository: str | None = None
+    """A git URL, in place of `cwd`. The daemon keeps a mirror of it, and fetches first."""
     hooks: Hooks | None = None
     setup_cache: SetupCache | None = None
     copy_to_worktree: list[str] = []
     """Paths in the repository, such as `.env`, to copy into the new worktree."""
+    copy_from: Annotated[str, Meta(pattern=r"^[A-Za-z0-9]{1,64}$(?!\n)")] | None = None
+    """For a mirror: the `fileSet` of a `mirror.update`, which has those paths."""
     timeouts: Timeouts | None = None
     egress: Egress | None = None
     """With this, its only network is the gateway, which reaches these hosts."""
@@ -97,6 +101,8 @@ class SandboxInfo(Result, kw_only=True):
     state: str
     """`creating`, `running`, `stopped` (it starts again on next use), `failed` or `closing`."""
     branch: str | None = None
+    repository: str | None = None
+    """The host checkout or the mirror that has the branch. It serves as `cwd`."""
     worktree_path: str | None = None
     workdir: str = "/"
     """Where commands start, and what relative paths are relative to, inside the sandbox."""

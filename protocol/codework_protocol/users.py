@@ -9,6 +9,7 @@ from .base import Count, PageParams, Params, Result, Seconds
 UserName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._@+-]*$(?!\n)", max_length=128)]
 Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f<>]*[^\x00-\x20<>]$(?!\n)", max_length=200)]
 
+TOKEN_PREFIX = "cwk_"
 DEFAULT_USER = "*"
 """In `user.set` and `user.get`: what holds for a user who has no setting of their own."""
 
@@ -24,7 +25,7 @@ class Quota(Params, kw_only=True):
     memory_bytes: Count | None = None
     """The files of virtual sandboxes that are not persistent, and the `memoryBytes` of containers."""
     disk_bytes: Count | None = None
-    """The files of all sandboxes, and the records of runs."""
+    """The files of all sandboxes, mirrors, and the records of runs."""
     cost_usd_per_day: Annotated[float, Meta(ge=0, le=10**9)] | None = None
     """Of the user's runs, in one day of UTC."""
 

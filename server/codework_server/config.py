@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from codework_protocol.base import Count, Positive, Seconds
 from codework_protocol.mismatch import explain_mismatch
 from codework_protocol.server import ServerLimits
+from codework_protocol.texts import decode_text
 
 FORMAT_VERSION = 1
 
@@ -50,6 +51,8 @@ class Policy(Section):
 
     drivers: list[str] | None = None
     repository_roots: list[str] | None = None
+    repository_urls: list[str] | None = None
+    """What `repository` may name, with `*` for any text in a path."""
     mount_roots: list[str] | None = None
     host_hooks: bool = True
     push: bool = True
@@ -155,11 +158,6 @@ def load_config(home: Path) -> Config:
         raise ConfigError(f"{path}: {explain_mismatch(error, Config)}") from None
     except (OSError, ValueError) as error:
         raise ConfigError(f"{path}: {error}") from None
-
-
-def decode_text(data: bytes) -> str:
-    """Windows editors save with a byte-order mark, and PowerShell as UTF-16."""
-    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
 
 
 def _wire_names(limits: dict[str, Any]) -> dict[str, Any]:

@@ -52,6 +52,8 @@ class Account:
     quota: Quota = field(default_factory=Quota)
     policy: UserPolicy = field(default_factory=UserPolicy)
     spent: Spending = field(default_factory=Spending)
+    mirrors: Path | None = None
+    """The folder of the user's mirrors. The admin needs none to be named."""
 
     @property
     def author(self) -> dict[str, str]:
@@ -147,9 +149,7 @@ class Principal:
     def has(self, grant: str, value: object) -> bool:
         """`grant` is the name of a list in `UserPolicy`."""
         patterns = getattr(self.account.policy, grant) or ()
-        return self.admin or (
-            isinstance(value, str) and any(_matches(value, *each.split("*")) for each in patterns)
-        )
+        return self.admin or (isinstance(value, str) and any(matches(value, each) for each in patterns))
 
     def require(self, grant: str, value: object, noun: str) -> None:
         if not self.has(grant, value):
@@ -161,9 +161,15 @@ class Principal:
         if not (self.admin or granted & {url.rstrip("/"), "*"}):
             raise not_granted(f"That {noun}", grant)
 
+    def has_mirror(self, path: object) -> bool:
+        """Only the very top of one counts: below it are files that the user wrote, perhaps a `.git` too."""
+        if not isinstance(path, str) or "\0" in path:
+            return False
+        return Path(path).parent.parent == self.account.mirrors and ".." not in Path(path).parts
+
     def require_below(self, grant: str, path: object) -> None:
         """For a path of the host. The answer is the same whether or not it exists."""
-        if self.admin:
+        if self.admin or (grant == "repositories" and self.has_mirror(path)):
             return
         if isinstance(path, str) and os.path.isabs(path) and "\0" not in path:
             real, roots = Path(os.path.realpath(path)), getattr(self.account.policy, grant) or ()
@@ -181,8 +187,9 @@ def _wire_name(shape: type[Params], name: str) -> str:
     return shape.__struct_encode_fields__[shape.__struct_fields__.index(name)]
 
 
-def _matches(value: str, first: str, *parts: str) -> bool:
+def matches(value: str, pattern: str) -> bool:
     """Only `*` is special: `fnmatch` would take the brackets of an IPv6 address for a set."""
+    first, *parts = pattern.split("*")
     if not parts or not value.startswith(first):
         return value == first
     rest = value[len(first) :]

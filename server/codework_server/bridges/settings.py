@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from codework_client import Client, DriverChoice, Sandbox
-from codework_client.client import VIRTUAL_DRIVERS
+from codework_client.drivers import VIRTUAL_DRIVERS
 from codework_client.progress import Copied
 from codework_protocol import methods
 from codework_protocol.errors import InvalidParams

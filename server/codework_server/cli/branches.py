@@ -28,15 +28,22 @@ WorkArgument = Annotated[
 ]
 
 
-async def _locate(client: Client, name: str, repository: Path | None) -> dict[str, Any]:
-    """The params that name the work. A sandbox, live or closed, goes before a branch of the same name."""
+async def _locate(client: Client, name: str, repository: Path | None) -> tuple[dict[str, Any], str | None]:
+    """The params that name the work, and its repository. A sandbox, live or closed, goes before a branch."""
     try:
-        await client.branch_get(sandbox_id=name)
+        cwd = (await client.branch_get(sandbox_id=name)).repository
     except SandboxNotFound:
-        return {"branch": name, "cwd": client.host_path(repository or Path.cwd())}
+        checkout = await client.remote.checkout_to_send(repository)
+        cwd = (
+            await client.remote.mirror_of(checkout)
+            if checkout
+            else client.host_path(repository or Path.cwd())
+        )
+        return {"branch": name, "cwd": cwd}, cwd
     except (GitFailed, InvalidParams):
-        pass  # It is a sandbox. If the trouble matters, the call itself reports it.
-    return {"sandbox_id": name}
+        return {"sandbox_id": name}, None  # If the trouble matters, the call itself reports it.
+    await client.remote.follow(cwd, repository)
+    return {"sandbox_id": name}, cwd
 
 
 @calls_daemon
@@ -63,9 +70,10 @@ async def merge(
     \b
     codework merge agent/fix-42 --check 'npm test' --strategy squash
     """
-    work = await _locate(client, name, where.repository)
+    work, cwd = await _locate(client, name, where.repository)
     sandbox: CreateSandbox | None = await where.params(client, invent_branch=False) if where.driver else None
-    result = await client.sandbox_merge(
+    result = await client.remote.merge(
+        cwd,
         **work,
         into=into,
         check=check,
@@ -110,7 +118,9 @@ async def update(
     as_json: JsonOption = False,
 ) -> int:
     """Take another branch's commits into a sandbox. Conflicts stay there, and it then exits with 1."""
-    result = await client.sandbox_update(sandbox_id=sandbox_id, source=source, strategy=strategy)
+    sandbox = await client.attach(sandbox_id)
+    await client.remote.follow(sandbox.info.repository)
+    result = await sandbox.update(source, strategy=strategy)
     done = result.status in ("updated", "nothing")
     if as_json:
         print_json(result)
@@ -145,8 +155,9 @@ async def push(
     spec = PullRequestSpec(title=title, body=body, base=base, draft=draft, tool=tool)
     if not pull_request and spec != PullRequestSpec():
         raise InvalidParams("--title, --body, --base, --draft and --tool need --pr.")
+    work, _ = await _locate(client, name, repository)
     result = await client.sandbox_push(
-        **await _locate(client, name, repository),
+        **work,
         remote=remote,
         force=force,
         pull_request=spec if pull_request else None,

@@ -25,6 +25,7 @@ from . import creating, defaults
 from .completion import sandbox_ids
 from .model_keys import with_shells_key
 from .options import flag, option
+from .output import warn
 
 
 def _option(metavar: str, text: str, *names: str, **more: Any) -> Any:
@@ -94,6 +95,7 @@ class SandboxChoice:
     driver: Annotated[str | None, _option("NAME", _DRIVERS, "--sandbox-driver", "--driver", "-d")] = None
     options: DriverOptions = None
     repository: RepositoryOption = None
+    url: Annotated[str | None, _option("URL", "A git URL, in place of --repo.", "--repository")] = None
     branch: BranchOption = None
     base_branch: Annotated[str | None, _option("NAME", "What a new branch starts from.")] = None
     copy_to_worktree: Annotated[
@@ -126,7 +128,7 @@ class SandboxChoice:
 
     async def project(self, client: Client, attached: Sandbox | None = None) -> ProjectDefaults:
         """What needs trust depends on the driver, so the defaults are for the one that will be used."""
-        if self.no_project:
+        if self.no_project or self.url:
             return ProjectDefaults()
         chosen = defaults.settings(self.settings)["sandbox"].get("driver", self.driver)
         return await defaults.load(client, self.repository, attached.info.driver if attached else chosen)
@@ -159,7 +161,7 @@ class SandboxChoice:
     async def params(self, client: Client, *, invent_branch: bool = True, **more: Any) -> CreateSandbox:
         """The project's defaults, under the flags and `more`, under `--set`."""
         flags = client.create_params(
-            self.kind(), self.repository, branch=self.branch, **self.furnishing(), **more
+            self.kind(), self.repository, branch=self.branch, repository=self.url, **self.furnishing(), **more
         )
         return await self.layered(client, flags, invent_branch)
 
@@ -169,7 +171,16 @@ class SandboxChoice:
         given = defaults.given(flags) | ({"driver": self.driver} if self.driver else {})
         given = stacked(given, defaults.settings(self.settings)["sandbox"])
         params = (await self.project(client)).sandbox(given, invent_branch=invent_branch)
-        params.cwd = params.cwd or client.create_params(params.driver, branch=params.branch).cwd
+        if not (params.cwd or params.repository):
+            is_here = client.is_local and not invent_branch
+            params.cwd = client.create_params(
+                params.driver, "." if is_here else None, branch=params.branch
+            ).cwd
+        if "cwd" in defaults.settings(self.settings)["sandbox"]:
+            return params
+        params = await client.remote.prepare(params, self.repository, not invent_branch)
+        for notice in client.remote.take_notices():
+            warn(notice)
         return params
 
     async def agent(
@@ -195,6 +206,7 @@ class SandboxChoice:
         if self.sandbox_id is None:
             return None
         sandbox = await client.attach(self.sandbox_id)
+        await client.remote.follow(sandbox.info.repository)
         # It does no harm to repeat what is true of it.
         if self._without_layers() != SandboxChoice(
             self.sandbox_id, self.driver and sandbox.info.driver, branch=self.branch and sandbox.branch

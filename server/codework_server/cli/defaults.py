@@ -24,12 +24,15 @@ TABLES: dict[str, type] = {"sandbox": CreateSandbox, "agent": AgentSpec, "run": 
 
 async def load(client: Client, repository: Path | None, driver: str | None) -> ProjectDefaults:
     """Of the repository that was named, else of the one that the command is in."""
-    if repository is None and not client.is_local:
+    here = Path(repository or ".").expanduser().resolve()
+    has_file = any((each / PROJECT_FILE).exists() for each in (here, *here.parents))
+    if not has_file and (client.is_local or not (repository and repository.is_absolute())):
         return ProjectDefaults()
-    cwd = Path(client.host_path(repository or "."))
-    if client.is_local and not any((each / PROJECT_FILE).exists() for each in (cwd, *cwd.parents)):
-        return ProjectDefaults()
-    return ProjectDefaults(await client.project_get(cwd=str(cwd), driver=driver))
+    if (sent := await client.remote.project(repository, driver)) or (
+        repository is None and not client.is_local
+    ):
+        return ProjectDefaults(sent)
+    return ProjectDefaults(await client.project_get(cwd=client.host_path(repository or "."), driver=driver))
 
 
 def given(params: msgspec.Struct, context: typer.Context | None = None) -> dict[str, Any]:

@@ -38,6 +38,7 @@ SECTIONS = {
         ("merge", "branches:merge", "Merge a sandbox's branch, if a check passes on the result."),
         ("update", "branches:update", "Take another branch's commits into a sandbox."),
         ("push", "branches:push", "Push a sandbox's branch, and open a pull request."),
+        ("fetch", "mirrors:fetch", "Bring a branch's commits from a daemon on another machine."),
         ("branches", "branches:branches", "List work that is not merged yet."),
     ],
     "Snapshots": [
@@ -51,6 +52,7 @@ SECTIONS = {
         ("init", "init:init", "Look at the repository, and write its .codework/."),
         ("trust", "trust:trust", "Let .codework/project.toml reach this machine."),
         ("image", "project:image_app", "Build the image of a repository's containers."),
+        ("mirror", "mirrors:app", "List and delete the daemon's copies of remote repositories."),
         ("prune", "project:prune", "Reclaim preserved worktrees and orphaned containers."),
     ],
     "Users": [

@@ -16,8 +16,10 @@ import msgspec
 import typer
 
 from codework_client import Client, Run, connect
-from codework_client.client import VIRTUAL_DRIVERS
+from codework_client.drivers import VIRTUAL_DRIVERS
 from codework_client.errors import ConnectionFailed, ConnectionLost
+from codework_client.remote import troubles
+from codework_client.runs import place_prompt
 from codework_protocol import methods
 from codework_protocol.errors import InvalidParams, SandboxNotFound, SessionNotFound
 from codework_protocol.merges import CHECK_TIMEOUT_MS
@@ -107,7 +109,7 @@ async def run(
     params = StartRun(
         agent=agent,
         prompt=await in_daemon_thread(_read_stdin) if prompt == "-" else prompt,
-        prompt_file=None if prompt_file is None else client.host_path(prompt_file),
+        prompt_file=None if prompt_file is None else str(prompt_file),
         prompt_args={**choices.pairs(prompt_arg, "--prompt-arg")},
         session_id=session,
         fork=fork,
@@ -145,8 +147,9 @@ async def run(
         if sandbox:
             params.sandbox_id = sandbox.id
         else:
-            where.repository = where.repository or (Path.cwd() if merge and client.is_local else None)
             params.sandbox = await where.params(client, invent_branch=not merge)
+        if params.prompt_file is not None:
+            params.prompt_file, params.prompt_template = await place_prompt(client, params.prompt_file)
         return await _carry_out(client, params, copy_in or [], copy_out or [], detach, as_json)
 
 
@@ -201,21 +204,23 @@ async def _carry_out(
         if params.sandbox is not None and params.sandbox.driver in VIRTUAL_DRIVERS and sys.stderr.isatty():
             warn("the sandbox starts empty; `--copy-in .` gives the agent a copy of this folder")
         if detach:
-            return _leave(started, as_json)
+            return _leave(client, started, as_json)
         if not (client.embedded or copy_out):  # Then it can go on without its terminal.
             asyncio.get_running_loop().remove_signal_handler(signal.SIGHUP)
         printer = EventPrinter(as_json)
-        result = await _follow(started, printer)
+        result = await _follow(client, started, printer)
         try:
             for pair in copy_out:
                 there, _, here = pair.rpartition(":")
                 report_copy(await (await client.attach(params.sandbox_id or "")).copy_out(there or ".", here))
         finally:
             printer.summarize(result)
+        for text in troubles(started.fetched):
+            warn(text)
         return exit_status(result)
 
 
-async def _follow(started: Run, printer: EventPrinter) -> RunInfo:
+async def _follow(client: Client, started: Run, printer: EventPrinter) -> RunInfo:
     try:
         return await started.wait(on_event=printer.show)
     except (asyncio.CancelledError, OSError):  # Ctrl-C, or stdout takes no more.
@@ -223,6 +228,7 @@ async def _follow(started: Run, printer: EventPrinter) -> RunInfo:
         raise
     except (ConnectionFailed, ConnectionLost):
         warn(f"to see what became of the run: codework logs -f {started.id}")
+        _say_how_to_fetch(client, started)
         raise
 
 
@@ -238,10 +244,16 @@ async def _create_first(client: Client, params: StartRun, stack: AsyncExitStack,
     params.sandbox, params.sandbox_id = None, sandbox.id
 
 
-def _leave(started: Run, as_json: bool) -> int:
+def _say_how_to_fetch(client: Client, started: Run) -> None:
+    if client.remote.has_sent(started.info.repository):
+        warn(f"then take its commits with: codework fetch {started.id}")
+
+
+def _leave(client: Client, started: Run, as_json: bool) -> int:
     if as_json:
         print_json(started.info)
     else:
         print(started.id)
         warn(f"follow it with: codework logs -f {started.id}")
+        _say_how_to_fetch(client, started)
     return 0

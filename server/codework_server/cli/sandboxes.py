@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from codework_client import Client, CodeworkError
+from codework_client.remote import troubles
 from codework_protocol.sandboxes import SandboxInfo
 
 from . import choices, creating
@@ -127,7 +128,7 @@ async def close(
     """Close sandboxes. Uncommitted work in a worktree is kept."""
     if bool(names) == bool(every or label):
         fail("Give either the ids of sandboxes, or --all or --label.", 2)
-    live = [each.sandbox_id for each in await client.sandboxes(choices.pairs(label, "--label"))]
+    live = {each.sandbox_id: each for each in await client.sandboxes(choices.pairs(label, "--label"))}
     if not (names or live):
         warn("no sandboxes")
     status = 0
@@ -140,6 +141,9 @@ async def close(
             warn(f"{sandbox_id} stays open: {error.message}")
             status = 1
             continue
+        if info := live.get(sandbox_id):
+            await client.remote.follow(info.repository)
+            closed.notices += troubles(await client.remote.bring_back(info.repository, info.branch))
         if as_json:
             print_json(closed)
         else:

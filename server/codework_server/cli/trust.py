@@ -22,18 +22,19 @@ async def trust(
     revoke: Annotated[bool, flag("--revoke", "Take the trust back.")] = False,
 ) -> None:
     """Let the repository's .codework/project.toml, as it is now, reach this machine."""
-    cwd = client.host_path(repository or ".")
+    sent = await client.remote.project_file(repository)
+    cwd, text = (sent.cwd, sent.text) if sent else (client.host_path(repository or "."), None)
     if revoke:
-        await client.project_trust(cwd=cwd)
+        await client.project_trust(cwd=cwd, text=text)
         print("It is not trusted any more.")
         return
-    project = await client.project_get(cwd=cwd)
-    if project.root is None:
+    project = await client.project_get(cwd=cwd, text=text)
+    if project.root is None or text == "":
         fail(f"There is no {PROJECT_FILE} in the repository of {cwd}. `codework init` writes one.")
     print_table(None, [(each.key, json.dumps(each.value)) for each in project.withheld])
     path = printable(f"{project.root}/{PROJECT_FILE}")
     if not show:
-        await client.project_trust(cwd=cwd, digest=project.digest)
+        await client.project_trust(cwd=cwd, text=text, digest=project.digest)
     if show and not project.trusted:
         print(f"{path} is not trusted{'' if project.withheld else ', and its own driver needs no trust'}.")
     else:

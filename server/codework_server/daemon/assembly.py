@@ -29,6 +29,8 @@ from ..merges.pushes import Pushes
 from ..merges.queue import MergeQueue
 from ..merges.review import Review
 from ..merges.updates import Updates
+from ..mirrors.service import Mirrors, mirrors_folder
+from ..mirrors.transfers import Transfers
 from ..projects.service import Projects
 from ..rpc.call import handlers_of
 from ..rpc.dispatch import Dispatcher
@@ -37,6 +39,7 @@ from ..rpc.handlers.branches import BranchHandlers
 from ..rpc.handlers.egress import EgressHandlers
 from ..rpc.handlers.events import EventHandlers
 from ..rpc.handlers.files import FileHandlers
+from ..rpc.handlers.mirrors import MirrorHandlers
 from ..rpc.handlers.ports import PortHandlers
 from ..rpc.handlers.processes import ProcessHandlers
 from ..rpc.handlers.projects import ProjectHandlers
@@ -128,7 +131,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         user_table, ownership = UserTable(database), Ownership()
         audit = Audit(AuditTable(database), config.retention.audit_days)
         stack.push_async_callback(audit.save)
-        accounts, guard = Accounts(user_table), Guard(ownership, audit)
+        accounts, guard = Accounts(user_table, home), Guard(ownership, audit)
         tokens = Tokens(user_table, accounts, guard.review)
         await tokens.refresh()
         pool = None
@@ -145,8 +148,13 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         sessions = Sessions(registry, SessionTable(database))
         execs, run_events = Execs(registry, sessions, config.policy.exec_users), RunEvents(database, home)
         snapshots = SnapshotService(registry, sessions, config.retention)
+        transfers = Transfers(home, config.limits)
+        mirrors = Mirrors(home, config.policy, transfers)
+        registry.on_building.append(mirrors.locate)
+        if config.policy.repository_roots is not None:
+            config.policy.repository_roots.append(str(mirrors_folder(home)))
         branches = Branches(registry, BranchTable(database), config.policy)
-        queue, updates = MergeQueue(registry, execs, branches), Updates(registry, execs, branches)
+        queue, updates = MergeQueue(registry, execs, branches), Updates(registry, execs, branches, mirrors)
 
         toolbox = Toolbox(home, config.plugins.tools, config.mcp)
         agents = AgentCatalog(config.policy, toolbox, config.retention.run_spool_bytes, config.models)
@@ -184,9 +192,10 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         ports = Ports(registry)
         stack.push_async_callback(ports.shut_down)
 
-        quotas = Quotas(registry, run_table, usage_table, config.limits)
+        quotas = Quotas(registry, run_table, usage_table, mirrors, config.limits)
+        transfers.on_growing.append(quotas.admit_upload)
         runs.on_starting.append(quotas.admit_run)
-        deletion = Deletion(home, accounts, tokens, registry, runs, run_table)
+        deletion = Deletion(home, accounts, tokens, registry, runs, run_table, mirrors)
         deletion.on_deleting.append(backlogs.delete_all)
         ownership.declare("sandbox_id", "sandbox", errors.SandboxNotFound, branches.owner)
         ownership.declare("session_id", "session", errors.SessionNotFound, sessions.owner)
@@ -214,6 +223,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
             UsageHandlers(usage_table),
             BranchHandlers(queue, updates, pushes, Review(branches)),
             BacklogHandlers(backlogs),
+            MirrorHandlers(mirrors, transfers, branches, accounts),
             TerminalHandlers(terminals),
             EgressHandlers(registry),
             PortHandlers(ports),
@@ -223,7 +233,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
                 dispatcher.add(method, handler)
 
         sweeper = Sweeper(config.retention, registry, sessions, runs, run_table, artifacts)
-        sweeper.chores += [tokens.delete_ended, quotas.sweep, audit.expire]
+        sweeper.chores += [tokens.delete_ended, mirrors.sweep, quotas.sweep, audit.expire]
         sweeper.chores.append(partial(backlogs.expire, config.retention.run_days))
         sweeper.recoveries.append(backlogs.recover)
         tasks = Tasks()

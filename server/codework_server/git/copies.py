@@ -14,11 +14,27 @@ from codework_protocol.errors import InvalidParams, StorageFailed
 
 from ..principal import current
 from .disk import is_plainly_below, run_tool
+from .repository import HostRepository
 from .worktrees import ANCHOR, Copy
 
 CLONING = ("--reflink=auto",) if sys.platform == "linux" else ()
 GENERATED = frozenset({"node_modules", ".venv", "venv", "__pycache__", ".cache", "target", "dist", ".next"})
 """What tools write into such a folder is nobody's edit."""
+
+
+def file_sets(repository: HostRepository) -> Path:
+    """A mirror has no files of its own. Each set that a caller sends for copying is a folder here."""
+    return repository.common / "codework" / "files"
+
+
+def source_folder(repository: HostRepository, file_set: str | None) -> Path:
+    if file_set is None:
+        return repository.root
+    try:
+        os.utime(folder := file_sets(repository) / file_set)  # A set that is in use is kept.
+    except FileNotFoundError:
+        raise InvalidParams("The files that `copyFrom` names are no longer kept. Send them again.") from None
+    return folder
 
 
 def checked_path(root: Path, given: str) -> str:

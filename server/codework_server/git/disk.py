@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import fcntl
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -79,10 +79,11 @@ async def run_tool(*argv: str | Path) -> str | None:
     return errors.decode(errors="replace").strip()[-2000:] if process.returncode else None
 
 
-async def size_on_disk(folder: str) -> int:
+async def size_on_disk(folder: str, without: Sequence[str] = ()) -> int:
     """Follows no link, and leaves out what cannot be read."""
+    options = [f"--exclude={each}" for each in without]
     process = await asyncio.create_subprocess_exec(
-        "du", "-sk", "--", folder, stdout=asyncio.subprocess.PIPE, stderr=asyncio.subprocess.DEVNULL
+        "du", "-sk", *options, "--", folder, stdout=asyncio.subprocess.PIPE, stderr=asyncio.subprocess.DEVNULL
     )
     output, _ = await process.communicate()
     return 1024 * int(output.split()[0]) if output else 0

@@ -52,6 +52,23 @@ async def pointers_among(git: Git, changes: Iterable[Change]) -> dict[Change, Po
     return {change: Pointer(text[1].decode(), int(text[2])) for change, text in found if text}
 
 
+async def pointers_in(git: Git, tips: Sequence[str], known: Sequence[str] | None = None) -> list[Pointer]:
+    """Among the files of the tips; or, with `known`, among all that their histories have beyond those."""
+    search = ("grep", "-qF", "--no-textconv", "filter=lfs", *tips, "--", ":(glob)**/.gitattributes")
+    if await git.ask(*search) is None:
+        return []
+    options = ("--objects", "--no-object-names", f"--filter=blob:limit={POINTER_BYTES.stop}")
+    revisions = "".join(f"{each}\n" for each in (*tips, *(f"^{commit}" for commit in known or ())))
+    listed = await git.run(
+        "rev-list", *options, *["--no-walk"] * (known is None), "--stdin", stdin=revisions.encode()
+    )
+    blobs = await describe(git, listed.split())
+    small = await read_blobs(git, (blob[0] for blob in blobs if blob and blob[1] in POINTER_BYTES))
+    return sorted(
+        {Pointer(each[1].decode(), int(each[2])) for each in map(POINTER.fullmatch, small.values()) if each}
+    )
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self.objects = folder / "objects"

@@ -20,6 +20,10 @@ async def choose_remote(repository: HostRepository, branch: str, given: str | No
     wanted = [given] if given else [*map(settings.get, usual), "origin", *remotes * (len(remotes) == 1)]
     if remote := next((each for each in wanted if each and each in remotes), None):
         return remote
+    if not remotes and await repository.is_mirror():
+        raise InvalidParams(
+            "This repository was sent from your machine. Fetch the branch, and push from there."
+        )
     if not remotes:
         raise InvalidParams(f"{repository.root} has no remote. Add one with `git remote add`.")
     raise InvalidParams(f"`remote` must be one of {', '.join(remotes)}.")

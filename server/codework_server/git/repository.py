@@ -26,6 +26,9 @@ AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOST
 """The files in which such an operation names the commit of the uncommitted work that it has set aside."""
 NO_BRANCH = re.compile(r"^(-|refs/|(HEAD|@)$)|[\0- \x7f~^:?*[\\]|\.\.|@\{|(^|/)(\.|/|$)|\.lock(/|$)|\.$")
 """What `git check-ref-format` refuses, and what git would take for an option or for another ref."""
+MIRROR_VERSION = "codework.mirrorversion"
+DEFAULT_BRANCH = "codework.defaultbranch"
+"""Settings that only a mirror has."""
 
 
 class NotARepository(GitFailed):
@@ -142,6 +145,13 @@ class HostRepository:
     async def current_branch(self) -> str | None:
         ref = await self.git.ask("symbolic-ref", "-q", "HEAD")
         return ref and ref.removeprefix("refs/heads/")
+
+    async def default_branch(self) -> str | None:
+        """The one that is checked out. A mirror has none, and names its source's."""
+        return await self.current_branch() or (await self.settings()).get(DEFAULT_BRANCH) or None
+
+    async def is_mirror(self) -> bool:
+        return MIRROR_VERSION in await self.settings()
 
     async def refs(self, *prefixes: str) -> dict[str, str]:
         listed = await self.git.run("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)

@@ -17,7 +17,7 @@ from .command import Git
 from .disk import is_plainly_below
 from .lfs import Store
 from .repository import HostRepository, safe_name
-from .worktrees import ANCHOR
+from .worktrees import ANCHOR, Worktree
 
 ON_HOST = "refs/remotes/host"
 """Marks what the host has, so that closing can tell it from commits that exist only in the worktree."""
@@ -36,6 +36,10 @@ async def populate(source: Path, checkout: Git) -> list[str]:
             nested = await _clone(source / path, commit, checkout, path)
             filled += [path, *(f"{path}/{each}" for each in await populate(source / path, nested))]
     return filled
+
+
+async def are_named(worktree: Worktree) -> bool:
+    return await worktree.repository.git.ask("cat-file", "-e", f"{worktree.ref}:.gitmodules") is not None
 
 
 async def embed(checkout: Git, admin: Path) -> None:

@@ -62,7 +62,7 @@ class Branch:
             is_local, is_remote, has_local = await self.repository.resolve_each(*names)
             if is_local or (is_remote and has_local):
                 return base if is_local else local
-        if checked_out := await self.repository.current_branch():
+        if checked_out := await self.repository.default_branch():
             return checked_out
         raise InvalidParams(f"{self.repository.root} is on no branch, so name the branch that you mean.")
 
@@ -92,7 +92,8 @@ class Branches:
             raise InvalidParams("Give `sandboxId`, or `branch` with `cwd`.")
         if ref.branch is not None:
             branch = await self._named(await self.repository(ref.cwd), ref.branch)
-            if not current().admin and (current().held_to or current().user != branch.stored.user):
+            is_own = current().user == branch.stored.user or current().has_mirror(ref.cwd)
+            if not current().admin and (current().held_to or not is_own):
                 raise GitFailed(f"No sandbox of yours has had a branch {ref.branch!r} in {ref.cwd}.")
             return branch
         try:

@@ -10,6 +10,7 @@ from codework_protocol.merges import PullRequestSpec, PushBranch, PushResult
 from ..config import Policy
 from ..git import doubts
 from ..git.push import choose_remote, push
+from ..mirrors.urls import allowed_url
 from ..principal import current
 from .branches import Branch, Branches
 from .pull_requests import PullRequest, forge_for
@@ -34,6 +35,10 @@ class Pushes:
         current().require("push_to", remote, "remote")
         spec = PullRequestSpec() if params.pull_request is True else params.pull_request or None
         url = (await repository.settings())[f"remote.{remote}.url"]
+        if await repository.is_mirror():
+            allowed_url(url, self._policy)
+            if branch.name == await repository.default_branch():  # The mirror's own needs no grant.
+                current().require("merge_into", branch.name, "target branch")
         forge = spec and forge_for(repository.root, url, spec.tool)
         if not params.push_anyway and (found := await doubts.among(repository, f"--remotes={remote}", tip)):
             raise GitFailed(

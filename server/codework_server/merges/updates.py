@@ -12,6 +12,7 @@ from codework_protocol.merges import UpdateResult, UpdateSandbox
 
 from ..git.command import name_some, split_names
 from ..git.repository import UNFINISHED
+from ..mirrors.service import Mirrors
 from ..sandboxes.interface import TriesCommits
 from ..sandboxes.service.execs import Execs
 from ..sandboxes.service.handle import SandboxHandle
@@ -26,8 +27,8 @@ EDITED = "git status --porcelain -z --no-renames --untracked-files=all --ignore-
 
 
 class Updates:
-    def __init__(self, registry: Registry, execs: Execs, branches: Branches) -> None:
-        self._registry, self._execs, self._branches = registry, execs, branches
+    def __init__(self, registry: Registry, execs: Execs, branches: Branches, mirrors: Mirrors) -> None:
+        self._registry, self._execs, self._branches, self._mirrors = registry, execs, branches, mirrors
 
     async def update(self, params: UpdateSandbox) -> UpdateResult:
         """Safe to repeat: a conflict that is still open is reported again. It waits for a run there."""
@@ -37,6 +38,7 @@ class Updates:
                 raise Unsupported(f"The {entry.params.driver} driver cannot update a sandbox.")
             async with entry.branch_turn:
                 source = params.source or await branch.base()
+                await self._mirrors.refresh(branch.repository.root, source, entry.tell)
                 commit = await branch.repository.starting_commit(source, "from")
                 await sandbox.receive(commit)
                 update = _Update(branch, SandboxHandle(entry, self._execs), source, commit)

@@ -17,8 +17,8 @@ from codework_protocol.projects import PROJECT_FILE, PROJECT_FORMAT
 from codework_protocol.runs import AgentSpec, StartRun
 from codework_protocol.sandboxes import CreateSandbox
 from codework_protocol.settings import wire_names
+from codework_protocol.texts import decode_text
 
-from ..config import decode_text
 from ..git.worktrees import ANCHOR
 
 MOST_BYTES = 1024 * 1024
@@ -59,12 +59,16 @@ def find_root(folder: Path, home: Path) -> Path | None:
     return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
 
 
-def read_document(root: Path) -> dict[str, Any] | None:
+def read_document(root: Path, text: str | None = None) -> dict[str, Any] | None:
     """Checked, and with every field named as on the wire. The driver's options are still as written."""
     path = root / PROJECT_FILE
-    if not path.exists():
+    if text is None and not path.exists():
         return None
     try:
+        if text is not None:
+            if len(text) > MOST_BYTES:
+                raise ValueError("it must have at most 1 MiB")
+            return _checked(tomllib.loads(text))
         if not path.resolve().is_relative_to(root) or not path.is_file() or path.stat().st_size > MOST_BYTES:
             raise ValueError("it must be a file in the repository, of at most 1 MiB")
         return _checked(tomllib.loads(decode_text(path.read_bytes())))

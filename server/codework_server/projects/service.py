@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.inspect import type_info
 
-from codework_protocol.errors import CodeworkError, DriverUnavailable, InvalidParams, StorageFailed
+from codework_protocol.errors import CodeworkError, DriverUnavailable, Forbidden, InvalidParams, StorageFailed
 from codework_protocol.mismatch import explain_mismatch
 from codework_protocol.projects import PROJECT_FILE, GetProject, ProjectInfo, TrustProject, Withheld
 from codework_protocol.sandboxes import CreateSandbox
@@ -23,6 +23,8 @@ from ..config import Policy
 from ..git.command import Git
 from ..git.disk import read_record, write_record
 from ..git.worktrees import ANCHOR
+from ..mirrors.service import mirrors_folder
+from ..principal import current
 from ..sandboxes.driver import BRANCH, ISOLATED, WORKTREE, Driver
 from ..sandboxes.real.planning import check_root
 from ..sandboxes.service.catalog import Catalog
@@ -44,15 +46,16 @@ class Projects:
         self._home, self._policy, self._catalog = home, policy, catalog
 
     async def get(self, params: GetProject) -> ProjectInfo:
-        root = self._root(params.cwd)
-        document = None if root is None else await asyncio.to_thread(read_document, root)
+        is_sent = params.text is not None
+        root = Path(params.cwd) if is_sent else self._root(params.cwd)
+        document = None if root is None else await asyncio.to_thread(read_document, root, params.text)
         if root is None or document is None:
             return ProjectInfo()
         sandbox = document.setdefault("sandbox", {})
         self._check_options(root, sandbox)
-        committed = await _committed_variables(root)
+        committed = None if is_sent else await _committed_variables(root)
         digest = _digest(document, committed)
-        stored = read_record(self._trust_file(root), Trust)
+        stored = read_record(self._trust_file(root, is_sent), Trust)
         trusted = stored is not None and stored.digest == digest
 
         driver = self._catalog.get(params.driver or sandbox.get("driver", CreateSandbox().driver))
@@ -60,7 +63,8 @@ class Projects:
             _keep_what_fits(sandbox, driver)
         isolated, withheld = ISOLATED in driver.capabilities, []
         if not trusted:
-            withheld = withhold(document, harmless_rules(root, isolated))
+            # Nothing is below the null device, so the paths of a file that was sent are judged as text.
+            withheld = withhold(document, harmless_rules(Path(os.devnull) if is_sent else root, isolated))
             if committed is not None and BRANCH in driver.capabilities:
                 withheld.append(Withheld(key="sandbox.envFile", value=f"{ENV_FILE}, which is committed"))
         if BRANCH in driver.capabilities:
@@ -85,18 +89,21 @@ class Projects:
         )
 
     async def trust(self, params: TrustProject) -> None:
-        root = self._root(params.cwd)
+        is_sent = params.text is not None
+        if not (is_sent or current().admin):
+            raise Forbidden("Only the admin can trust a repository on the daemon's host.")
+        root = Path(params.cwd) if is_sent else self._root(params.cwd)
         if params.digest is not None:
-            found = await self.get(GetProject(cwd=params.cwd))
+            found = await self.get(GetProject(cwd=params.cwd, text=params.text))
             if found.root is None:
                 raise InvalidParams(f"There is no {PROJECT_FILE} to trust. `codework init` writes one.")
             if found.digest != params.digest:
                 raise InvalidParams(f"{found.root}/{PROJECT_FILE} has changed meanwhile. Read it again.")
         try:
             if root is not None and params.digest is not None:
-                write_record(self._trust_file(root), Trust(str(root), params.digest))
+                write_record(self._trust_file(root, is_sent), Trust(str(root), params.digest))
             elif root is not None:
-                self._trust_file(root).unlink(missing_ok=True)
+                self._trust_file(root, is_sent).unlink(missing_ok=True)
         except OSError as error:
             raise StorageFailed(f"The trust could not be stored: {error}") from None
 
@@ -108,8 +115,10 @@ class Projects:
             check_root(root, self._policy)
         return root
 
-    def _trust_file(self, root: Path) -> Path:
-        return self._home / "trusted" / f"{hashlib.sha256(os.fsencode(root)).hexdigest()}.json"
+    def _trust_file(self, root: Path, is_sent: bool) -> Path:
+        """Trust in a file that was sent is the caller's own. It widens none of their grants."""
+        name = f"{hashlib.sha256(os.fsencode(root)).hexdigest()}.json"
+        return (mirrors_folder(self._home, current().user) if is_sent else self._home / "trusted") / name
 
     def _check_options(self, root: Path, sandbox: dict[str, Any]) -> None:
         """Also gives them their names on the wire."""

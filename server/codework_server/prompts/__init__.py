@@ -1,6 +1,5 @@
 """Prompt files: `{{KEY}}` is filled in, and !`command` is replaced by its output."""
 
-from .reading import read_prompt_file
 from .template import BUILT_IN_KEYS, as_text, check, render
 
-__all__ = ["BUILT_IN_KEYS", "as_text", "check", "read_prompt_file", "render"]
+__all__ = ["BUILT_IN_KEYS", "as_text", "check", "render"]

@@ -22,12 +22,12 @@ from codework_protocol.errors import (
     Unauthorized,
 )
 from codework_protocol.method import Need
+from codework_protocol.users import TOKEN_PREFIX
 
 from ..in_flight import SMALL, Claim
 from ..principal import HOME
 from ..sandboxes.service.files import Files
 from ..slices import SLICE
-from ..users.tokens import PREFIX
 from . import envelope, parsing, raw_files
 from .access import PRINCIPAL, SUBPROTOCOL, Access, bearer
 from .arrivals import Frames, read_body
@@ -99,7 +99,7 @@ class Endpoints:
         if request.path in self.open_paths:
             return None
         # The socket needs no token, but one who brings a user's means to be that user.
-        at_home = _is_unix(request) and not bearer(request).startswith(PREFIX)
+        at_home = _is_unix(request) and not bearer(request).startswith(TOKEN_PREFIX)
         try:
             principal = request[PRINCIPAL] = HOME if at_home else await self._access.identify(request)
         except Unauthorized as error:

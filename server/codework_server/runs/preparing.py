@@ -25,6 +25,7 @@ from codework_protocol.errors import (
 )
 from codework_protocol.runs import RunError, RunInfo, StartRun
 from codework_protocol.sandboxes import CreateSandbox, SessionInfo
+from codework_protocol.texts import read_prompt_file
 
 from .. import prompts
 from ..agents.catalog import AgentCatalog
@@ -191,7 +192,7 @@ class Preparer:
 
     async def _read_template(self, params: StartRun) -> str | None:
         if (path := params.prompt_file) is None:
-            return None
+            return params.prompt_template
 
         def read() -> str:
             roots = self._config.policy.repository_roots
@@ -199,7 +200,7 @@ class Preparer:
                 real = Path(os.path.realpath(path))
                 if not any(real.is_relative_to(Path(root).expanduser().resolve()) for root in roots):
                     raise Forbidden(f"The prompt file {path} is outside `policy.repository_roots`.")
-            return prompts.read_prompt_file(path, self._config.limits.request_bytes)
+            return read_prompt_file(path, self._config.limits.request_bytes)
 
         return await asyncio.to_thread(read)
 
@@ -244,12 +245,13 @@ class Preparer:
         info, progress, repository = journal.info, journal.progress, entry.sandbox.repository
         info.branch, progress.sandbox_key = entry.sandbox.branch, entry.key
         info.in_place = not (info.branch or ISOLATED in entry.driver.capabilities)
-        progress.repository_root = repository.root if repository else None
+        info.repository = progress.repository_root = repository.root if repository else None
         if params.branch_strategy == "merge-to-head":
             progress.target_branch = await repository.host_branch() if repository else None
             if progress.target_branch is None:
                 raise GitFailed("`merge-to-head` needs the host's checkout to be on a branch.")
-            current().require("merge_into", progress.target_branch, "target branch")
+            if not current().has_mirror(progress.repository_root):
+                current().require("merge_into", progress.target_branch, "target branch")
         try:
             progress.log_name, info.log_path = await asyncio.to_thread(
                 self._artifacts.make_log, info, progress.repository_root
@@ -283,8 +285,8 @@ class _Gone(Agent):
 
 
 def _check_shape(params: StartRun) -> None:
-    if (params.prompt is None) == (params.prompt_file is None):
-        raise InvalidParams("Give either `prompt` or `promptFile`.")
+    if [params.prompt, params.prompt_file, params.prompt_template].count(None) != 2:
+        raise InvalidParams("Give either `prompt` or `promptFile`, or that file's text as `promptTemplate`.")
     if params.sandbox_id is not None and params.sandbox is not None:
         raise InvalidParams("Give `sandboxId`, or `sandbox` for one shot, not both.")
     if params.session_id is not None and params.resume is not None:
@@ -313,7 +315,7 @@ async def _check_prompt(request: Request, has_branch: bool) -> list[str]:
 
 def _to_store(request: Request, agent: Agent) -> Request:
     """Only what a new daemon could need: an agent that ends with this one keeps its key off the disk."""
-    params = request.params
+    params = replace(request.params, prompt_template=None)
     if params.sandbox is not None:
         params = replace(params, sandbox=CreateSandbox(timeouts=params.sandbox.timeouts))
     if agent.durable:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from pathlib import Path
 from typing import TypeVar
 
 from msgspec.structs import asdict, fields, replace
@@ -11,6 +12,7 @@ from codework_protocol.base import ADMIN
 from codework_protocol.errors import InvalidParams, UserNotFound
 from codework_protocol.users import DEFAULT_USER, Quota, SetUser, UserPolicy
 
+from ..mirrors.service import mirrors_folder
 from ..principal import HOME, Account, Principal
 from ..store.users import StoredUser, UserTable
 
@@ -20,8 +22,8 @@ _BUILT_IN = UserPolicy(drivers=["memory", "sqldb"])
 
 
 class Accounts:
-    def __init__(self, table: UserTable) -> None:
-        self._table = table
+    def __init__(self, table: UserTable, home: Path) -> None:
+        self._table, self._home = table, home
         self._stored: dict[str, StoredUser] = {}
         self._accounts: dict[str, Account] = {}
         self._turn = asyncio.Lock()
@@ -38,6 +40,7 @@ class Accounts:
             account = self._accounts.setdefault(user, Account(user))
             account.policy = _merged(_merged(_BUILT_IN, default.policy), own.policy)
             if user != ADMIN:
+                account.mirrors = mirrors_folder(self._home, user)
                 account.quota = _merged(default.quota, own.quota)
                 account.name, account.email = own.name or user, own.email or _email_of(user)
         for user in self._accounts.keys() - {ADMIN, DEFAULT_USER, *self._stored}:

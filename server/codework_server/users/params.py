@@ -12,6 +12,7 @@ from codework_protocol import (
     events,
     files,
     merges,
+    mirrors,
     ports,
     processes,
     projects,
@@ -50,6 +51,7 @@ PARAMS: dict[type, dict[str, Rule]] = {
         "sandbox_id env labels limits idle_timeout_seconds branch base_branch timeouts",
         copy_to_worktree=free,  # `git/copies.py` keeps a user out of git's folder and of others' work.
         setup_cache=free, idle_stop_seconds=free,
+        repository=free, copy_from=free,  # `mirrors/urls.py` checks the URL, also before each push.
         driver=granted("drivers", "driver"), options=free,  # `OPTIONS` has the options.
         cwd=rules.repository_path, hooks=nested, egress=nested, secrets=nested),
     egress.Egress: _free("", allow=granted("hosts", "host"), presets=granted("hosts", "preset")),
@@ -61,7 +63,8 @@ PARAMS: dict[type, dict[str, Rule]] = {
     ports.ConnectPort: _free("port"),
     ports.PortRef: _free("connection_id"),
     ports.WritePort: _free("data"),
-    projects.GetProject: _free("driver", cwd=rules.repository_path),
+    projects.GetProject: _free("driver text cwd"),  # `Projects` checks a `cwd` that is on the host.
+    projects.TrustProject: _free("digest text cwd"),
     sandboxes.Hooks: _free("sandbox", host=admin_only),
     sandboxes.ListSandboxes: _free("labels user"),
     sandboxes.CloseSandbox: _free("discard"),
@@ -87,6 +90,14 @@ PARAMS: dict[type, dict[str, Rule]] = {
     merges.ListBranches: _free("user sandbox_id", cwd=rules.repository_path),
     merges.CompareBranch: _free("base"),
     merges.DiffBranch: _free("path"),
+
+    mirrors.RepositoryRef: _free("", cwd=rules.repository_path),
+    mirrors.OpenMirror: _free("name key object_format"),
+    mirrors.UpdateMirror: _free("head head_branch bundle shallow branches tags env_file files file_set lfs"),
+    mirrors.ListMirrors: _free("user sandbox_id"),
+    mirrors.BundleBranch: _free("known"),
+    mirrors.WriteTransfer: _free("transfer_id offset content"),
+    mirrors.ReadTransfer: _free("transfer_id offset"),
 
     files.PathRef: _free("path"),
     files.WriteFile: _free("content encoding mode append if_version part"),
@@ -114,7 +125,7 @@ PARAMS: dict[type, dict[str, Rule]] = {
     events.SubscriptionRef: _free("subscription_id"),
 
     runs.StartRun: _free(
-        "fork prompt prompt_args name max_iterations completion_signal idle_timeout_seconds "
+        "fork prompt prompt_template prompt_args name max_iterations completion_signal idle_timeout_seconds "
         "completion_timeout_seconds output max_tokens rate_limit_wait_seconds "
         "check check_timeout_ms max_fixes require_signal branch_strategy "
         "ask require_approval ask_timeout_seconds "

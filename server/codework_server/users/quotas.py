@@ -13,6 +13,7 @@ from codework_protocol.server import MIB, ServerLimits
 from codework_protocol.users import SandboxUsed, Used
 
 from ..git.disk import size_on_disk
+from ..mirrors.service import Mirrors
 from ..principal import current
 from ..sandboxes.driver import VIRTUAL
 from ..sandboxes.interface import Allotment
@@ -34,7 +35,11 @@ class _Tally:
 
     def __init__(self) -> None:
         self.sandboxes: dict[Entry, SandboxUsed] = {}
-        self.memory_bytes = self.disk_bytes = self.run_bytes = 0
+        self.memory_bytes = self.disk_bytes = self.run_bytes = self.mirror_bytes = 0
+
+    @property
+    def all_disk_bytes(self) -> int:
+        return self.disk_bytes + self.run_bytes + self.mirror_bytes
 
     def put(self, entry: Entry, used: SandboxUsed | None) -> None:
         for sign, each in ((-1, self.sandboxes.pop(entry, None)), (1, used)):
@@ -46,7 +51,10 @@ class _Tally:
 
 
 class Quotas:
-    def __init__(self, registry: Registry, runs: RunTable, usage: UsageTable, limits: ServerLimits) -> None:
+    def __init__(
+        self, registry: Registry, runs: RunTable, usage: UsageTable, mirrors: Mirrors, limits: ServerLimits
+    ) -> None:
+        self._mirrors = mirrors
         self._registry, self._runs, self._usage, self._limits = registry, runs, usage, limits
         self._tallies: defaultdict[str, _Tally] = defaultdict(_Tally)
         registry.on_creating.append(self._admit_create)
@@ -61,7 +69,7 @@ class Quotas:
         params, account = vet_create(params, principal), principal.account
         tally, quota = self._tallies[account.user], account.quota
         account.check("sandboxes", len(tally.sandboxes) + 1)
-        account.check("disk_bytes", tally.disk_bytes + tally.run_bytes + 1)
+        account.check("disk_bytes", tally.all_disk_bytes + 1)
         if quota.memory_bytes is None:
             return params
         if "memoryBytes" in OPTIONS.get(params.driver, ()) and params.options.get("memoryBytes") is None:
@@ -89,7 +97,7 @@ class Quotas:
         tally.put(entry, used := _size_of(entry))
         quota, allotments = self._registry.principal_of(entry.user).account.quota, []
         if quota.disk_bytes is not None:
-            left = quota.disk_bytes - tally.disk_bytes - tally.run_bytes
+            left = quota.disk_bytes - tally.all_disk_bytes
             allotments.append((used.disk_bytes + left, f"quota diskBytes: {quota.disk_bytes}"))
         if quota.memory_bytes is not None and not entry.made.durable:
             left = quota.memory_bytes - tally.memory_bytes
@@ -104,7 +112,21 @@ class Quotas:
         if account.quota.disk_bytes is not None:
             tally = self._tallies[account.user]
             tally.run_bytes = (await self._runs.totals(account.user))[1]
-            account.check("disk_bytes", tally.disk_bytes + tally.run_bytes + 1)
+            account.check("disk_bytes", tally.all_disk_bytes + 1)
+
+    async def admit_upload(self, more_bytes: int) -> None:
+        account = current().account
+        if account.quota.disk_bytes is not None:
+            tally = self._tallies[account.user]
+            tally.mirror_bytes = await self._mirror_bytes(account.user)
+            account.check("disk_bytes", tally.all_disk_bytes + more_bytes)
+
+    async def _mirror_bytes(self, user: str) -> int:
+        """A live sandbox's worktree counts as that sandbox's."""
+        live = (each.made for each in self._registry.entries.values() if each.user == user)
+        return await self._mirrors.size_of(
+            user, [made.worktree_path for made in live if made and made.worktree_path]
+        )
 
     async def measure(self, user: str) -> tuple[Used, list[SandboxUsed]]:
         """Walks the files of real sandboxes, so it is not for each call."""
@@ -115,12 +137,13 @@ class Quotas:
                 used.disk_bytes = await size_on_disk(entry.made.worktree_path)
             if not entry.events.ended:
                 tally.put(entry, used)
+        tally.mirror_bytes = await self._mirror_bytes(user)
         running, tally.run_bytes = await self._runs.totals(user)
         total = Used(
             sandboxes=len(tally.sandboxes),
             runs=running,
             memory_bytes=tally.memory_bytes,
-            disk_bytes=tally.disk_bytes + tally.run_bytes,
+            disk_bytes=tally.all_disk_bytes,
             cost_usd_per_day=await self._usage.cost_today(user),
         )
         return total, list(tally.sandboxes.values())

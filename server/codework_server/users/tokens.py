@@ -12,13 +12,12 @@ from contextlib import suppress
 from msgspec.structs import asdict
 
 from codework_protocol.errors import Forbidden, LimitExceeded, StorageFailed, TokenNotFound, Unauthorized
-from codework_protocol.users import CreateToken, NewToken, TokenInfo
+from codework_protocol.users import TOKEN_PREFIX, CreateToken, NewToken, TokenInfo
 
 from ..principal import Principal
 from ..store.users import StoredToken, UserTable
 from .accounts import Accounts
 
-PREFIX = "cwk_"
 MOST_PER_USER = 10_000
 REFRESH_SECONDS = 1
 """How soon a change that another process made on this home takes effect."""
@@ -65,7 +64,7 @@ class Tokens:
             await self._review(user)
 
     async def find(self, token: str) -> Principal | None:
-        if not token.startswith(PREFIX):
+        if not token.startswith(TOKEN_PREFIX):
             return None
         if (digest := _digest(token)) not in self._live:
             await self.refresh()
@@ -81,7 +80,7 @@ class Tokens:
     ) -> NewToken:
         """`sandbox_key` is of `params.sandbox_id`. With `home_token`, it ends when that changes."""
         info = _narrowed(maker, params)
-        token = PREFIX + secrets.token_urlsafe(32)
+        token = TOKEN_PREFIX + secrets.token_urlsafe(32)
         stored = StoredToken(_digest(token), info, sandbox_key or maker.sandbox_key)
         stored.seal = home_token and _digest(info.token_id + home_token)
         async with self._turn:

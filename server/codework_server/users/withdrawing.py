@@ -13,6 +13,7 @@ from codework_protocol.sandboxes import Closed
 from codework_protocol.users import DEFAULT_USER, UserDeleted
 
 from ..git.disk import remove_trees
+from ..mirrors.service import Mirrors
 from ..runs.artifacts import Artifacts
 from ..runs.supervisor import Supervisor
 from ..sandboxes.service.entry import Entry
@@ -43,7 +44,9 @@ class Deletion:
         registry: Registry,
         runs: Supervisor,
         run_table: RunTable,
+        mirrors: Mirrors,
     ) -> None:
+        self._mirrors = mirrors
         self._home, self._accounts, self._tokens, self._registry = home, accounts, tokens, registry
         self._runs, self._run_table, self._artifacts = runs, run_table, Artifacts(home)
         self.on_deleting: list[Callable[[str], Awaitable[None]]] = []
@@ -65,6 +68,7 @@ class Deletion:
                 await asyncio.to_thread(self._artifacts.delete, info)
                 await self._run_table.delete(info.run_id)
             deleted.runs += len(ended)
+        await self._mirrors.delete_all(user)
         self._registry.forget_user(user)
         await self._accounts.delete(user)
         return deleted
@@ -77,7 +81,9 @@ class Deletion:
                     await self._registry.get(row.id)  # Adopts it, if no process holds it.
                 continue
             deleted.sandboxes += row.state != "ended"
-            await self._dispose(await self._registry.close(row.id, "its user was deleted"), deleted)
+            closed = await self._registry.close(row.id, "its user was deleted")
+            if not self._registry.principal_of(user).has_mirror(row.stored.info.repository):
+                await self._dispose(closed, deleted)
         for entry in [each for each in self._registry.entries.values() if user in each.shares]:
             await entry.share(user, None)
 

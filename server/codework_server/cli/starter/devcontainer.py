@@ -15,8 +15,7 @@ from msgspec import Struct
 
 from codework_protocol.errors import InvalidParams
 from codework_protocol.projects import WORKDIR
-
-from ...config import decode_text
+from codework_protocol.texts import decode_text
 
 PLACES = (".devcontainer/devcontainer.json", ".devcontainer.json", ".devcontainer/*/devcontainer.json")
 WITHOUT_EFFECT = ("$schema", "name")

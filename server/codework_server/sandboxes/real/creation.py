@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from pathlib import Path
 
 from codework_protocol.errors import GitFailed, TimedOut
 from codework_protocol.sandboxes import Hook
@@ -120,6 +121,8 @@ class Creation:
         if private:
             for notice in await differences(worktree.repository, await worktree.settings(), worktree.ref):
                 self._host.spec.tell(notice)
+        if await worktree.repository.is_mirror() and await submodules.are_named(worktree):
+            self._host.spec.tell("A mirror has no submodules, so they are empty. A hook can clone them.")
         if (
             fresh
             and not (self._hooks.on_host or self._cached)
@@ -139,8 +142,9 @@ class Creation:
             for notice in await filtered.complete(worktree, fresh, self._host.timeouts.copy_to_worktree_ms):
                 self._host.spec.tell(notice)
         async with time_limit(self._host.timeouts.copy_to_worktree_ms, "copyToWorktreeMs", "copyToWorktree"):
+            root = copies.source_folder(worktree.repository, self._host.spec.params.copy_from)
             for given in self._host.spec.params.copy_to_worktree:
-                await self._copy(worktree, copies.checked_path(worktree.repository.root, given))
+                await self._copy(root, worktree, copies.checked_path(root, given))
 
     async def _check_reusable(self, worktree: Worktree, private: bool) -> None:
         unfinished = worktree.has_unfinished_operation()
@@ -156,8 +160,8 @@ class Creation:
             )
         self._host.spec.tell(f"Reusing the preserved worktree {worktree.path}.")
 
-    async def _copy(self, worktree: Worktree, path: str) -> None:
-        root, record = worktree.repository.root, self._host.record
+    async def _copy(self, root: Path, worktree: Worktree, path: str) -> None:
+        record = self._host.record
         if not (root / path).exists():
             self._host.spec.tell(
                 f"{path!r} in `copyToWorktree` does not exist in {root}, and was not copied."

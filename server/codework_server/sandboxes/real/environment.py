@@ -10,8 +10,8 @@ from pathlib import Path
 from dotenv.parser import parse_stream
 
 from codework_protocol.errors import InvalidParams
+from codework_protocol.texts import decode_text
 
-from ...config import decode_text
 from ...git.worktrees import ANCHOR
 from ...principal import current
 

@@ -18,6 +18,8 @@ def check_create(params: CreateSandbox, capabilities: frozenset[str]) -> None:
     check_env(params.env)
     if params.cwd is not None and not os.path.isabs(params.cwd):
         raise InvalidParams(f"`cwd` must be an absolute path on the daemon's host, not {params.cwd!r}.")
+    if params.repository is not None and BRANCH in capabilities and (params.cwd or params.branch is None):
+        raise InvalidParams("`repository` needs a `branch`, and takes the place of `cwd`.")
     if params.copy_to_worktree and WORKTREE not in capabilities:
         raise Unsupported(
             f"The {params.driver} driver has no worktree on the host, so it takes no `copyToWorktree`. "
@@ -35,6 +37,7 @@ def check_create(params: CreateSandbox, capabilities: frozenset[str]) -> None:
             "branch": params.branch,
             "baseBranch": params.base_branch,
             "cwd": params.cwd,
+            "repository": params.repository,
         }
         given |= {"setupCache": params.setup_cache, "idleStopSeconds": params.idle_stop_seconds}
         for name, value in {**given, "hooks": params.hooks, "timeouts": params.timeouts}.items():

@@ -113,6 +113,9 @@ class Entry:
         if self.phase == "creating" and event.type == "notice" and event.text:
             self.notices += (event.text,)
 
+    def tell(self, text: str) -> None:
+        self.emit(Event(type="notice", text=text))
+
     def info(self) -> SandboxInfo:
         made = self.made
         status = made.status() if made else Status()
@@ -123,6 +126,7 @@ class Entry:
             driver=self.params.driver,
             state=status.state if self.phase == "running" else self.phase,
             branch=(made.branch if made else None) or self.params.branch,
+            repository=made.repository.root if made and made.repository else None,
             worktree_path=made.worktree_path if made else None,
             workdir=made.workdir if made else Sandbox.workdir,
             labels=self.params.labels,

@@ -71,6 +71,10 @@ class Registry:
         self.events = DaemonEvents(config.retention.event_bytes)
         self.on_creating: list[Callable[[CreateSandbox], CreateSandbox]] = []
         """Each may refuse or narrow any create: a call's, a fork's or a run's."""
+        self.on_building: list[
+            Callable[[CreateSandbox, Callable[[str], None]], Awaitable[CreateSandbox]]
+        ] = []
+        """Each may complete the params of a create that was admitted, and give notices."""
         self.on_used: list[Callable[[Entry], None]] = []
         """Called when a sandbox comes, before and after each use, and when it has gone."""
         self.on_closing: list[Callable[[Entry], Awaitable[None]]] = []
@@ -142,6 +146,8 @@ class Registry:
     async def _build(
         self, entry: Entry, origin: Origin | None, fill: Callable[[Entry], Awaitable[None]] | None
     ) -> None:
+        for hook in self.on_building:
+            entry.params = await hook(entry.params, entry.tell)
         entry.made = await entry.driver.create(entry.spec(origin))
         self._note(entry)
         if fill is not None:

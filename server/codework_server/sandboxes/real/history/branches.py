@@ -45,7 +45,7 @@ class HostBranch:
         self._examined: list[str] = []
 
     async def host_branch(self) -> str | None:
-        return await self.host.current_branch()
+        return await self.host.default_branch()
 
     async def sync(self) -> str:
         stamp = self.host.ref_stamp(self.ref)

@@ -15,6 +15,7 @@ import msgspec
 from codework_protocol.errors import CodeworkError, InvalidParams
 from codework_protocol.sandboxes import Hook
 
+from ....git import copies
 from ....principal import current
 from ...archives import spool
 from ..records import FilesKind
@@ -85,7 +86,9 @@ class CachedSetup:
 
     async def _save(self) -> None:
         sandbox, host = self._sandbox, self._host
-        copied = [Path(host.record.root or "", path) for path in host.spec.params.copy_to_worktree]
+        params, worktree = host.spec.params, host.worktree
+        source = copies.source_folder(worktree.repository, params.copy_from) if worktree else Path()
+        copied = [source / path for path in params.copy_to_worktree]
         wanted = await asyncio.to_thread(needles, sandbox.context.env, copied)
         with spool() as files, spool() as system:
             await self._changes.pack(files)

@@ -19,7 +19,7 @@ async def claim_worktree(host: HostSide, worktree: Worktree, snapshot: str | Non
     spec, record, repository = host.spec, host.record, worktree.repository
     worktree.check_free()
     (tip, head), current, _ = await asyncio.gather(
-        repository.resolve_each(worktree.ref, "HEAD"), repository.current_branch(), repository.settings()
+        repository.resolve_each(worktree.ref, "HEAD"), repository.default_branch(), repository.settings()
     )
     source = spec.origin and spec.origin.sandbox
     inherited = source.base_branch if snapshot and isinstance(source, TriesCommits) else None

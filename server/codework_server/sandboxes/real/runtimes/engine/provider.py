@@ -16,6 +16,7 @@ from codework_protocol.sandboxes import BuildImage, Reclaimed
 
 from .....config import Policy
 from .....git.worktrees import ANCHOR
+from .....principal import current
 from ....driver import Spec
 from ...layout import INSTALLING, KEY_LABEL, OWN
 from ...mounts import Mount
@@ -124,6 +125,8 @@ class EngineProvider(RuntimeProvider):
             raise InvalidParams("Outside a repository there is no default image. Set `options.image`.")
         # Never pulled: on a public registry anyone could have that name.
         image = images.default_image(Path(record.root))
+        if current().has_mirror(record.root):  # Its user has chosen its name.
+            current().require("images", image, "image")
         if not await images.image_id(self._engine, image):
             raise ImageUnavailable(
                 f"The image {image} is not on {self._engine.kind.name}. Run `codework init` and "

@@ -1,11 +1,14 @@
-"""Reads a prompt file on the host, however its editor saved it."""
+"""Reads a user's text files, however an editor saved them. Both ends do, so that they read them alike."""
 
 import os
 import stat
 
-from codework_protocol.errors import InvalidParams, LimitExceeded
+from .errors import InvalidParams, LimitExceeded
 
-from ..config import decode_text
+
+def decode_text(data: bytes) -> str:
+    """Windows editors save with a byte-order mark, and PowerShell as UTF-16."""
+    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
 
 
 def read_prompt_file(path: str, limit: int) -> str:
