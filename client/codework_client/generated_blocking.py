@@ -11,6 +11,7 @@ from .client import Client
 from .client import HostPath
 from .drivers import DriverChoice
 from .execs import OnOutput
+from .fetching import Fetched
 from .generated_methods import Methods
 from .portal import Twin
 from .processes import Process
@@ -31,6 +32,7 @@ from codework_protocol import egress as _egress
 from codework_protocol import events as _events
 from codework_protocol import files as _files
 from codework_protocol import merges as _merges
+from codework_protocol import mirrors as _mirrors
 from codework_protocol import ports as _ports
 from codework_protocol import processes as _processes
 from codework_protocol import projects as _projects
@@ -91,9 +93,9 @@ class BlockingMethods(Twin):
         'The version, the limits, and each driver with the reason if it is unavailable.'
         return self._portal.run(self._async.server_info(drivers=drivers))
 
-    def sandbox_create(self, *, driver: str | None=None, sandbox_id: str | None=None, options: dict[str, Any] | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: _sandboxes.SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, idle_stop_seconds: float | None=None, branch: str | None=None, base_branch: str | None=None, cwd: str | None=None, hooks: _sandboxes.Hooks | dict[str, Any] | None=None, setup_cache: _sandboxes.SetupCache | dict[str, Any] | None=None, copy_to_worktree: list[str] | None=None, timeouts: _sandboxes.Timeouts | dict[str, Any] | None=None, egress: _egress.Egress | dict[str, Any] | None=None, secrets: dict[str, _egress.Secret | dict[str, Any]] | None=None) -> _sandboxes.SandboxInfo:
+    def sandbox_create(self, *, driver: str | None=None, sandbox_id: str | None=None, options: dict[str, Any] | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: _sandboxes.SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, idle_stop_seconds: float | None=None, branch: str | None=None, base_branch: str | None=None, cwd: str | None=None, repository: str | None=None, hooks: _sandboxes.Hooks | dict[str, Any] | None=None, setup_cache: _sandboxes.SetupCache | dict[str, Any] | None=None, copy_to_worktree: list[str] | None=None, copy_from: str | None=None, timeouts: _sandboxes.Timeouts | dict[str, Any] | None=None, egress: _egress.Egress | dict[str, Any] | None=None, secrets: dict[str, _egress.Secret | dict[str, Any]] | None=None) -> _sandboxes.SandboxInfo:
         'Makes a sandbox. If any step fails, all of it is undone.'
-        return self._portal.run(self._async.sandbox_create(driver=driver, sandbox_id=sandbox_id, options=options, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, idle_stop_seconds=idle_stop_seconds, branch=branch, base_branch=base_branch, cwd=cwd, hooks=hooks, setup_cache=setup_cache, copy_to_worktree=copy_to_worktree, timeouts=timeouts, egress=egress, secrets=secrets))
+        return self._portal.run(self._async.sandbox_create(driver=driver, sandbox_id=sandbox_id, options=options, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, idle_stop_seconds=idle_stop_seconds, branch=branch, base_branch=base_branch, cwd=cwd, repository=repository, hooks=hooks, setup_cache=setup_cache, copy_to_worktree=copy_to_worktree, copy_from=copy_from, timeouts=timeouts, egress=egress, secrets=secrets))
 
     def sandbox_get(self, *, sandbox_id: str) -> _sandboxes.SandboxInfo:
         'Describes a sandbox.'
@@ -127,13 +129,13 @@ class BlockingMethods(Twin):
         "Builds a repository's sandbox image, with `image.progress` notifications."
         return self._portal.run(self._async.image_build(cwd=cwd, driver=driver, image=image, dockerfile=dockerfile, context=context, args=args))
 
-    def project_get(self, *, cwd: str, driver: str | None=None) -> _projects.ProjectInfo:
+    def project_get(self, *, cwd: str, driver: str | None=None, text: str | None=None) -> _projects.ProjectInfo:
         "A repository's defaults for `sandbox.create` and `run.start`."
-        return self._portal.run(self._async.project_get(cwd=cwd, driver=driver))
+        return self._portal.run(self._async.project_get(cwd=cwd, driver=driver, text=text))
 
-    def project_trust(self, *, cwd: str, digest: str | None=None) -> _base.Nothing:
+    def project_trust(self, *, cwd: str, digest: str | None=None, text: str | None=None) -> _base.Nothing:
         "Lets a repository's defaults, as they are now, reach the host."
-        return self._portal.run(self._async.project_trust(cwd=cwd, digest=digest))
+        return self._portal.run(self._async.project_trust(cwd=cwd, digest=digest, text=text))
 
     def sandbox_merge(self, *, sandbox_id: str | None=None, branch: str | None=None, cwd: str | None=None, into: str | None=None, strategy: Literal['merge', 'squash', 'rebase'] | None=None, check: str | None=None, check_timeout_ms: int | None=None, message: str | None=None, merge_anyway: bool | None=None, sandbox: _sandboxes.CreateSandbox | dict[str, Any] | None=None) -> _merges.MergeResult:
         "Merges a sandbox's branch into one of the host's, if a check passes on the result."
@@ -162,6 +164,38 @@ class BlockingMethods(Twin):
     def branch_discard(self, *, sandbox_id: str | None=None, branch: str | None=None, cwd: str | None=None) -> _merges.Discarded:
         'Deletes a branch that a closed sandbox left, and keeps its commits under a ref.'
         return self._portal.run(self._async.branch_discard(sandbox_id=sandbox_id, branch=branch, cwd=cwd))
+
+    def branch_bundle(self, *, sandbox_id: str | None=None, branch: str | None=None, cwd: str | None=None, known: list[str] | None=None) -> _mirrors.BranchBundle:
+        "Packs a branch's commits as a git bundle, for `transfer.read`."
+        return self._portal.run(self._async.branch_bundle(sandbox_id=sandbox_id, branch=branch, cwd=cwd, known=known))
+
+    def repository_find(self, *, cwd: str) -> _mirrors.RepositoryInfo:
+        'The repository that a `cwd` is in, if the host has one there that the caller may use.'
+        return self._portal.run(self._async.repository_find(cwd=cwd))
+
+    def mirror_open(self, *, name: str, key: str, object_format: Literal['sha1', 'sha256'] | None=None) -> _mirrors.MirrorState:
+        "Finds or makes the mirror of a checkout on the caller's machine, and says what it has."
+        return self._portal.run(self._async.mirror_open(name=name, key=key, object_format=object_format))
+
+    def mirror_update(self, *, cwd: str, head: str, head_branch: str | None=None, bundle: str | None=None, shallow: list[str] | None=None, branches: dict[str, _mirrors.SentBranch | dict[str, Any]] | None=None, tags: dict[str, str] | None=None, env_file: str | None=None, files: str | None=None, file_set: str | None=None, lfs: dict[str, str] | None=None) -> _mirrors.MirrorUpdated:
+        'Brings that mirror in step with the checkout. It drops no commit that was made on the host.'
+        return self._portal.run(self._async.mirror_update(cwd=cwd, head=head, head_branch=head_branch, bundle=bundle, shallow=shallow, branches=branches, tags=tags, env_file=env_file, files=files, file_set=file_set, lfs=lfs))
+
+    def mirror_list(self, *, user: str | None=None, sandbox_id: str | None=None) -> _mirrors.MirrorList:
+        "Lists the mirrors of URLs and of callers' checkouts."
+        return self._portal.run(self._async.mirror_list(user=user, sandbox_id=sandbox_id))
+
+    def mirror_delete(self, *, cwd: str) -> _base.Nothing:
+        'Deletes a mirror, with all work in it that was not fetched or pushed.'
+        return self._portal.run(self._async.mirror_delete(cwd=cwd))
+
+    def transfer_write(self, *, transfer_id: str, offset: int | None=None, content: str) -> _base.Nothing:
+        'Stores a piece of a file for `mirror.update`.'
+        return self._portal.run(self._async.transfer_write(transfer_id=transfer_id, offset=offset, content=content))
+
+    def transfer_read(self, *, transfer_id: str, offset: int | None=None) -> _mirrors.TransferPiece:
+        'Reads a piece of a file that `branch.bundle` has made.'
+        return self._portal.run(self._async.transfer_read(transfer_id=transfer_id, offset=offset))
 
     def sandbox_snapshot(self, *, sandbox_id: str, snapshot_id: str | None=None, label: str | None=None) -> _snapshots.SnapshotInfo:
         "Records the sandbox's files as they are now."
@@ -299,9 +333,9 @@ class BlockingMethods(Twin):
         'Ends a subscription.'
         return self._portal.run(self._async.events_unsubscribe(subscription_id=subscription_id))
 
-    def run_start(self, *, sandbox_id: str | None=None, sandbox: _sandboxes.CreateSandbox | dict[str, Any] | None=None, session_id: str | None=None, resume: str | None=None, fork: bool | None=None, close_sandbox: bool | None=None, agent: _runs.AgentSpec | dict[str, Any] | None=None, prompt: str | None=None, prompt_file: str | None=None, prompt_args: dict[str, str | int | float | bool] | None=None, name: str | None=None, max_iterations: int | None=None, completion_signal: str | list[str] | None=None, idle_timeout_seconds: float | None=None, completion_timeout_seconds: float | None=None, output: _runs.OutputSpec | dict[str, Any] | None=None, max_tokens: int | None=None, max_cost_usd: float | None=None, timeout_seconds: float | None=None, labels: dict[str, str] | None=None, rate_limit_wait_seconds: float | None=None, check: str | None=None, check_timeout_ms: int | None=None, max_fixes: int | None=None, require_signal: bool | None=None, ask: bool | None=None, require_approval: _steering.Approvals | dict[str, Any] | None=None, ask_timeout_seconds: float | None=None, branch_strategy: Literal['branch', 'merge-to-head'] | None=None, merge_anyway: bool | None=None) -> _runs.RunInfo:
+    def run_start(self, *, sandbox_id: str | None=None, sandbox: _sandboxes.CreateSandbox | dict[str, Any] | None=None, session_id: str | None=None, resume: str | None=None, fork: bool | None=None, close_sandbox: bool | None=None, agent: _runs.AgentSpec | dict[str, Any] | None=None, prompt: str | None=None, prompt_file: str | None=None, prompt_template: str | None=None, prompt_args: dict[str, str | int | float | bool] | None=None, name: str | None=None, max_iterations: int | None=None, completion_signal: str | list[str] | None=None, idle_timeout_seconds: float | None=None, completion_timeout_seconds: float | None=None, output: _runs.OutputSpec | dict[str, Any] | None=None, max_tokens: int | None=None, max_cost_usd: float | None=None, timeout_seconds: float | None=None, labels: dict[str, str] | None=None, rate_limit_wait_seconds: float | None=None, check: str | None=None, check_timeout_ms: int | None=None, max_fixes: int | None=None, require_signal: bool | None=None, ask: bool | None=None, require_approval: _steering.Approvals | dict[str, Any] | None=None, ask_timeout_seconds: float | None=None, branch_strategy: Literal['branch', 'merge-to-head'] | None=None, merge_anyway: bool | None=None) -> _runs.RunInfo:
         'Gives a prompt to an agent. The run goes on when the caller disconnects.'
-        return self._portal.run(self._async.run_start(sandbox_id=sandbox_id, sandbox=sandbox, session_id=session_id, resume=resume, fork=fork, close_sandbox=close_sandbox, agent=agent, prompt=prompt, prompt_file=prompt_file, prompt_args=prompt_args, name=name, max_iterations=max_iterations, completion_signal=completion_signal, idle_timeout_seconds=idle_timeout_seconds, completion_timeout_seconds=completion_timeout_seconds, output=output, max_tokens=max_tokens, max_cost_usd=max_cost_usd, timeout_seconds=timeout_seconds, labels=labels, rate_limit_wait_seconds=rate_limit_wait_seconds, check=check, check_timeout_ms=check_timeout_ms, max_fixes=max_fixes, require_signal=require_signal, ask=ask, require_approval=require_approval, ask_timeout_seconds=ask_timeout_seconds, branch_strategy=branch_strategy, merge_anyway=merge_anyway))
+        return self._portal.run(self._async.run_start(sandbox_id=sandbox_id, sandbox=sandbox, session_id=session_id, resume=resume, fork=fork, close_sandbox=close_sandbox, agent=agent, prompt=prompt, prompt_file=prompt_file, prompt_template=prompt_template, prompt_args=prompt_args, name=name, max_iterations=max_iterations, completion_signal=completion_signal, idle_timeout_seconds=idle_timeout_seconds, completion_timeout_seconds=completion_timeout_seconds, output=output, max_tokens=max_tokens, max_cost_usd=max_cost_usd, timeout_seconds=timeout_seconds, labels=labels, rate_limit_wait_seconds=rate_limit_wait_seconds, check=check, check_timeout_ms=check_timeout_ms, max_fixes=max_fixes, require_signal=require_signal, ask=ask, require_approval=require_approval, ask_timeout_seconds=ask_timeout_seconds, branch_strategy=branch_strategy, merge_anyway=merge_anyway))
 
     def run_wait(self, *, run_id: str, timeout_ms: int | None=None) -> _runs.RunInfo:
         'Waits for a run to end.'
@@ -467,9 +501,9 @@ class BlockingMethods(Twin):
 class BlockingClient(BlockingMethods):
     _async: Client
 
-    def create_sandbox(self, *, sandbox: DriverChoice | str='memory', sandbox_id: str | None=None, branch: str | None=None, base_branch: str | None=None, cwd: HostPath | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, hooks: Hooks | dict[str, Any] | None=None, copy_to_worktree: list[str] | None=None, timeouts: Timeouts | dict[str, Any] | None=None, setup_cache: SetupCache | dict[str, Any] | None=None, idle_stop_seconds: float | None=None, egress: Egress | dict[str, Any] | None=None, secrets: dict[str, Any] | None=None, project: bool=False) -> BlockingSandbox:
-        'The handle closes the sandbox on leaving `with`. With `project`, what is not given comes from the `.codework/project.toml` of `cwd`.'
-        return BlockingSandbox(self._portal.run(self._async.create_sandbox(sandbox=sandbox, sandbox_id=sandbox_id, branch=branch, base_branch=base_branch, cwd=cwd, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, hooks=hooks, copy_to_worktree=copy_to_worktree, timeouts=timeouts, setup_cache=setup_cache, idle_stop_seconds=idle_stop_seconds, egress=egress, secrets=secrets, project=project)), self._portal)
+    def create_sandbox(self, *, sandbox: DriverChoice | str='memory', sandbox_id: str | None=None, branch: str | None=None, base_branch: str | None=None, cwd: HostPath | None=None, repository: str | None=None, env: dict[str, str] | None=None, labels: dict[str, str] | None=None, limits: SandboxLimits | dict[str, Any] | None=None, idle_timeout_seconds: float | None=None, hooks: Hooks | dict[str, Any] | None=None, copy_to_worktree: list[str] | None=None, timeouts: Timeouts | dict[str, Any] | None=None, setup_cache: SetupCache | dict[str, Any] | None=None, idle_stop_seconds: float | None=None, egress: Egress | dict[str, Any] | None=None, secrets: dict[str, Any] | None=None, project: bool=False) -> BlockingSandbox:
+        'The handle closes the sandbox on leaving `with`. With `project`, what is not given comes from the `.codework/project.toml` of `cwd`. A checkout that the daemon cannot read is sent to it, and commits come back after each run and at the close.'
+        return BlockingSandbox(self._portal.run(self._async.create_sandbox(sandbox=sandbox, sandbox_id=sandbox_id, branch=branch, base_branch=base_branch, cwd=cwd, repository=repository, env=env, labels=labels, limits=limits, idle_timeout_seconds=idle_timeout_seconds, hooks=hooks, copy_to_worktree=copy_to_worktree, timeouts=timeouts, setup_cache=setup_cache, idle_stop_seconds=idle_stop_seconds, egress=egress, secrets=secrets, project=project)), self._portal)
 
     def create_params(self, sandbox: DriverChoice | str, cwd: HostPath | None=None, **fields: Any) -> CreateSandbox:
         'The params of `sandbox.create`, with host paths made absolute and `cwd` given its default.'
@@ -508,6 +542,10 @@ class BlockingClient(BlockingMethods):
     def attach_backlog(self, backlog_id: str) -> BlockingBacklog:
         return BlockingBacklog(self._portal.run(self._async.attach_backlog(backlog_id)), self._portal)
 
+    def fetch(self, name: str, *, cwd: HostPath | None=None) -> Fetched:
+        "Brings commits from the daemon to a checkout on this machine, by default the current one. `name` is the id of a run or a sandbox, also of one that has ended; or a branch of `cwd`'s mirror."
+        return self._portal.run(self._async.fetch(name, cwd=cwd))
+
     def sandboxes(self, labels: dict[str, str] | None=None) -> list[SandboxInfo]:
         'All pages of `sandbox.list`.'
         return self._portal.run(self._async.sandboxes(labels))
@@ -531,6 +569,11 @@ class BlockingRun(Twin):
     def info(self) -> RunInfo:
         'As of the last answer.'
         return self._async.info
+
+    @property
+    def fetched(self) -> Fetched | None:
+        'How its commits came back after its end, if this client has sent its repository.'
+        return self._async.fetched
 
     def refresh(self) -> RunInfo:
         return self._portal.run(self._async.refresh())

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from codework_protocol import backlogs as _backlogs, base as _base, egress as _egress, events as _events, files as _files, merges as _merges, methods as _methods, ports as _ports, processes as _processes, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, steering as _steering, terminals as _terminals, tools as _tools, usage as _usage, users as _users
+from codework_protocol import backlogs as _backlogs, base as _base, egress as _egress, events as _events, files as _files, merges as _merges, methods as _methods, mirrors as _mirrors, ports as _ports, processes as _processes, projects as _projects, runs as _runs, sandboxes as _sandboxes, searches as _searches, server as _server, snapshots as _snapshots, steering as _steering, terminals as _terminals, tools as _tools, usage as _usage, users as _users
 
 from .caller import Caller
 
@@ -44,9 +44,11 @@ class Methods(Caller):
         branch: str | None = None,
         base_branch: str | None = None,
         cwd: str | None = None,
+        repository: str | None = None,
         hooks: _sandboxes.Hooks | dict[str, Any] | None = None,
         setup_cache: _sandboxes.SetupCache | dict[str, Any] | None = None,
         copy_to_worktree: list[str] | None = None,
+        copy_from: str | None = None,
         timeouts: _sandboxes.Timeouts | dict[str, Any] | None = None,
         egress: _egress.Egress | dict[str, Any] | None = None,
         secrets: dict[str, _egress.Secret | dict[str, Any]] | None = None,
@@ -64,9 +66,11 @@ class Methods(Caller):
             "branch": branch,
             "baseBranch": base_branch,
             "cwd": cwd,
+            "repository": repository,
             "hooks": hooks,
             "setupCache": setup_cache,
             "copyToWorktree": copy_to_worktree,
+            "copyFrom": copy_from,
             "timeouts": timeouts,
             "egress": egress,
             "secrets": secrets,
@@ -203,11 +207,13 @@ class Methods(Caller):
         *,
         cwd: str,
         driver: str | None = None,
+        text: str | None = None,
     ) -> _projects.ProjectInfo:
         """A repository's defaults for `sandbox.create` and `run.start`."""
         return await self.call(_methods.PROJECT_GET, {
             "cwd": cwd,
             "driver": driver,
+            "text": text,
         })
 
     async def project_trust(
@@ -215,11 +221,13 @@ class Methods(Caller):
         *,
         cwd: str,
         digest: str | None = None,
+        text: str | None = None,
     ) -> _base.Nothing:
         """Lets a repository's defaults, as they are now, reach the host."""
         return await self.call(_methods.PROJECT_TRUST, {
             "cwd": cwd,
             "digest": digest,
+            "text": text,
         })
 
     async def sandbox_merge(
@@ -350,6 +358,124 @@ class Methods(Caller):
             "sandboxId": sandbox_id,
             "branch": branch,
             "cwd": cwd,
+        })
+
+    async def branch_bundle(
+        self,
+        *,
+        sandbox_id: str | None = None,
+        branch: str | None = None,
+        cwd: str | None = None,
+        known: list[str] | None = None,
+    ) -> _mirrors.BranchBundle:
+        """Packs a branch's commits as a git bundle, for `transfer.read`."""
+        return await self.call(_methods.BRANCH_BUNDLE, {
+            "sandboxId": sandbox_id,
+            "branch": branch,
+            "cwd": cwd,
+            "known": known,
+        })
+
+    async def repository_find(
+        self,
+        *,
+        cwd: str,
+    ) -> _mirrors.RepositoryInfo:
+        """The repository that a `cwd` is in, if the host has one there that the caller may use."""
+        return await self.call(_methods.REPOSITORY_FIND, {
+            "cwd": cwd,
+        })
+
+    async def mirror_open(
+        self,
+        *,
+        name: str,
+        key: str,
+        object_format: Literal['sha1', 'sha256'] | None = None,
+    ) -> _mirrors.MirrorState:
+        """Finds or makes the mirror of a checkout on the caller's machine, and says what it has."""
+        return await self.call(_methods.MIRROR_OPEN, {
+            "name": name,
+            "key": key,
+            "objectFormat": object_format,
+        })
+
+    async def mirror_update(
+        self,
+        *,
+        cwd: str,
+        head: str,
+        head_branch: str | None = None,
+        bundle: str | None = None,
+        shallow: list[str] | None = None,
+        branches: dict[str, _mirrors.SentBranch | dict[str, Any]] | None = None,
+        tags: dict[str, str] | None = None,
+        env_file: str | None = None,
+        files: str | None = None,
+        file_set: str | None = None,
+        lfs: dict[str, str] | None = None,
+    ) -> _mirrors.MirrorUpdated:
+        """Brings that mirror in step with the checkout. It drops no commit that was made on the host."""
+        return await self.call(_methods.MIRROR_UPDATE, {
+            "cwd": cwd,
+            "head": head,
+            "headBranch": head_branch,
+            "bundle": bundle,
+            "shallow": shallow,
+            "branches": branches,
+            "tags": tags,
+            "envFile": env_file,
+            "files": files,
+            "fileSet": file_set,
+            "lfs": lfs,
+        })
+
+    async def mirror_list(
+        self,
+        *,
+        user: str | None = None,
+        sandbox_id: str | None = None,
+    ) -> _mirrors.MirrorList:
+        """Lists the mirrors of URLs and of callers' checkouts."""
+        return await self.call(_methods.MIRROR_LIST, {
+            "user": user,
+            "sandboxId": sandbox_id,
+        })
+
+    async def mirror_delete(
+        self,
+        *,
+        cwd: str,
+    ) -> _base.Nothing:
+        """Deletes a mirror, with all work in it that was not fetched or pushed."""
+        return await self.call(_methods.MIRROR_DELETE, {
+            "cwd": cwd,
+        })
+
+    async def transfer_write(
+        self,
+        *,
+        transfer_id: str,
+        offset: int | None = None,
+        content: str,
+    ) -> _base.Nothing:
+        """Stores a piece of a file for `mirror.update`."""
+        return await self.call(_methods.TRANSFER_WRITE, {
+            "transferId": transfer_id,
+            "offset": offset,
+            "content": content,
+        })
+
+    async def transfer_read(
+        self,
+        *,
+        transfer_id: str,
+        offset: int | None = None,
+    ) -> _mirrors.TransferPiece:
+        """Reads a piece of a file that `branch.bundle` has made."""
+        return await self.call(_methods.TRANSFER_READ, {
+            "transferId": transfer_id,
+            "offset": offset,
         })
 
     async def sandbox_snapshot(
@@ -934,6 +1060,7 @@ class Methods(Caller):
         agent: _runs.AgentSpec | dict[str, Any] | None = None,
         prompt: str | None = None,
         prompt_file: str | None = None,
+        prompt_template: str | None = None,
         prompt_args: dict[str, str | int | float | bool] | None = None,
         name: str | None = None,
         max_iterations: int | None = None,
@@ -967,6 +1094,7 @@ class Methods(Caller):
             "agent": agent,
             "prompt": prompt,
             "promptFile": prompt_file,
+            "promptTemplate": prompt_template,
             "promptArgs": prompt_args,
             "name": name,
             "maxIterations": max_iterations,

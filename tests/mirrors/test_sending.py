@@ -160,8 +160,7 @@ async def test_checkouts_as_they_really_are(alice, repository, tmp_path, monkeyp
 async def test_lfs_content_goes_both_ways(alice, repository):
     track_with_lfs(repository, {"a.dat": "from the laptop"})
     script = (
-        "git lfs install --local --skip-repo; git lfs checkout; rev a.dat >b.dat; git add ."
-    script += "; git commit -m B"
+        "git lfs install --local --skip-repo; git lfs checkout; rev a.dat >b.dat; git add .; git commit -m B"
     )
     await work(alice, agent={"kind": "command", "command": script}, check=True)
     assert lfs_content(repository, "x:b.dat").strip() == "potpal eht morf"
