@@ -76,8 +76,9 @@ class Remote:
 
     async def follow(self, mirror: str | None, folder: Folder = None) -> None:
         """For a sandbox that another process made: commits come back if it is on this checkout's mirror."""
-        checkout = await self.checkout_to_send(folder) if mirror else None
-        if mirror and checkout and await asyncio.to_thread(checkout.has_agreed_with, mirror):
+        if mirror is None or (checkout := await self.checkout_to_send(folder)) is None:
+            return
+        if await asyncio.to_thread(checkout.has_agreed_with, mirror):
             self._sources[mirror] = checkout
 
     async def catch_up(self, mirror: str | None, branch: str | None) -> None:

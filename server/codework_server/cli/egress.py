@@ -10,8 +10,8 @@ import typer
 
 from codework_client import Client
 from codework_protocol.egress import PRESETS, hosts_and_presets
+from codework_protocol.texts import decode_text
 
-from ..config import decode_text
 from .frame import calls_daemon, fail, in_daemon_thread
 from .help import App
 from .options import JsonOption, SandboxArgument, flag, option

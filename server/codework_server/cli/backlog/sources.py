@@ -16,8 +16,7 @@ from markdown_it import MarkdownIt
 
 from codework_protocol.backlogs import TaskSpec
 from codework_protocol.errors import InvalidParams
-
-from ...config import decode_text
+from codework_protocol.texts import decode_text
 
 PROMPT_SUFFIXES = (".md", ".markdown", ".txt")
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s*(?:\[([ xX])\](?:\s+|$))?")
