@@ -91,7 +91,7 @@ async def test_runs_side_by_side_and_a_cancelled_call_each_have_their_own_bill(c
         refused = await sandbox.run("Work.", agent=command("curl -s http://unlisted.test"))
         await first.cancel()
         assert ((await first.wait()).usage.input_tokens, second.usage.input_tokens) == (7, 200)
-    assert second.status == "succeeded" and "unlisted.test:80" in refused.notices[0]
+    assert second.status == "succeeded" and "unlisted.test:80" in refused.notices[-1]
 
 
 async def test_a_login_is_said_to_be_inside(client, docker_engine, model):
