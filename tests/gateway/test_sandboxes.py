@@ -10,7 +10,7 @@ import zipfile
 
 import pytest
 
-from codework_client import DriverChoice
+from codework_client import DriverChoice, command
 from codework_protocol.errors import InvalidParams, SandboxFailed, Unsupported
 from tests.agents.steps import eventually
 from tests.daemons import serving
@@ -44,8 +44,8 @@ async def create(client, docker_engine):
         await sandbox.close()
 
 
-async def out(sandbox, command):
-    result = await sandbox.exec(command)
+async def out(sandbox, script):
+    result = await sandbox.exec(script)
     assert result.exit_code == 0, result
     return result.stdout
 
@@ -141,12 +141,51 @@ async def test_secrets_are_rotated_forked_and_kept_off_the_disk(daemon, client, 
         await sandbox.fork(sandbox="local")
 
 
+async def test_a_list_is_built_from_a_project_flags_and_one_trial(daemon, client, docker_engine, tmp_path):
+    repository = make_repository(tmp_path / "repository")
+    image = tool_options(docker_engine)["image"]
+    (repository / ".codework").mkdir()
+    (repository / ".codework/project.toml").write_text(
+        f"version = 1\n[sandbox]\ndriver = 'docker'\noptions.image = '{image}'\negress.presets = ['npm']"
+    )
+
+    async def cli(*words):
+        done = await asyncio.to_thread(daemon.cli, *words, cwd=repository)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    await cli("sandbox", "create", "--id", "trial", "--allow", "pypi", "--allow", "listed.test")
+    sandbox = await client.attach("trial")
+    try:
+        await out(sandbox, "curl -s http://wanted.test --next --noproxy '' http://127.0.0.1:9")
+        assert "127.0.0.1:9" in await cli("egress", "show", "trial")
+        assert await cli("egress", "allow", "trial", "--refused") == "wanted.test:80\n"
+        info = await client.egress_get(sandbox_id="trial")
+        assert (info.presets, info.allow) == (["npm", "pypi"], ["listed.test", "wanted.test:80"])
+    finally:
+        await sandbox.close()
+
+
+async def test_whatever_wakes_a_stopped_container_has_its_way_out(create, docker_engine, secure):
+    sandbox = await create(secure.entry)
+    (container,) = docker_engine.containers(**{"codework.sandbox": sandbox.id})
+    call = f"curl -sSf {secure.url}"
+
+    async def in_the_background():
+        return await (await sandbox.start(call)).wait()
+
+    for wake in (lambda: sandbox.exec(call), in_the_background, lambda: sandbox.run("", agent=command(call))):
+        await asyncio.to_thread(docker_engine.api.stop, container)
+        await wake()
+    assert len(secure.seen) == 3
+
+
 async def test_the_daemons_port_is_refused_whatever_the_list_says(daemon, create):
     sandbox = await create("127.0.0.1:*")
     assert "the daemon's own port" in await out(sandbox, f"curl -sS {daemon.url}/health")
 
 
-async def test_it_outlives_the_daemon_and_is_started_again(daemon, create, docker_engine, secure):
+async def test_it_outlives_the_daemon_and_is_started_again(daemon, create, secure):
     sandbox = await create(secure.entry, secrets={"B": {"fromEnv": "OWN", "hosts": [secure.entry]}})
     await out(sandbox, f'while :; do curl -s -H "X: $B" {secure.url}; sleep 0.1; done &>/dev/null &')
 
@@ -165,10 +204,6 @@ async def test_it_outlives_the_daemon_and_is_started_again(daemon, create, docke
     for pid in gateway_pids(daemon.home):
         os.kill(pid, signal.SIGKILL)
     await calls_go_on()
-
-    (container,) = docker_engine.containers(**{"codework.sandbox": sandbox.id})
-    await asyncio.to_thread(docker_engine.api.stop, container)
-    assert await out(sandbox, f"curl -sS {secure.url}") == "hello"
     await sandbox.close()
     await eventually(lambda: asyncio.sleep(0, not gateway_pids(daemon.home)))
 

@@ -50,6 +50,16 @@ async def test_a_create_is_judged_wherever_it_is_made(people, create, grant):
         assert refusal.value.details["grant"] == grant and f"policy.{grant}" in refusal.value.message
 
 
+@pytest.mark.parametrize("entry", ["127.0.0.1:22", " 10.0.0.0/0", "[::1]:*", "10.0.0.6"])
+async def test_no_pattern_grants_an_address(people, entry):
+    alice = await people("alice", policy={"hosts": ["*", "10.0.0.*", "10.0.0.5"]})
+    sandbox_id = (await alice.sandbox_create()).sandbox_id
+    with pytest.raises(errors.Forbidden, match="The address"):
+        await alice.egress_set(sandbox_id=sandbox_id, add=[entry])
+    with pytest.raises(errors.Unsupported, match="not created with `egress`"):
+        await alice.egress_set(sandbox_id=sandbox_id, add=["*", "a.invalid:22", "10.0.0.5"])
+
+
 async def test_a_run_takes_nothing_of_the_host(people, model):
     alice = await people("alice")
     for grant, params in [

@@ -103,7 +103,8 @@ class SandboxChoice:
     ] = None
     setup: Annotated[list[str] | None, _option("COMMAND", "Run this once in the new sandbox.")] = None
     allow: Annotated[
-        list[str] | None, _option("HOST", "Reach only such hosts or presets, through the gateway.")
+        list[str] | None,
+        _option("HOST", "Reach only such hosts or presets, and the project's, through the gateway."),
     ] = None
     secret: Annotated[
         list[str] | None,
@@ -168,9 +169,12 @@ class SandboxChoice:
     async def layered(
         self, client: Client, flags: CreateSandbox, invent_branch: bool = True
     ) -> CreateSandbox:
-        given = defaults.given(flags) | ({"driver": self.driver} if self.driver else {})
+        given: dict[str, Any] = defaults.given(flags) | ({"driver": self.driver} if self.driver else {})
+        project = await self.project(client)
+        for name, added in given.get("egress", {}).items():
+            added[:0] = project.info.sandbox.get("egress", {}).get(name, [])
         given = stacked(given, defaults.settings(self.settings)["sandbox"])
-        params = (await self.project(client)).sandbox(given, invent_branch=invent_branch)
+        params = project.sandbox(given, invent_branch=invent_branch)
         if not (params.cwd or params.repository):
             is_here = client.is_local and not invent_branch
             params.cwd = client.create_params(

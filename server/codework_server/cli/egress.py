@@ -12,6 +12,7 @@ from codework_client import Client
 from codework_protocol.egress import PRESETS, hosts_and_presets
 from codework_protocol.texts import decode_text
 
+from ..gateway.rules import Rule
 from .frame import calls_daemon, fail, in_daemon_thread
 from .help import App
 from .options import JsonOption, SandboxArgument, flag, option
@@ -47,7 +48,7 @@ async def allow(
     sandbox_id: SandboxArgument,
     words: Annotated[list[str] | None, typer.Argument(metavar="HOST...", help=_HOSTS)] = None,
     refused: Annotated[
-        bool, flag("--refused", "Also each host that was refused for not being listed.")
+        bool, flag("--refused", "Also each name that was refused for not being listed. No address.")
     ] = False,
 ) -> None:
     """Let a live sandbox reach more hosts, and print them."""
@@ -55,7 +56,10 @@ async def allow(
         fail("Name the hosts to allow, or give --refused.")
     info = await client.egress_get(sandbox_id=sandbox_id)
     hosts, presets = hosts_and_presets(words or [])
-    hosts += [each.host for each in info.hosts if refused and each.cure == [each.host]]
+    if refused:
+        # The sandbox chose these, and an address could be one of this machine's or its network's.
+        unlisted = [each.host for each in info.hosts if each.cure == [each.host]]
+        hosts += [each for each in unlisted if isinstance(Rule.parse(each).hosts, str)]
     await client.egress_set(
         sandbox_id=sandbox_id, add=hosts, presets=info.presets + presets if presets else None
     )

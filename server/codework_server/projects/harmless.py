@@ -50,7 +50,6 @@ def harmless_rules(root: Path, isolated: bool) -> dict[str, Rule]:
     if isolated:
         rules |= {
             "sandbox.options.network": lambda network: network in ("none", False),
-            "sandbox.egress.presets": lambda _: True,
             "sandbox.egress.allow": lambda hosts: all(map(_PUBLIC_NAME.fullmatch, hosts)),
             # Root in a container could leave a setuid program in the host's worktree.
             "sandbox.hooks.sandbox.onSandboxReady": lambda hooks: not any(each.get("sudo") for each in hooks),

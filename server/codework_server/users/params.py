@@ -54,10 +54,10 @@ PARAMS: dict[type, dict[str, Rule]] = {
         repository=free, copy_from=free,  # `mirrors/urls.py` checks the URL, also before each push.
         driver=granted("drivers", "driver"), options=free,  # `OPTIONS` has the options.
         cwd=rules.repository_path, hooks=nested, egress=nested, secrets=nested),
-    egress.Egress: _free("", allow=granted("hosts", "host"), presets=granted("hosts", "preset")),
+    egress.Egress: _free("", allow=rules.hosts, presets=granted("hosts", "preset")),
     egress.Secret: _free("value hosts", from_env=granted("model_keys", "daemon's variable")),
     egress.ChangeEgress: _free(
-        "remove", presets=granted("hosts", "preset"), **_all(granted("hosts", "host"), "allow add")),
+        "remove", presets=granted("hosts", "preset"), **_all(rules.hosts, "allow add")),
     egress.SetSecret: _free("name"),
     egress.SecretRef: _free("name"),
     ports.ConnectPort: _free("port"),

@@ -8,8 +8,9 @@ from typing import Any
 
 from codework_protocol.errors import Forbidden
 
+from ..gateway.rules import Rule as HostRule
 from ..git.worktrees import ANCHOR
-from ..principal import Principal
+from ..principal import Principal, not_granted
 
 Rule = Callable[[Any, Principal, str], None]
 """Takes the value, the caller, and the param's path for messages."""
@@ -50,6 +51,15 @@ def repository_path(value: Any, principal: Principal, path: str) -> None:
 def network(value: Any, principal: Principal, path: str) -> None:
     if value != "none":
         principal.require("networks", value, "network")
+
+
+def hosts(value: Any, principal: Principal, path: str) -> None:
+    """An address opens the host's own networks, so no pattern grants one: `10.0.0.*` would match a `/0`."""
+    for entry in value or ():
+        principal.require("hosts", entry, "host")
+        is_exact = principal.admin or entry in (principal.account.policy.hosts or ())
+        if not is_exact and not isinstance(HostRule.parse(entry).hosts, str):
+            raise not_granted(f"The address {entry!r}, which no `*` covers,", "hosts")
 
 
 def mounts(value: Any, principal: Principal, path: str) -> None:

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 import certifi
@@ -45,30 +42,16 @@ async def put_behind_gateway(gate: Gate, context: Context) -> None:
     await all_of(_give_trust(gate, context), gate.connect())
 
 
-@asynccontextmanager
-async def through_gateway(gate: Gate | None, context: Context, notices: Notices) -> AsyncIterator[list[str]]:
-    """Around a command. Afterwards the list has a notice for each host that was refused meanwhile."""
-    refusals: list[str] = []
-    if gate is None:
-        yield refusals
-        return
+async def reconnect(gate: Gate, context: Context, notices: Notices) -> None:
+    """Before a program starts. One that needs no network must run even if this fails."""
     try:
-        await _reconnect(gate, context)
+        try:
+            await gate.connect()
+        except GatewayFailed:
+            await context.shells.call("true")  # It starts a stopped sandbox, which the gateway never does.
+            await gate.connect()
     except (SandboxFailed, StorageFailed) as error:
-        # A command that needs no network must run even so.
         notices.add(f"The sandbox may have no network. {error}")
-    began = time.time()
-    yield refusals
-    await gate.hear()
-    refusals += gate.refusals(began)
-
-
-async def _reconnect(gate: Gate, context: Context) -> None:
-    try:
-        await gate.connect()
-    except GatewayFailed:
-        await context.shells.call("true")  # It starts a stopped sandbox, which the gateway never does.
-        await gate.connect()
 
 
 async def _give_trust(gate: Gate, context: Context) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
@@ -17,7 +18,7 @@ from ...git.disk import remove_trees
 from ..interface import ChangeHints, ExecOutcome, ExecRequest, Sandbox, Status
 from .disk_guard import DiskGuard, DiskWatch
 from .environment import Environment
-from .gating import through_gateway
+from .gating import reconnect
 from .history.branches import HostBranch
 from .history.snapshots import GitSnapshots
 from .host_hooks import end_host_hooks
@@ -62,7 +63,7 @@ class RealSandbox(Sandbox):
         self.files = ShellFiles(context)
         self.connect_port = partial(PortStream.open, runtime.transport)
         self.processes = SpooledProcesses(context, self._catch_up, self._check_limit)
-        self.background = DetachedProcesses(context, host.spec.limits.output_bytes, environment.refresh)
+        self.background = DetachedProcesses(context, host.spec.limits.output_bytes, self._refresh)
         self.snapshots = GitSnapshots(
             context, workspace.checkout, host.spec.key, workspace.branch, host.notices.add
         )
@@ -92,18 +93,26 @@ class RealSandbox(Sandbox):
 
     async def _exec(self, commands: Commands, request: ExecRequest) -> ExecOutcome:
         await self._catch_up()
-        async with through_gateway(self.gate, self.context, self.host.notices) as refusals:
-            outcome, report = await commands.run(request)
-        outcome.notices += refusals
+        began = time.time()
+        outcome, report = await commands.run(request)
+        if self.gate:
+            await self.gate.hear()
+            outcome.notices += self.gate.refusals(began)
         await self._check_limit()
         if self.repository and report is not None and not self._is_trying():
             await self._syncing(self.repository.after_exec(report))
         outcome.notices += self.host.notices.take()
         return outcome
 
+    async def _refresh(self) -> None:
+        """Its variables, and its way out."""
+        self.environment.refresh()
+        if self.gate:
+            await reconnect(self.gate, self.context, self.host.notices)
+
     async def _catch_up(self) -> None:
         """Before a program starts."""
-        self.environment.refresh()
+        await self._refresh()
         if self.repository and not self._is_trying():
             await self._syncing(self._end_trial())
             await self._syncing(self.repository.before_exec())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import io
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
@@ -29,13 +29,15 @@ _WAIT_SECONDS = STALL_SECONDS / 2
 
 
 class DetachedProcesses:
-    def __init__(self, context: Context, kept_bytes: int, before_start: Callable[[], None]) -> None:
+    def __init__(
+        self, context: Context, kept_bytes: int, before_start: Callable[[], Awaitable[None]]
+    ) -> None:
         self._context, self._shells = context, context.shells
         self._kept_bytes, self._before_start = kept_bytes, before_start
         self._writing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def start(self, info: ProcessInfo, request: ExecRequest) -> None:
-        self._before_start()
+        await self._before_start()
         script, tag = quote(fresh_script(self._context, request)), self._command_tag(info.process_id)
         about = quote(msgspec.json.encode(info).decode())
         program = quote(f"cw_keep {script} {tag} {self._kept_bytes}")
