@@ -206,7 +206,8 @@ class Creation:
             await sandbox.repository.sync()
         try:
             async with self._git_setup():
-                await sandbox.snapshots.take(BASE)
+                is_scratch = self._host.record.kind is FilesKind.SCRATCH
+                await (sandbox.snapshots.take_empty if is_scratch else sandbox.snapshots.take)(BASE)
         except (GitFailed, TimedOut) as error:
             self._host.spec.tell(
                 f"The files as created were not recorded, so a diff needs a snapshot. {error}"

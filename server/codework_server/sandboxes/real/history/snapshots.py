@@ -78,6 +78,15 @@ class GitSnapshots:
                 await self._branch.to_host([commit])
             await self.name(key, commit)
 
+    async def take_empty(self, key: str) -> None:
+        """Like `take`, in fewer trips, for files in no repository of which there are likely none."""
+        await self._open_store()
+        script = f"""shopt -s dotglob nullglob; set -- *; (($#)) && exit
+            commit=$(git commit-tree --no-gpg-sign -m "Snapshot of nothing" "$(git mktree </dev/null)") &&
+            git update-ref {self._prefix}{key} "$commit" && echo taken"""
+        if not await self._checkout.run(script):
+            await self.take(key)
+
     async def name(self, key: str, commit: str) -> None:
         if self._branch:
             await self._branch.host.update_refs(f"update {self._prefix}{key} {commit}", why="snapshot")
