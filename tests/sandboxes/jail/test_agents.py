@@ -1,4 +1,4 @@
-"""The five real CLI agents, found on the daemon's PATH. The daemon's whole network is a loopback."""
+"""The five real CLI agents from the daemon's PATH, behind its gateway. Its only network is a loopback."""
 
 import os
 import shutil
@@ -28,12 +28,12 @@ def daemon(agent_clis):
 @pytest.mark.parametrize("name", AGENTS)
 async def test_an_agent_commits(daemon, repository, name):
     listening = in_network_of(daemon.process.pid, lambda: socket.create_server(("127.0.0.1", 0)))
-    choice = jail(network="host", env=OFFLINE)
+    choice, egress = jail(env=OFFLINE), {"allow": [f"127.0.0.1:{listening.getsockname()[1]}"]}
     with ModelServer(listening) as model:
         model.script(Reply("Working.", [bash(committing("a"))]), Reply("Done."))
         async with (
             daemon.connect("unix") as client,
-            await client.create_sandbox(sandbox=choice, cwd=repository, branch="b") as sandbox,
+            await client.create_sandbox(sandbox=choice, cwd=repository, branch="b", egress=egress) as sandbox,
         ):
             result = await sandbox.run("Go", agent=AGENTS[name](model.url), check=True)
     assert (subjects(result), result.stdout.split()) == (["a"], ["Working.", "Done."])

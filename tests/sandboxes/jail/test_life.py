@@ -15,14 +15,10 @@ from tests.rigs.repositories import git, make_repository
 
 from ..contract import output
 from ..real.choices import hooks
+from .processes import first_pid
 
 USER = 4321
 COMMIT = "git commit -q --allow-empty -m Work"
-
-
-def first_pid(daemon):
-    [folder] = daemon.home.glob("sandboxes/*")
-    return JailProcess(folder / "jail", folder.name).first_pid()
 
 
 async def test_it_outlives_the_daemon_and_starts_again_after_its_own_end(new_daemon, repository):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from ...proxies import host_proxies
 from ...records import HostSide
 from ...sandbox import RealSandbox
 from ...shell.shells import Shells
+from ...shell.transport import Channel
 from ..interface import Layers, Runtime, Sharing, end_or_restart
 from ..spare_home import copy_spare_home
 from .process import JailProcess
@@ -56,6 +58,7 @@ class ReadOnlySystem(Layers):
 
 class JailRuntime(Runtime):
     sharing = Sharing.MOUNTS
+    transport: JailTransport
 
     def __init__(self, host: HostSide, settings: JailSettings) -> None:
         self._host = host
@@ -87,6 +90,9 @@ class JailRuntime(Runtime):
         source = origin.sandbox if origin and origin.keep_installed else None
         if isinstance(source, RealSandbox) and isinstance(source.runtime, JailRuntime):
             await copy_spare_home(source.context.shells, shells)
+
+    async def open_if_running(self, argv: Sequence[str]) -> Channel:
+        return await self.transport.open_if_running(argv)
 
     async def revive(self) -> None:
         self._process.allow_start()

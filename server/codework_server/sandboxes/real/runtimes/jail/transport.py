@@ -31,6 +31,11 @@ class JailTransport(Transport):
 
     async def open(self, argv: Sequence[str]) -> FifoChannel:
         await self._ensure_running()
+        return await self.open_if_running(argv)
+
+    async def open_if_running(self, argv: Sequence[str]) -> FifoChannel:
+        if not self._process.is_running():
+            raise SandboxFailed(STOPPED)
         channel, stem = FifoChannel(), self._process.door / secrets.token_hex(8)
         with ExitStack() as unless_started:
             unless_started.callback(channel.close)
