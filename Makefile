@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # pip compiles nothing for an editable install, and each command would then load slowly at first.
 COMPILE := $(BIN)/python -m compileall -q protocol client server
+ADAPTERS := openai_agents deepagents inspect_ai pydantic_ai
 
 .PHONY: serve test test-fast lint generate bench clean
 
@@ -21,6 +22,11 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	PATH="$(abspath $(BIN)):$$PATH" $(MAKE) --no-print-directory -j2 $(ADAPTERS:%=lint-%)
+
+lint-%:
+	python=$$(tests/rigs/frameworks.sh $*) && \
+		mypy --python-executable "$$python" --cache-dir .mypy_cache/$* -m codework_client.integrations.$*
 
 generate: $(VENV)/.installed-dev
 	$(BIN)/python -m codework_protocol.generate

@@ -776,6 +776,10 @@ class BlockingSandbox(BlockingPlace):
     def read_bytes(self, path: str, *, snapshot_id: str | None=None) -> bytes:
         return self._portal.run(self._async.read_bytes(path, snapshot_id=snapshot_id))
 
+    def read_range(self, path: str, offset: int, length: int) -> bytes:
+        "Fewer bytes only at the file's end. One call carries at most the daemon's `requestBytes`."
+        return self._portal.run(self._async.read_range(path, offset, length))
+
     def read_versioned(self, path: str) -> tuple[bytes, str]:
         'The content, and its version for `write`.'
         return self._portal.run(self._async.read_versioned(path))
@@ -783,6 +787,12 @@ class BlockingSandbox(BlockingPlace):
     def edit(self, path: str, old_text: str, new_text: str, *, replace_all: bool=False) -> int:
         'Returns the number of replacements.'
         return self._portal.run(self._async.edit(path, old_text, new_text, replace_all=replace_all))
+
+    def stat(self, path: str, *, follow: bool=False) -> Entry:
+        return self._portal.run(self._async.stat(path, follow=follow))
+
+    def remove(self, path: str, *, recursive: bool=False) -> None:
+        return self._portal.run(self._async.remove(path, recursive=recursive))
 
     def entries(self, path: str='.', *, recursive: bool=False) -> list[Entry]:
         'All pages of `fs.list`.'

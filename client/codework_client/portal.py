@@ -11,6 +11,8 @@ from .errors import ConnectionFailed
 
 T = TypeVar("T")
 
+_CLOSED = "The connection to the daemon is closed."
+
 
 class Portal:
     def __init__(self) -> None:
@@ -34,9 +36,16 @@ class Portal:
         finally:
             future.cancel()
 
+    async def wait(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        """Like `run`, for a caller on another event loop."""
+        if self.closed:
+            coroutine.close()
+            raise ConnectionFailed(_CLOSED)
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(coroutine, self._loop))
+
     def _refusal(self) -> Exception | None:
         if self.closed:
-            return ConnectionFailed("The connection to the daemon is closed.")
+            return ConnectionFailed(_CLOSED)
         if threading.current_thread() is self._thread:
             return RuntimeError(
                 "A callback cannot call its own blocking client, which is waiting for it. "

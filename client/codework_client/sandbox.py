@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
 import os
 import sys
@@ -225,6 +226,13 @@ class Sandbox(Place):
     async def read_bytes(self, path: str, *, snapshot_id: str | None = None) -> bytes:
         return await large.read(self._client, self.id, path, snapshot_id)
 
+    async def read_range(self, path: str, offset: int, length: int) -> bytes:
+        """Fewer bytes only at the file's end. One call carries at most the daemon's `requestBytes`."""
+        found = await self._client.fs_read(
+            sandbox_id=self.id, path=path, encoding="base64", offset=offset, length=length
+        )
+        return base64.b64decode(found.content)
+
     async def read_versioned(self, path: str) -> tuple[bytes, str]:
         """The content, and its version for `write`."""
         data = await self.read_bytes(path)
@@ -236,6 +244,12 @@ class Sandbox(Place):
             sandbox_id=self.id, path=path, old_text=old_text, new_text=new_text, replace_all=replace_all
         )
         return edited.replacements
+
+    async def stat(self, path: str, *, follow: bool = False) -> Entry:
+        return await self._client.fs_stat(sandbox_id=self.id, path=path, follow=follow)
+
+    async def remove(self, path: str, *, recursive: bool = False) -> None:
+        await self._client.fs_remove(sandbox_id=self.id, path=path, recursive=recursive)
 
     async def entries(self, path: str = ".", *, recursive: bool = False) -> list[Entry]:
         """All pages of `fs.list`."""

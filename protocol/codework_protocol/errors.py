@@ -202,4 +202,4 @@ class WatchNotFound(CodeworkError, kind="watch_not_found"):
 
 
 class EditFailed(CodeworkError, kind="edit_failed"):
-    """The text to replace is absent or not unique. The file is unchanged."""
+    """The text to replace is absent or not unique, as `data.occurrences` says. The file is unchanged."""

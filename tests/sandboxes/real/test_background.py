@@ -45,7 +45,7 @@ async def test_an_exec_as_another_user(setup, create):
     assert await output(sandbox, "id -u; id -g; wc -c", user="4321:77", stdin=b"\xff") == "4321\n77\n1\n"
     assert await output(sandbox, "id -u", user="root") == "0\n"
     assert (await sandbox.exec("sleep 1000", user="agent", timeout_ms=200)).timed_out
-    with pytest.raises(errors.CodeworkError, match="nobody-here"):
+    with pytest.raises(errors.InvalidParams, match="nobody-here"):
         await sandbox.exec("id", user="nobody-here")
     assert await output(sandbox, "echo alive") == "alive\n"
 

@@ -12,11 +12,13 @@ def count_occurrences(data: bytes, old: bytes, new: bytes, path: str, replace_al
     if first < 0:
         crlf = b"\r\n" in data and old.replace(b"\n", b"\r\n") in data
         hint = "The file's lines end in CRLF, and the text's in LF." if crlf else "It must match exactly."
-        raise EditFailed(f"The text to replace is not in {path}. {hint}")
+        raise EditFailed(f"The text to replace is not in {path}. {hint}", occurrences=0)
     if not replace_all and data.find(old, first + 1) >= 0:
+        occurrences = max(2, data.count(old))
         raise EditFailed(
-            f"The text to replace occurs {max(2, data.count(old))} times in {path}. "
-            "Add surrounding text to make it unique, or ask to replace all."
+            f"The text to replace occurs {occurrences} times in {path}. "
+            "Add surrounding text to make it unique, or ask to replace all.",
+            occurrences=occurrences,
         )
     return data.count(old)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from codework_protocol.errors import DriverUnavailable, SandboxFailed, Unsupported
+from codework_protocol.errors import DriverUnavailable, InvalidParams, SandboxFailed, Unsupported
 
 from .....git.disk import run_tool
 from ....interface import Status
@@ -196,6 +196,13 @@ class ContainerRuntime(Runtime):
         shells = Shells(self.container.as_user(user), self._host.spec.key)
         try:
             yield shells
+        except SandboxFailed as error:
+            if "no matching entries in" in error.message:
+                message = (
+                    f"The sandbox's image has no user or group {user!r}. Give one that it has, or a UID."
+                )
+                raise InvalidParams(message, user=user) from None
+            raise
         finally:
             await shells.close()
 
