@@ -1,4 +1,4 @@
-"""`python -m tests.crash KILLS [SEED] [--pods]`, as root, which the private engines need."""
+"""`python -m tests.crash KILLS [SEED] [--pods] [--backlogs]`, as root, which the private engines need."""
 
 import argparse
 import asyncio
@@ -8,11 +8,13 @@ import time
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from codework_client import DriverChoice, local
 from tests.daemons import Daemon
 from tests.rigs.cluster import Namespace, shared_cluster
 from tests.rigs.engines import shared_engine
 from tests.sandboxes.kubernetes.conftest import Setup
 
+from .backlog import run_backlog_trial
 from .trial import run_trial
 
 
@@ -31,6 +33,7 @@ def main():
     parser.add_argument("kills", type=int)
     parser.add_argument("seed", type=int, nargs="?", default=1)
     parser.add_argument("--pods", action="store_true", help="start a cluster, and use pods too")
+    parser.add_argument("--backlogs", action="store_true", help="run backlogs, in place of the users")
     arguments, began, shown = parser.parse_args(), time.monotonic(), set()
 
     def show(report):
@@ -44,10 +47,14 @@ def main():
     with shared_engine("docker") as docker, shared_engine("podman") as podman, ExitStack() as stack:
         pods = stack.enter_context(_pods()) if arguments.pods else None
         daemon = Daemon(env=(pods.env if pods else {}) | docker.env | podman.env)
+        if arguments.backlogs:
+            drivers = [local(), *(DriverChoice(each.name, each.options()) for each in (docker, podman))]
+            drivers += [pods.choice()] if pods else []
+            trial = run_backlog_trial(daemon, drivers, arguments.kills, arguments.seed, show)
+        else:
+            trial = run_trial(daemon, [docker, podman], arguments.kills, arguments.seed, show, pods)
         try:
-            report = asyncio.run(
-                run_trial(daemon, [docker, podman], arguments.kills, arguments.seed, show, pods)
-            )
+            report = asyncio.run(trial)
         finally:
             if daemon.process:
                 daemon.stop()

@@ -7,6 +7,7 @@ import pytest
 from msgspec import inspect
 
 from codework_client import errors
+from codework_protocol.backlogs import SET_BY_THE_BACKLOG
 from codework_protocol.base import NoParams, Nothing
 from codework_protocol.method import READING, Method, Need
 from codework_protocol.methods import METHODS
@@ -114,7 +115,8 @@ async def test_every_param_is_classified_and_every_need_has_something_to_check(t
             assert "user" in names, method.name
         if method.need not in (Need.ADMIN, Need.OVERSEE):
             missing.update(unclassified(method.params, ids))
-    assert missing == set(), "Add each to users/params.py."
+    refused_in_a_backlog = {f"StartRun.{name}" for name in SET_BY_THE_BACKLOG if name in ids}
+    assert missing - refused_in_a_backlog == set(), "Add each to users/params.py."
 
 
 @pytest.mark.parametrize("who", ["stranger", "held"])

@@ -1,3 +1,5 @@
+from tests.backlogs.contract import BacklogContract
+
 from ..real.contract import InNewSandboxes, InOneSandbox
 from ..real.merging import MergeContract
 from ..remote.transfer import TransferContract
@@ -16,4 +18,8 @@ class TestMerge(MergeContract):
 
 
 class TestTransfer(TransferContract):
+    pass
+
+
+class TestBacklog(BacklogContract):
     pass
