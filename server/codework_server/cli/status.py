@@ -31,15 +31,12 @@ async def status(client: Client, as_json: JsonOption = False) -> None:
     running = [run for run in runs if not getattr(run, "waiting_for", None)]
     sandboxes, unmerged = await client.sandboxes(), await _every(client.branch_list, "branches")
     every_backlog = await _every(client.backlog_list, "backlogs")
-    backlogs, ready = (
-        [each for each in every_backlog if each.status == "running"],
-        _ready(every_backlog, unmerged),
-    )
+    backlogs = [each for each in every_backlog if each.status == "running"]
+    ready = _ready(every_backlog, unmerged)
     if as_json:
         lists = {"waiting": waiting, "running": running, "sandboxes": sandboxes, "unmerged": unmerged}
-        print_json(
-            {"daemon": None if client.embedded else daemon, **lists, "backlogs": backlogs, "ready": ready}
-        )
+        lists |= {"backlogs": backlogs, "ready": ready}
+        print_json({"daemon": None if client.embedded else daemon, **lists})
         return
     if client.embedded:
         print("No daemon is running. `codework serve --detach` starts one.")
