@@ -12,13 +12,14 @@ import msgspec
 from codework_protocol.errors import Forbidden, InvalidParams
 from codework_protocol.mismatch import explain_mismatch
 from codework_protocol.projects import PROJECT_FILE, ProjectInfo
-from codework_protocol.runs import AgentSpec, StartRun
+from codework_protocol.runs import MODEL_OPTIONS, AgentSpec, StartRun
 from codework_protocol.sandboxes import BuildImage, CreateSandbox
-from codework_protocol.settings import overlay
+from codework_protocol.settings import camel_case, overlay
 
 T = TypeVar("T")
 Table = Mapping[str, Any]
 """Params as on the wire. None takes a default away."""
+_OF_THE_MODEL = [camel_case(name) for name in MODEL_OPTIONS]
 PROMPTS = ("prompt", "promptFile")
 
 
@@ -49,8 +50,14 @@ class ProjectDefaults:
             given = {**given, "cwd": None}
         return _convert(overlay(defaults, given), CreateSandbox, "sandbox")
 
-    def agent(self, given: Table) -> AgentSpec:
-        """A model or an argument means nothing to another kind of agent, which so gets no default."""
+    def agent(self, given: Table, kept: Table | None = None) -> AgentSpec:
+        """A model or an argument means nothing to another kind of agent, which so gets no default.
+
+        `kept` is the agent of the session that goes on. It lies between the defaults and what is given.
+        """
+        if kept and given.get("kind", "command" if given.get("command") else kept["kind"]) == kept["kind"]:
+            same_model = given.get("model", kept.get("model")) == kept.get("model")
+            given = {**{key: kept[key] for key in kept if same_model or key not in _OF_THE_MODEL}, **given}
         kind = self.info.agent.get("kind") or ("command" if "command" in self.info.agent else "builtin")
         if given.get("kind", "command" if given.get("command") else kind) != kind:
             return _convert(overlay({"kind": "command"}, given), AgentSpec, "agent")

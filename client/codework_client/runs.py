@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import msgspec
 
 from codework_protocol import methods
-from codework_protocol.errors import CodeworkError
+from codework_protocol.errors import CodeworkError, SessionNotFound
 from codework_protocol.events import Event
 from codework_protocol.runs import AgentSpec, OutputSpec, RunInfo, Undone
 from codework_protocol.settings import camel_case
 from codework_protocol.snapshots import Diff
+from codework_protocol.steering import Approvals, MessageInfo, Question
 
 from .errors import RunFailed
 from .fetching import Fetched
@@ -50,6 +51,9 @@ class RunOptions(TypedDict, total=False):
     check_timeout_ms: int | None
     max_fixes: int | None
     require_signal: bool | None
+    ask: bool | None
+    require_approval: Approvals | dict[str, list[str]] | None
+    ask_timeout_seconds: float | None
     session_id: str | None
     resume: str | None
     fork: bool
@@ -62,6 +66,16 @@ def check_command(check: bool | str | None) -> str | None:
 
 def as_spec(agent: Agent | None) -> AgentSpec | dict[str, Any] | None:
     return AgentSpec(kind=agent) if isinstance(agent, str) else agent
+
+
+async def session_agent(client: Client, session_id: str | None, resume: str | None = None) -> dict[str, Any]:
+    """The agent that a session keeps, as on the wire. Empty if the session is new."""
+    if resume is not None:
+        session_id = (await client.run_get(run_id=resume)).session_id
+    try:
+        return (session_id and (await client.session_get(session_id=session_id)).agent) or {}
+    except SessionNotFound:
+        return {}
 
 
 async def start_run(
@@ -80,7 +94,8 @@ async def start_run(
         given = {camel_case(name): msgspec.to_builtins(value) for name, value in named if value is not None}
         if isinstance(params["agent"], AgentSpec):
             given["agent"]["kind"] = params["agent"].kind
-        agent = defaults.agent(given.pop("agent", {}))
+        kept = await session_agent(client, given.get("sessionId"), given.get("resume"))
+        agent = defaults.agent(given.pop("agent", {}), kept)
         start = msgspec.structs.replace(defaults.run(given), agent=agent)
         start.prompt_file, start.prompt_template = await place_prompt(client, start.prompt_file)
         return Run(client, await client.call(methods.RUN_START, start))
@@ -102,6 +117,8 @@ class Run:
     def __init__(self, client: Client, info: RunInfo) -> None:
         self._client, self._info = client, info
         self._fetched: Fetched | None = None
+        self._asked_at = 0
+        """No open question is among the events up to this one."""
 
     @property
     def id(self) -> str:
@@ -150,6 +167,27 @@ class Run:
         if check and self._info.status != "succeeded":
             raise RunFailed(self._info)
         return self._info
+
+    async def send(
+        self, text: str = "", *, approve: bool | None = None, question_id: str | None = None
+    ) -> MessageInfo:
+        """Gives the agent a message, or answers what it waits for. Returns once that is stored."""
+        return await self._client.run_send(
+            run_id=self.id, text=text, approve=approve, question_id=question_id
+        )
+
+    async def question(self) -> Question | None:
+        """Waits until the run waits for an answer. None if it ends first."""
+        async for event in self.events(self._asked_at):
+            if event.type == "question.asked":
+                waiting = (await self.refresh()).waiting_for
+                if waiting and waiting.question_id == event.question_id and not self._is_answered(waiting):
+                    self._asked_at = event.seq - 1
+                    return waiting
+        return None
+
+    def _is_answered(self, question: Question) -> bool:
+        return any(each.question_id == question.question_id for each in self._info.messages)
 
     async def cancel(self) -> RunInfo:
         """Returns once the run has ended."""

@@ -189,13 +189,17 @@ class Sandbox(Place):
     def events(self, after: int = 0) -> AsyncIterator[Event]:
         return self._client.events(sandbox_id=self.id, after=after)
 
-    async def interactive(self, prompt: str | None = None, *, agent: Agent | None = None) -> TerminalResult:
+    async def interactive(
+        self, prompt: str | None = None, *, agent: Agent | None = None, session_id: str | None = None
+    ) -> TerminalResult:
         """Attaches the agent's own interface, or without one bash, to this process's terminal."""
         if sys.platform == "win32":
             raise Unsupported("`interactive` needs a POSIX terminal. Use WSL, or the TypeScript client.")
         from .terminal import attach
 
-        return await attach(self._client, sandbox_id=self.id, agent=as_spec(agent), prompt=prompt)
+        return await attach(
+            self._client, sandbox_id=self.id, agent=as_spec(agent), prompt=prompt, session_id=session_id
+        )
 
     # Processes
 

@@ -17,6 +17,8 @@ Signal = Annotated[str, Meta(min_length=1, max_length=4096)]
 RunStatus = Literal["running", "succeeded", "failed", "cancelled"]
 
 COMPLETION_SIGNAL = "<promise>COMPLETE</promise>"
+MODEL_OPTIONS = ("model", "base_url", "api", "effort", "context_tokens", "max_output_tokens")
+"""The fields of `AgentSpec` that belong to its model."""
 
 
 class AgentSpec(Params, kw_only=True):
@@ -56,6 +58,10 @@ class AgentSpec(Params, kw_only=True):
     """For `builtin` with `openai/NAME`. By default `responses` for OpenAI itself, and `chat` elsewhere."""
 
 
+class UnnamedAgent(AgentSpec):
+    """What a `run.start` has if it gives no agent."""
+
+
 class OutputSpec(Params, kw_only=True):
     tag: Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9_.:-]*$", max_length=64)]
     """The agent answers between `<tag>` and `</tag>`. The last pair counts."""
@@ -77,7 +83,8 @@ class StartRun(Params, kw_only=True):
     """Continue a copy of that conversation in a new session, and leave the original as it is."""
     close_sandbox: bool = False
     """Close the sandbox that `sandboxId` names when the run ends, as a one shot does."""
-    agent: AgentSpec = field(default_factory=AgentSpec)
+    agent: AgentSpec = field(default_factory=UnnamedAgent)
+    """By default the session's, or else `builtin`. The session's kind with no `model` keeps its model."""
     prompt: str | None = None
     """Given to the agent as it is."""
     prompt_file: str | None = None

@@ -264,6 +264,8 @@ class SessionInfo(Result, kw_only=True):
     """The sandbox may be gone: a session's conversation outlives it."""
     created_at: float
     user: str = ADMIN
+    agent: dict[str, Any] | None = None
+    """In `session.get`: the `agent` of its last run, without `env`."""
 
 
 class ListSessions(PageParams, kw_only=True):

@@ -16,6 +16,8 @@ class OpenTerminal(Params, kw_only=True):
     """A CLI agent. Without one, bash."""
     prompt: str | None = None
     """The agent's first message."""
+    session_id: str | None = None
+    """Continue the agent's conversation in this session, which must have no run under way."""
     env: dict[str, str] = {}
     """Such as `TERM`, which is `xterm-256color` by default."""
     rows: Cells = 24

@@ -129,6 +129,13 @@ class McpServer(Section):
 McpName = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$", max_length=32)]
 
 
+class Announce(Section):
+    command: str | None = None
+    """A shell command on the host. It gets the run as JSON on stdin, and a line in `CODEWORK_TEXT`."""
+    events: frozenset[Literal["question.asked", "run.ended"]] = frozenset({"question.asked", "run.ended"})
+    timeout_seconds: Seconds = 30
+
+
 class Config(Section):
     version: int = FORMAT_VERSION
     server: Server = field(default_factory=Server)
@@ -137,6 +144,7 @@ class Config(Section):
     retention: Retention = field(default_factory=Retention)
     plugins: Plugins = field(default_factory=Plugins)
     models: Models = field(default_factory=Models)
+    announce: Announce = field(default_factory=Announce)
     mcp: dict[McpName, McpServer] = {}
     prices: dict[str, Price] = {}
     """By the model's name."""

@@ -30,3 +30,12 @@ async def eventually(check):
     async with asyncio.timeout(60):
         while not await check():
             await asyncio.sleep(0.05)
+
+
+async def asked(model, times):
+    """Waits until the model has had that many requests."""
+
+    async def enough():
+        return len(model.requests) >= times
+
+    await eventually(enough)

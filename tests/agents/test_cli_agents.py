@@ -4,19 +4,21 @@ import asyncio
 import base64
 import json
 import math
+import re
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
 
-from codework_client import DriverChoice, claude_code, codex, command, gemini, opencode, pi
+from codework_client import DriverChoice, claude_code, codex, command, errors, gemini, opencode, pi
 from codework_server.prices import Prices
-from tests.daemons import serving
+from tests.daemons import CODEWORK, serving
 from tests.rigs.repositories import git
 
+from .keyboard import Pty
 from .model import KEY, Call, Failure, ModelServer, Reply, bash
 from .real_agents import agent_options
-from .steps import DONE, committing, events_of, eventually, subjects, until
+from .steps import DONE, asked, committing, events_of, subjects, until
 
 MODEL = "claude-opus-5-5"
 AGENTS = {
@@ -116,12 +118,9 @@ async def test_a_cancelled_run_has_a_cost_and_the_next_does_not_repeat_it(contai
         agent.model = None
     model.script(Reply(calls=[bash("true")]), Reply(hangs=True), Reply("Back."))
 
-    async def asked_again():
-        return len(model.requests) == 2
-
     async with container() as sandbox:
         run = await sandbox.start_run("Go", agent=agent)
-        await eventually(asked_again)
+        await asked(model, 2)
         if kind == "claude-code":
             await until(run, "usage")
         used = (await run.cancel()).usage
@@ -130,6 +129,99 @@ async def test_a_cancelled_run_has_a_cost_and_the_next_does_not_repeat_it(contai
         assert (used.input_tokens, used.unpriced_tokens) == (100, 0) and used.cost_usd > 0
         if agent.model:
             assert used.cost_usd == pytest.approx(Prices({}).cost(agent.model, used))
+
+
+async def test_a_message_reaches_the_agent_once_and_cuts_no_tool_short(client, container, model, agent):
+    waits = "touch /tmp/began; until [ -e /tmp/go ]; do sleep 0.1; done; echo whole-$((1 + 1))"
+
+    def answer(request):
+        # Without the message it would never end, so the agent has to be stopped for it.
+        return Reply("Turned.") if "turn-left" in request.text else Reply(hangs=True)
+
+    model.script(Reply("first-words", [bash(waits)]), answer, answer)
+    async with container() as sandbox:
+        run = await sandbox.start_run("Go", agent=agent)
+        await sandbox.exec("until [ -e /tmp/began ]; do sleep 0.1; done")
+        await run.send("turn-left")
+        if agent.kind == "claude-code":
+            await sandbox.exec("until [ -e /tmp/codework-*/input-0 ]; do sleep 0.1; done; sleep 1")
+        await sandbox.exec("touch /tmp/go")
+        result = await run.wait(check=True)
+    last = model.requests[-1].text
+    assert (last.count("turn-left"), "whole-2" in last, "first-words" in last) == (1, True, True)
+    assert [each.status for each in result.messages] == ["delivered"]
+    assert (len(result.iterations), result.usage.input_tokens, result.usage.output_tokens) == (1, 200, 20)
+    stops = [event for event in await events_of(client, result) if "Stopping" in (event.text or "")]
+    assert len(stops) == (agent.kind != "claude-code")
+
+
+async def test_claude_code_takes_a_message_during_its_last_reply_and_keeps_its_session(container, model):
+    agent = AGENTS["claude-code"](model.url)
+    model.script(Reply("First.", pings=2), Reply("Second."), Reply("Third."))
+    async with container(env=agent.env) as sandbox:
+        run = await sandbox.start_run("Go", agent=agent)
+        await asked(model, 1)
+        await run.send("one-more")
+        result = await run.wait(check=True)
+        assert (result.stdout.split(), result.messages[0].status) == (["First.", "Second."], "delivered")
+        assert (result.usage.input_tokens, result.usage.output_tokens) == (200, 20)
+        assert result.usage.cost_usd == pytest.approx(Prices({}).cost(MODEL, result.usage))
+        assert (await sandbox.run("On", session_id=result.session_id, check=True)).agent == "claude-code"
+    assert (model.requests[2].body["model"], model.requests[2].text.count("one-more")) == (MODEL, 1)
+
+
+async def test_the_agent_asks_and_waits_for_approval_or_says_that_it_cannot(container, model, agent):
+    def ask(request):
+        if program := re.search(r"bash (\S+/ask) ", request.text):
+            return Reply(calls=[bash(f"bash {program[1]} 'Which colour?'")])
+        if agent.kind == "codex":
+            code = 'text(await tools.mcp__codework__ask({question: "Which colour?"}));'
+            return Reply(calls=[Call("exec", code)])
+        [name] = [name for name in request.tools if "codework" in name]
+        return Reply(calls=[Call(name, {"question": "Which colour?"})])
+
+    options = {"agent": agent, "ask": True, "require_approval": {"commands": ["touch"]}}
+    touches = [Reply(calls=[bash(f"touch {name}")]) for name in ("refused", "allowed")]
+    async with container() as sandbox:
+        if agent.kind not in ("claude-code", "pi"):
+            with pytest.raises(errors.InvalidParams, match="cannot be made to wait"):
+                await sandbox.start_run("Go", **options)
+            options["require_approval"], touches = None, []
+        model.script(ask, *touches, Reply("Done."))
+        run = await sandbox.start_run("Go", **options)
+        for text, answer in [("Which colour?", "sea-green"), ("refused", "not-that"), ("allowed", "yes")][
+            : 1 + len(touches)
+        ]:
+            assert text in (await run.question()).text
+            await run.send(answer)
+        result = await run.wait(check=True)
+        assert (await sandbox.exec("ls refused allowed")).stdout == "allowed\n" * bool(touches)
+    assert {each.status for each in result.messages} == {"delivered"}
+    assert "sea-green" in model.requests[1].text and ("not-that" in model.requests[-1].text) == bool(touches)
+
+
+async def test_a_terminal_takes_over_a_run_and_the_session_keeps_what_was_said(
+    daemon, container, model, tmp_path
+):
+    agent = AGENTS["pi"](model.url)
+    model.script(
+        Reply("unattended-words", [bash("true")]), Reply(hangs=True), Reply("by-hand"), Reply("Back.")
+    )
+    async with container(env=agent.env) as sandbox:
+        run = await sandbox.start_run("Go", agent=agent)
+        await asked(model, 2)
+        with Pty(
+            [CODEWORK, "interactive", "--session", run.info.session_id, "Hello"], daemon.env, tmp_path
+        ) as pty:
+            await asyncio.to_thread(pty.expect, "by-hand")
+            with pytest.raises(errors.SandboxBusy, match="open on a terminal"):
+                await sandbox.start_run("Go", resume=run.id)
+            pty.type("\x04")
+            assert await asyncio.to_thread(pty.wait) == 0
+        assert (await run.wait()).status == "cancelled"
+    async with container("agent/other", env=agent.env) as sandbox:
+        await sandbox.run("On", resume=run.id, check=True)
+    assert "unattended-words" in model.requests[2].text and "by-hand" in model.requests[3].text
 
 
 async def test_a_megabyte_prompt(container, model, agent):

@@ -10,8 +10,8 @@ import pytest
 from codework_client import DriverChoice, command, local, sqldb
 from tests.rigs.repositories import git
 
-from .model import Reply, bash
-from .steps import DONE, committing, subjects, until
+from .model import Call, Reply, bash
+from .steps import DONE, asked, committing, subjects, until
 
 
 async def restart(daemon, how=signal.SIGKILL):
@@ -81,23 +81,65 @@ async def test_kills_at_random_moments_repeat_and_lose_nothing(new_daemon, repos
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
-async def test_the_builtin_agent_is_interrupted_and_its_session_goes_on(new_daemon, model, how):
+async def test_the_builtin_agent_goes_on_and_repeats_no_call(new_daemon, model, how):
     daemon = new_daemon(env=model.env, config="[server]\nshutdown_seconds = 0.1").start()
     model.script(
-        Reply("first-answer", [bash("echo kept >/work"), bash("sleep 600")]),
+        Reply(
+            "first-answer", [bash("echo kept >/work"), bash("echo once >>/work; sleep 600"), bash("rm /work")]
+        ),
         Reply(calls=[bash("cat /work")]),
         Reply("Done."),
     )
     async with daemon.connect(reconnect_seconds=120) as client:
         sandbox = await client.create_sandbox(sandbox=sqldb(persist=True))
         run = await sandbox.start_run("Go")
-        await until(run, "tool.result")
+        await until(run, "tool.call", "sleep")
         await restart(daemon, how)
-        result = await run.wait()
-        assert (result.status, result.error.kind) == ("failed", "interrupted")
-        assert [event.type async for event in run.events()][-2:] == ["iteration.ended", "run.ended"]
-        assert (await sandbox.run("Go on", session_id=result.session_id)).notices == []
-    assert "first-answer" in model.requests[1].text and "kept\n" in model.requests[2].text
+        result = await run.wait(check=True)
+        calls = [event.type async for event in run.events() if event.call_id]
+        assert await sandbox.read("/work") in ("kept\n", "kept\nonce\n")
+    assert (calls, result.usage.input_tokens) == (["tool.call", "tool.result"] * 4, 300)
+    assert all(text in model.requests[1].text for text in ("first-answer", "was not repeated", "did not run"))
+    assert "kept\n" in model.requests[2].text and model.refused == []
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+async def test_a_question_an_approval_and_a_message_outlive_the_daemon(new_daemon, model, how):
+    daemon = new_daemon(config="[server]\nshutdown_seconds = 0.1").start()
+    calls = [Call("ask", {"question": "Which?"}), bash("echo pushed >>/log")]
+    model.script(Reply(calls=calls), Reply(hangs=True), Reply("Done."), Reply("Noted."))
+    async with daemon.connect(reconnect_seconds=120) as client:
+        sandbox = await client.create_sandbox(sandbox=sqldb(persist=True))
+        options = {"ask": True, "require_approval": {"tools": ["bash"]}, "agent": {"env": model.env}}
+        run = await sandbox.start_run("Go", **options)
+        for answer in ("the-blue-one", "yes"):
+            question = await run.question()
+            await restart(daemon, how)
+            assert (await run.refresh()).waiting_for == question
+            await run.send(answer)
+        await asked(model, 2)
+        await run.send("and-tidy-up")
+        await restart(daemon, how)
+        result = await run.wait(check=True)
+        assert await sandbox.read("/log") == "pushed\n"
+    assert [each.status for each in result.messages] == ["delivered"] * 3
+    assert [model.requests[-1].text.count(each) for each in ("the-blue-one", "and-tidy-up")] == [1, 1]
+    assert not list(daemon.home.rglob("request.json"))
+
+
+async def test_a_command_waits_for_its_answer_through_a_kill(place, repository):
+    daemon, driver = place
+    async with daemon.connect(reconnect_seconds=120) as client:
+        agent = command('echo "got $("$CODEWORK_ASK" Which one?)"')
+        run = await client.start_run(
+            "go", agent=agent, ask=True, sandbox=driver, branch="asks", cwd=repository
+        )
+        question = await run.question()
+        await restart(daemon)
+        await run.send("é 'this' $one", question_id=question.question_id)
+        result = await run.wait(check=True)
+    assert (question.text, result.stdout) == ("Which one?", "got é 'this' $one\n")
+    assert [each.status for each in result.messages] == ["delivered"]
 
 
 async def test_a_one_shot_in_memory_keeps_its_patch_through_a_graceful_stop(new_daemon, model):

@@ -34,6 +34,12 @@ class Editor:
         self.updates.append(update)
         self._changed.set()
 
+    async def request_permission(self, tool_call, **_):
+        choice = "allow" if "allowed" in tool_call.title else "refuse"
+        return schema.RequestPermissionResponse(
+            outcome=schema.AllowedOutcome(outcome="selected", option_id=choice)
+        )
+
     async def new(self, cwd, **more):
         return (await self.agent.new_session(cwd=str(cwd), **{"mcp_servers": [], **more})).session_id
 
@@ -331,3 +337,22 @@ async def test_a_session_goes_on_when_its_sandbox_is_lost(editor, daemon, model,
         assert await zed.ask(session, "Look") == "end_turn"
         assert "fresh copy" in zed.text and "first-answer" in model.requests[2].text
         assert "print('new')" in zed.of("tool_call_update")[0].content[0].content.text
+
+
+async def test_a_question_ends_the_turn_and_an_approval_is_a_permission(editor, new_daemon, model, project):
+    calls = [
+        Call("ask", {"question": "Which colour?"}),
+        bash("touch refused"),
+        bash("touch allowed"),
+        bash("ls"),
+    ]
+    model.script(Reply(calls=calls), Reply("Done."))
+    async with editor(new_daemon(env=model.env), *MODEL, "--ask", "--approve-command", "touch") as opened:
+        session = await opened.new(project)
+        assert (await opened.ask(session, "Paint it"), "Which colour?" in opened.text) == ("end_turn", True)
+        assert (await opened.ask(session, "sea-green"), "Done." in opened.text) == ("end_turn", True)
+    answer, refused, _, listed = [
+        str(block["content"]) for block in model.requests[1].messages[-1]["content"]
+    ]
+    assert "sea-green" in answer and "did not run" in refused
+    assert "allowed" in listed and "refused" not in listed

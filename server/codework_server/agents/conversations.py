@@ -10,6 +10,7 @@ from msgspec import Struct, field
 
 from codework_protocol.errors import StorageFailed
 from codework_protocol.events import Usage
+from codework_protocol.runs import AgentSpec
 from codework_protocol.tools import Image, ToolInfo
 
 from ..store.sessions import ConversationTable, SessionTable
@@ -54,6 +55,11 @@ class Message(Struct, omit_defaults=True):
     """Unsigned thoughts, which DeepSeek's models and their like need back."""
     reasoning_field: str = "reasoning_content"
     """Where the server put them."""
+    usage: Usage | None = None
+    cut_off: bool = False
+    """The reply reached the limit of output tokens."""
+    sent_as: str = ""
+    """The id of a person's message to a run, with the key of the attempt that took it."""
 
     def plain(self) -> Message:
         """Without the parts that a server may refuse."""
@@ -97,6 +103,8 @@ class Header(Struct):
     """A newer system prompt, which the model was given in a message."""
     plain_before: int = 0
     """Messages before this position are sent plain."""
+    agent: AgentSpec | None = None
+    """Of the last run, without its `env`."""
 
 
 def decode_stored(body: bytes, shape: type[T], what: str) -> T:
@@ -128,13 +136,16 @@ class Conversation:
         self.messages = [decode_stored(body, Message, "conversation") for body in rows]
         self._make_plain()
 
+    async def message_at(self, position: int) -> Message:
+        return decode_stored(b"".join(await self._table.read(position, position)), Message, "conversation")
+
     def _make_plain(self) -> None:
         count = max(self.header.plain_before - self.header.first, 0)
         self.messages[:count] = [message.plain() for message in self.messages[:count]]
 
     async def simplify(self, preamble: Preamble) -> None:
         """From now on the messages so far are sent plain, so they can have another preamble."""
-        await self._write(preamble=preamble, told=None, plain_before=self._end)
+        await self._write(preamble=preamble, told=None, plain_before=self.end)
         self._make_plain()
 
     async def tell(self, system: str, message: Message) -> None:
@@ -143,13 +154,14 @@ class Conversation:
         self.messages.append(message)
 
     @property
-    def _end(self) -> int:
+    def end(self) -> int:
+        """The position of the next message."""
         return self.header.first + len(self.messages)
 
     async def _write(self, message: Message | None = None, **changes: Any) -> None:
         """Changes the header, and stores the next message in the same transaction."""
         header = msgspec.structs.replace(self.header, **changes)
-        added = {self._end: msgspec.json.encode(message)} if message else {}
+        added = {self.end: msgspec.json.encode(message)} if message else {}
         await self._table.write({0: msgspec.json.encode(header), **added})
         self.header = header
 
@@ -161,12 +173,12 @@ class Conversation:
         return waiting
 
     async def add(self, message: Message) -> None:
-        await self._table.write({self._end: msgspec.json.encode(message)})
+        await self._table.write({self.end: msgspec.json.encode(message)})
         self.messages.append(message)
 
     async def begin_again(self, message: Message, preamble: Preamble | None = None) -> None:
         """From here on the model sees only this and what follows. What came before stays stored."""
-        await self._write(message, first=self._end, preamble=preamble, told=None)
+        await self._write(message, first=self.end, preamble=preamble, told=None)
         self.messages = [message]
 
     async def save_header(self, sandbox_key: str) -> None:

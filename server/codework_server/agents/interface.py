@@ -14,6 +14,7 @@ from codework_protocol.runs import AgentSpec
 from ..sandboxes.service.handle import SandboxHandle
 from ..tools.context import ToolContext
 from .conversations import Conversation
+from .person import Person
 from .state import AttemptState
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ class Agent(ABC):
     options: ClassVar[frozenset[str]] = frozenset()
     """The fields of `AgentSpec` that it takes, beside `kind` and `env`."""
     durable: ClassVar[bool] = False
-    """It goes on without the daemon, and `work` can take it up again from `attempt.state`."""
+    """In a new daemon, `work` can take it up again from `attempt.state`."""
     calls_from_sandbox: ClassVar[bool] = False
     """Its model calls pass the gateway, if its sandbox has one."""
     remembers = False
@@ -35,6 +36,10 @@ class Agent(ABC):
     """It records `usage` events."""
     counts_late = False
     """It does so only as it ends, for all its model calls together."""
+    asks = False
+    """It can put questions to `attempt.person`."""
+    awaits_approval = False
+    """It asks that person before a tool call that needs approval."""
     model: str | None = None
     """The exact name of its model, if that is known before it starts."""
 
@@ -65,8 +70,10 @@ class Agent(ABC):
 class Attempt(ABC):
     """One start of an agent. The run implements it."""
 
-    def __init__(self, state: AttemptState, handle: SandboxHandle, conversation: Conversation) -> None:
-        self.state, self.handle, self.conversation = state, handle, conversation
+    def __init__(
+        self, state: AttemptState, handle: SandboxHandle, conversation: Conversation, person: Person
+    ) -> None:
+        self.state, self.handle, self.conversation, self.person = state, handle, conversation, person
         self.prompt = ""
         """Empty in a daemon that finds the agent already launched."""
 

@@ -29,8 +29,24 @@ class Reading(Struct, omit_defaults=True):
     """A total that it reported without naming the model."""
     counted: Usage = field(default_factory=Usage)
     """The sum of the `usage` events so far."""
+    heard: list[str] = field(default_factory=list)
+    """The receipts of the streamed messages that the agent has just read."""
     mark: str | None = None
     """Anything else that the adapter wants to remember."""
+
+
+class Turn(Struct, omit_defaults=True):
+    """Where the built-in agent is. Positions are those of its conversation."""
+
+    prompt_at: int = 0
+    count: int = 0
+    """Of replies."""
+    counted_to: int = 0
+    """The tokens of the replies before this position have been recorded."""
+    call_at: int | None = None
+    """Where the result goes of the call that has a `tool.call` event and no `tool.result` yet."""
+    call_began: bool = False
+    """That call may have had an effect."""
 
 
 class AttemptState(Struct, kw_only=True):
@@ -46,6 +62,15 @@ class AttemptState(Struct, kw_only=True):
     """It continues the session's conversation."""
     followup: str | None = None
     """What the agent is told in place of the prompt."""
+    carried: list[str] = field(default_factory=list)
+    """The ids of the person's messages that go with the prompt."""
+    streams: bool = False
+    """The agent's input stays open."""
+    streamed: list[str] = field(default_factory=list)
+    """The ids of the messages for that input, in order."""
+    paused: bool = False
+    """It was stopped to be given a message."""
+    turn: Turn = field(default_factory=Turn)
     not_before: float = 0
     launched: bool = False
     stdout_offset: int = 0
@@ -62,6 +87,8 @@ class AttemptState(Struct, kw_only=True):
     acted: bool = False
     """The agent has said or done something."""
     in_tool: bool = False
+    open_calls: list[str] = field(default_factory=list)
+    last_call: str | None = None
     exit_code: int | None = None
     ended: bool = False
     error: RunError | None = None

@@ -15,6 +15,7 @@ import typer
 from codework_client import Client, DriverChoice, Sandbox, Session
 from codework_client.drivers import camel_case
 from codework_client.projects import ProjectDefaults
+from codework_client.runs import session_agent
 from codework_protocol.egress import Egress, Secret, hosts_and_presets
 from codework_protocol.errors import InvalidParams, SessionExists
 from codework_protocol.runs import AgentSpec, StartRun
@@ -188,11 +189,18 @@ class SandboxChoice:
         return params
 
     async def agent(
-        self, client: Client, flags: AgentSpec, context: typer.Context, attached: Sandbox | None = None
+        self,
+        client: Client,
+        flags: AgentSpec,
+        context: typer.Context,
+        attached: Sandbox | None = None,
+        session_id: str | None = None,
+        resume: str | None = None,
     ) -> AgentSpec:
         given = defaults.given(flags) | ({"kind": flags.kind} if context.params.get("agent") else {})
         given = stacked(given, defaults.settings(self.settings)["agent"])
-        return with_shells_key(client, (await self.project(client, attached)).agent(given))
+        kept = await session_agent(client, session_id, resume)
+        return with_shells_key(client, (await self.project(client, attached)).agent(given, kept))
 
     async def run(
         self, client: Client, flags: StartRun, context: typer.Context, attached: Sandbox | None = None
@@ -202,7 +210,9 @@ class SandboxChoice:
         given.pop("agent", None)
         given = stacked(given, defaults.settings(self.settings)["run"])
         params = (await self.project(client, attached)).run(given)
-        params.agent = await self.agent(client, flags.agent, context, attached)
+        params.agent = await self.agent(
+            client, flags.agent, context, attached, params.session_id, params.resume
+        )
         return params
 
     async def attach(self, client: Client) -> Sandbox | None:

@@ -24,6 +24,7 @@ from .creating import report_close
 from .frame import calls_daemon
 from .options import gathered
 from .output import warn
+from .steering import AskChoice
 
 if TYPE_CHECKING:
     from ..bridges.settings import BridgeSettings
@@ -58,11 +59,13 @@ async def mcp(
 @calls_daemon
 @gathered("agent", describe_agent)
 @gathered("where", SandboxChoice, without=["repository"])
+@gathered("asking", AskChoice)
 async def acp(
     client: Client,
     context: typer.Context,
     *,
     agent: AgentSpec,
+    asking: AskChoice,
     where: SandboxChoice,
 ) -> None:
     """Be an editor's ACP agent, on stdin and stdout. By default: builtin, on a copy of the project."""
@@ -71,7 +74,7 @@ async def acp(
 
     # The editor names the project later, and with each thread.
     agent = await replace(where, no_project=True).agent(client, agent, context)
-    await serve(await _settings(client, context, where), agent)
+    await serve(await _settings(client, context, where), {"agent": agent, **asking.params()})
 
 
 def _require_extra(name: str) -> None:

@@ -20,6 +20,7 @@ SECTIONS = {
         ("interactive", "interactive:interactive", "Use an agent's own interface in a sandbox."),
         ("runs", "runs:runs", "List runs."),
         ("logs", "runs:logs", "Show what happened in a run."),
+        ("send", "steering:send", "Give a run a message, or answer its question."),
         ("cancel", "runs:cancel", "Stop a run."),
         ("undo", "runs:undo", "Take a run back."),
         ("usage", "usage:usage", "Total the tokens and the cost of runs."),

@@ -22,18 +22,21 @@ from codework_client.remote import troubles
 from codework_client.runs import place_prompt
 from codework_protocol import methods
 from codework_protocol.errors import InvalidParams, SandboxNotFound, SessionNotFound
+from codework_protocol.events import Event
 from codework_protocol.merges import CHECK_TIMEOUT_MS
 from codework_protocol.runs import AgentSpec, OutputSpec, RunInfo, StartRun
 
+from ..tasks import first_of
 from . import choices, creating, defaults
 from .agent_choices import describe_agent
 from .choices import SandboxChoice
 from .copy import report_copy
-from .frame import calls_daemon, in_daemon_thread
+from .frame import calls_daemon
 from .options import flag, gathered, option
 from .output import print_json, warn
 from .run_display import EventPrinter, exit_status
 from .serve import ensure_daemon
+from .steering import Answering, AskChoice, read_stdin
 
 ABANDONED_SECONDS = 3600
 """A sandbox that this command was to close is closed by the daemon, should the command be killed."""
@@ -46,6 +49,7 @@ def _limit(metavar: str, text: str, **more: Any) -> Any:
 @calls_daemon
 @gathered("agent", describe_agent)
 @gathered("where", SandboxChoice)
+@gathered("asking", AskChoice)
 async def run(
     client: Client,
     context: typer.Context,
@@ -65,6 +69,7 @@ async def run(
     *,
     agent: AgentSpec,
     where: SandboxChoice,
+    asking: AskChoice,
     merge: Annotated[
         bool, flag("--merge-to-head", "Use a temporary branch, and merge it.", section="Sandbox")
     ] = False,
@@ -108,7 +113,7 @@ async def run(
         raise InvalidParams("--copy-out cannot go with --detach, nor either copy with --merge-to-head.")
     params = StartRun(
         agent=agent,
-        prompt=await in_daemon_thread(_read_stdin) if prompt == "-" else prompt,
+        prompt=await read_stdin("prompt") if prompt == "-" else prompt,
         prompt_file=None if prompt_file is None else str(prompt_file),
         prompt_args={**choices.pairs(prompt_arg, "--prompt-arg")},
         session_id=session,
@@ -129,6 +134,7 @@ async def run(
         check_timeout_ms=round(check_timeout * 1000) if check_timeout else CHECK_TIMEOUT_MS,
         max_fixes=max_fixes,
         require_signal=require_signal,
+        **asking.params(),
     )
     params.completion_signal = completion_signal or params.completion_signal
     async with AsyncExitStack() as stack:
@@ -138,7 +144,7 @@ async def run(
         where.sandbox_id = named.get("sandboxId", where.sandbox_id)
         if where.is_default and not merge:
             resumed = named.get("resume") and (await client.run_get(run_id=named["resume"])).session_id
-            where.sandbox_id = await _sandbox_of_session(client, resumed or named.get("sessionId", session))
+            where.sandbox_id = await sandbox_of_session(client, resumed or named.get("sessionId", session))
         sandbox = await where.attach(client)
         params = await where.run(client, params, context, sandbox)
         if (params.prompt is None) == (params.prompt_file is None):
@@ -151,13 +157,6 @@ async def run(
         if params.prompt_file is not None:
             params.prompt_file, params.prompt_template = await place_prompt(client, params.prompt_file)
         return await _carry_out(client, params, copy_in or [], copy_out or [], detach, as_json)
-
-
-def _read_stdin() -> str:
-    try:
-        return sys.stdin.buffer.read().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InvalidParams("The prompt on stdin is not UTF-8 text.") from None
 
 
 def _output_spec(tag: str | None, schema_path: Path | None) -> OutputSpec | None:
@@ -177,7 +176,7 @@ async def lasting_client(embedded: Client, stack: AsyncExitStack) -> Client:
     return await stack.enter_async_context(connect(home=home, duplex=True))
 
 
-async def _sandbox_of_session(client: Client, session_id: str | None) -> str | None:
+async def sandbox_of_session(client: Client, session_id: str | None) -> str | None:
     """None if the session is new, or its sandbox is gone."""
     if session_id is None:
         return None
@@ -208,7 +207,7 @@ async def _carry_out(
         if not (client.embedded or copy_out):  # Then it can go on without its terminal.
             asyncio.get_running_loop().remove_signal_handler(signal.SIGHUP)
         printer = EventPrinter(as_json)
-        result = await _follow(client, started, printer)
+        result = await follow(client, started, printer)
         try:
             for pair in copy_out:
                 there, _, here = pair.rpartition(":")
@@ -220,9 +219,16 @@ async def _carry_out(
         return exit_status(result)
 
 
-async def _follow(client: Client, started: Run, printer: EventPrinter) -> RunInfo:
+async def follow(client: Client, started: Run, printer: EventPrinter) -> RunInfo:
+    answering = Answering(started)
+
+    def show(event: Event) -> None:
+        printer.show(event)
+        answering.hear(event)
+
     try:
-        return await started.wait(on_event=printer.show)
+        await first_of(started.wait(on_event=show), answering.serve())
+        return started.info
     except (asyncio.CancelledError, OSError):  # Ctrl-C, or stdout takes no more.
         printer.summarize(await started.cancel())
         raise

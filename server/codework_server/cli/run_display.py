@@ -28,6 +28,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "tool.result": {"dim": True},
     "stderr": {"dim": True},
     "notice": {"fg": "yellow"},
+    "question.asked": {"fg": "magenta", "bold": True},
     "iteration.started": {"bold": True},
 }
 
@@ -64,6 +65,7 @@ def summary(run: RunInfo) -> Iterator[str]:
     facts += [f"{given:,} tokens in and {usage.output_tokens:,} out"] * bool(given)
     facts += [cost] if usage.cost_usd and (cost := cost_text(usage)) else []
     yield f"Run {run.run_id} {run.status}{': ' * bool(facts)}{', '.join(facts)}."
+    yield from waiting_lines(run)
     if run.output is not None:
         yield f"Output: {msgspec.json.encode(run.output).decode()}"
     if run.check is not None:
@@ -73,7 +75,7 @@ def summary(run: RunInfo) -> Iterator[str]:
     if run.preserved_worktree_path:
         yield f"Uncommitted work is kept at {run.preserved_worktree_path}"
     if run.session_id and run.agent != "command":
-        # With the defaults it could be another agent, model or kind of sandbox.
+        # A session keeps its agent, but neither the agent's key nor a sandbox that was closed.
         yield f"To continue it, give the same flags again, and --session {shlex.quote(run.session_id)}"
     if run.files_changed:
         files = f"{run.files_changed} file{'s' * (run.files_changed > 1)}"
@@ -85,6 +87,13 @@ def summary(run: RunInfo) -> Iterator[str]:
         yield f"See it with: codework diff --run {run.run_id}"
         if not (run.branch or run.in_place):
             yield f"Apply it with: codework apply --run {run.run_id}"
+
+
+def waiting_lines(run: RunInfo) -> Iterator[str]:
+    if question := run.waiting_for:
+        answer = "--approve (or --refuse)" if question.kind == "approval" else "TEXT"
+        yield f"{run.run_id} asks: {question.text}"
+        yield f"  Answer with: codework send {run.run_id} --question {question.question_id} {answer}"
 
 
 def cost_text(usage: Usage) -> str | None:

@@ -15,7 +15,7 @@ from .completion import run_ids, sandbox_ids
 from .frame import calls_daemon
 from .options import JsonOption, RunArgument, option
 from .output import age_text, print_json, print_table, printable, warn
-from .run_display import EventPrinter, spent_cells, summary
+from .run_display import EventPrinter, spent_cells, summary, waiting_lines
 
 _HEADINGS = (
     "RUN",
@@ -75,9 +75,14 @@ def print_runs(found: list[RunInfo]) -> None:
         for run in found
     ]
     print_table(_HEADINGS, rows)
+    for run in found:
+        for line in waiting_lines(run):
+            print(printable(line))
 
 
 def _status(run: RunInfo) -> str:
+    if run.waiting_for:
+        return "running (asks)"
     return "waiting" if run.queued else run.status + (f" ({run.error.kind})" if run.error else "")
 
 

@@ -27,8 +27,8 @@ async def status(client: Client, as_json: JsonOption = False) -> None:
     """Show the daemon, what is running, what waits for a person, and work that is not merged."""
     daemon = await client.server_info(drivers=False)
     runs = await _every(partial(client.run_list, status="running"), "runs")
-    waiting = [run for run in runs if getattr(run, "waiting_for", None)]
-    running = [run for run in runs if not getattr(run, "waiting_for", None)]
+    waiting = [run for run in runs if run.waiting_for]
+    running = [run for run in runs if not run.waiting_for]
     sandboxes, unmerged = await client.sandboxes(), await _every(client.branch_list, "branches")
     every_backlog = await _every(client.backlog_list, "backlogs")
     backlogs = [each for each in every_backlog if each.status == "running"]

@@ -14,6 +14,7 @@ from codework_protocol import errors
 from codework_shell.runtime.total import total
 
 from ..agents.catalog import AgentCatalog
+from ..agents.cli.takeover import Takeovers
 from ..agents.cli.terminals import Terminals
 from ..backlogs.admission import Admission
 from ..backlogs.lifecycle import TaskLifecycle
@@ -54,6 +55,7 @@ from ..rpc.handlers.tools import ToolHandlers
 from ..rpc.handlers.usage import UsageHandlers
 from ..rpc.handlers.users import ShareHandlers, UserHandlers
 from ..rpc.handlers.watches import WatchHandlers
+from ..runs.announcing import Announcer
 from ..runs.artifacts import Artifacts
 from ..runs.lifecycle import Lifecycle
 from ..runs.merging import HeadMerges
@@ -76,6 +78,7 @@ from ..store.branches import BranchTable
 from ..store.database import Database
 from ..store.events import RunEvents
 from ..store.holders import Holders
+from ..store.messages import MessageTable
 from ..store.runs import RunTable
 from ..store.sandboxes import SandboxTable
 from ..store.schema import MIGRATIONS
@@ -91,6 +94,7 @@ from ..users.guard import Guard
 from ..users.ownership import Ownership
 from ..users.quotas import Quotas
 from ..users.tokens import Tokens
+from ..users.vetting import vet_kept_agent
 from ..users.withdrawing import Deletion
 from .garbage import keep_collecting
 from .sweeping import Sweeper
@@ -161,10 +165,23 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         run_table, artifacts = RunTable(database, holders.me), Artifacts(home)
         usage_table = UsageTable(database)
         patches = Patches(registry, snapshots, artifacts)
-        preparer = Preparer(config, registry, sessions, execs, agents, run_table, run_events, artifacts)
+        preparer = Preparer(
+            config,
+            registry,
+            sessions,
+            execs,
+            agents,
+            run_table,
+            run_events,
+            artifacts,
+            MessageTable(database),
+        )
         lifecycle = Lifecycle(
             registry, execs, sessions.table, patches, artifacts, HeadMerges(queue, branches), branches
         )
+        announcer = Announcer(config.announce, home)
+        stack.push_async_callback(announcer.shut_down)
+        lifecycle.on_broadcast.append(announcer.announce)
         runs = Supervisor(
             preparer, lifecycle, registry, run_table, run_events, holders, config.limits.output_bytes
         )
@@ -182,7 +199,9 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         backlogs = Backlogs(admission, task_lifecycle, backlog_table, Requests(home), registry, holders)
         stack.push_async_callback(backlogs.shut_down)
         snapshots.on_restored.append(runs.announce_restore)
-        terminals = Terminals(registry, execs, agents.adapter)
+        takeovers = Takeovers(sessions.table)
+        preparer.on_continuing += [takeovers.admit_run, vet_kept_agent]
+        terminals = Terminals(registry, execs, agents.adapter, takeovers)
         stack.push_async_callback(terminals.shut_down)
         processes = ProcessService(registry)
         stack.push_async_callback(processes.shut_down)

@@ -18,7 +18,7 @@ INERT = (
     *("agent.contextTokens", "agent.maxOutputTokens", "run.name", "run.labels", "run.maxIterations"),
     *("run.idleTimeoutSeconds", "run.completionTimeoutSeconds", "run.timeoutSeconds", "run.maxTokens"),
     *("run.maxCostUsd", "run.rateLimitWaitSeconds", "run.maxFixes", "run.requireSignal"),
-    *("run.completionSignal", "run.checkTimeoutMs", "agent.api"),
+    *("run.completionSignal", "run.checkTimeoutMs", "agent.api", "run.ask", "run.askTimeoutSeconds"),
 )
 """These neither run anything nor tell an agent what to do."""
 CONTAINED = (

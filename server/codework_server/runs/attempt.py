@@ -12,6 +12,7 @@ from codework_protocol.runs import StartRun
 from ..agents.conversations import Conversation
 from ..agents.failures import RunFailure
 from ..agents.interface import Agent, Attempt
+from ..agents.person import Person
 from ..agents.state import AttemptState
 from ..sandboxes.service.handle import SandboxHandle
 from ..tools.context import ToolContext
@@ -19,6 +20,7 @@ from .budget import Meter
 from .journal import Journal
 
 _STREAMS = ("text", "stderr")
+_MOST_OPEN_CALLS = 100
 
 
 class SupervisedAttempt(Attempt):
@@ -30,12 +32,15 @@ class SupervisedAttempt(Attempt):
         journal: Journal,
         handle: SandboxHandle,
         conversation: Conversation,
+        person: Person,
     ) -> None:
-        super().__init__(state, handle, conversation)
+        super().__init__(state, handle, conversation, person)
         self._params, self._meter, self._journal = params, meter, journal
         self._each_call = False
         """A `usage` event is that of one model call."""
         self._timer: asyncio.Timeout | None = None
+        self._waits = 0
+        """How many `unhurried` blocks are open."""
 
     def context(self, env: Mapping[str, str] | None = None) -> ToolContext:
         context = super().context(env)
@@ -48,6 +53,7 @@ class SupervisedAttempt(Attempt):
         try:
             async with asyncio.timeout(self._patience()) as self._timer:
                 await agent.work(self)
+            self.person.delivered(self.state.carried)
         except TimeoutError:
             if not (self._timer and self._timer.expired()):
                 raise
@@ -77,14 +83,18 @@ class SupervisedAttempt(Attempt):
 
     def alive(self) -> None:
         if self._timer is not None and not self._timer.expired():
-            self._timer.reschedule(asyncio.get_running_loop().time() + self._patience())
+            deadline = asyncio.get_running_loop().time() + self._patience()
+            self._timer.reschedule(None if self._waits else deadline)
 
     @contextmanager
     def unhurried(self) -> Iterator[None]:
-        if self._timer is not None and not self._timer.expired():
-            self._timer.reschedule(None)
-        yield
+        self._waits += 1
         self.alive()
+        try:
+            yield
+        finally:
+            self._waits -= 1
+            self.alive()
 
     @contextmanager
     def void_on(self, *failures: type[Exception]) -> Iterator[None]:
@@ -105,6 +115,8 @@ class SupervisedAttempt(Attempt):
         events = tuple(self._priced(events))
         for event in events:
             self._observe(event)
+        if self.state.acted:
+            self.person.delivered(self.state.carried)
         self.alive()
         await self._journal.record(*[shown for event in events for shown in self._hold_back(event)])
         self.alive()
@@ -114,6 +126,7 @@ class SupervisedAttempt(Attempt):
     async def end(self) -> None:
         self._heard(self.state.watch.end_of_message())
         self.state.ended = True
+        self.person.settle(heard=False)
         await self._journal.record(*self._release())
 
     def _observe(self, event: Event) -> None:
@@ -124,6 +137,12 @@ class SupervisedAttempt(Attempt):
         elif event.type in ("tool.call", "tool.result"):
             state.acted, state.in_tool = True, event.type == "tool.call"
             self._heard(state.watch.end_of_message())
+            state.open_calls = [
+                each for each in state.open_calls[-_MOST_OPEN_CALLS:] if each != event.call_id
+            ]
+            if state.in_tool:
+                state.last_call = event.call_id
+                state.open_calls.append(event.call_id or "")
 
     def _heard(self, signal: str | None) -> None:
         if signal and not self.state.signal:

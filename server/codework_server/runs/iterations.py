@@ -18,6 +18,7 @@ from .. import prompts
 from ..agents.conversations import Conversation
 from ..agents.events import notice
 from ..agents.failures import RunFailure
+from ..agents.person import Person
 from ..agents.signals import SignalWatch
 from ..agents.state import AttemptState
 from ..merges.checks import run_check
@@ -36,14 +37,24 @@ MOVED = (
     "from earlier in the conversation are not here, unless they were committed to this branch or copied in."
 )
 _FIX = "Fix the cause, and do not weaken the check."
+_PAUSED = (
+    "You were stopped to be given a message, and whatever you ran in the background was stopped too. "
+    "Go on with the task, in the light of the message."
+)
 _GO_ON = "You were interrupted by a rate limit. Go on with the task from where you stopped."
 
 
 class Iterations:
     def __init__(
-        self, run: Run, handle: SandboxHandle, conversation: Conversation, metering: Metering | None
+        self,
+        run: Run,
+        handle: SandboxHandle,
+        conversation: Conversation,
+        metering: Metering | None,
+        person: Person,
     ) -> None:
         self._metering = metering
+        self._person, self._inbox = person, run.inbox
         self._journal, self._agent, self._meter = run.journal, run.agent, run.meter
         self._handle, self._conversation = handle, conversation
         self._template, self._params = run.request.template, run.params
@@ -86,13 +97,14 @@ class Iterations:
             speech_start=self._progress.speech_bytes,
             continuing=continuing,
             followup=followup,
+            carried=list(self._person.unread()),
             not_before=time.time() + wait,
         )
         await self._journal.record(why)
 
     def _new_attempt(self, state: AttemptState) -> SupervisedAttempt:
         return SupervisedAttempt(
-            state, self._params, self._meter, self._journal, self._handle, self._conversation
+            state, self._params, self._meter, self._journal, self._handle, self._conversation, self._person
         )
 
     async def _attempt(self) -> AttemptState:
@@ -102,7 +114,8 @@ class Iterations:
         if not state.ended:
             if not state.launched:
                 await asyncio.sleep(state.not_before - time.time())
-                attempt.prompt = await self._prompt(state)
+                parts = [await self._prompt(state), *map(self._person.wording, state.carried)]
+                attempt.prompt = "\n\n".join(filter(None, parts))
                 state.watch.expect_echo_of(attempt.prompt)
             try:
                 work = attempt.supervise(self._agent)
@@ -134,6 +147,8 @@ class Iterations:
         if state.error is not None:
             await self._wait_out(state, state.error)
             return True
+        if await self._plan_for_messages(state):
+            return True
         if not self._is_last():
             return False
         params = self._params
@@ -142,7 +157,22 @@ class Iterations:
             raise RunFailure("no_signal", f"The agent said no completion signal in {count} iteration(s).")
         if params.check is not None and not await self._pass_check(params.check):
             return True
-        return params.output is not None and not await self._take_output(params.output)
+        if params.output is not None and not await self._take_output(params.output):
+            return True
+        while not await self._plan_for_messages(state):
+            if await self._inbox.close_unless_new():
+                return False
+        return True
+
+    async def _plan_for_messages(self, state: AttemptState) -> bool:
+        """An agent that keeps no conversation gets them with its next prompt, if there is one."""
+        if not (self._agent.remembers and self._person.unread()):
+            return False
+        self._meter.check()
+        again = structured_output.request(self._params.output) if self._params.output else None
+        followup = "\n\n".join(filter(None, [_PAUSED * state.paused, again]))
+        await self._plan(notice("Giving the agent its message."), True, followup)
+        return True
 
     async def _pass_check(self, command: str) -> bool:
         info, params = self._info, self._params

@@ -30,7 +30,12 @@ _EVENT_BYTES = 200
 _MOST_NOTICES = 50
 _PREVIEW = 200
 _LAST_WORDS_BYTES = 1024 * 1024
-_NEVER_DROPPED = ("run.started", "iteration.started", "iteration.ended", "usage", "run.ended")
+_NEVER_DROPPED = (
+    *("run.started", "iteration.started", "iteration.ended", "usage", "run.ended"),
+    *("message.sent", "message.ended", "question.asked", "question.ended"),
+)
+_ASIDES = ("stderr", "message.sent", "message.ended")
+"""These can come in the middle of what the agent says."""
 _REDACTED = "The agent said the value of a secret, which `stdout`, the events and the log show as [redacted]."
 
 log = logging.getLogger(__name__)
@@ -119,7 +124,7 @@ class Journal:
         if event.type == "text":
             text = event.text or ""
         else:  # Two messages do not share a line.
-            text = "\n" * (progress.speech_mid_line and event.type != "stderr")
+            text = "\n" * (progress.speech_mid_line and event.type not in _ASIDES)
         if data := text.encode():
             self._unwritten_speech += data
             progress.speech_bytes += len(data)

@@ -7,7 +7,11 @@ import logging
 import os
 import shlex
 import time
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
+from functools import partial
+
+from msgspec.structs import replace
 
 from codework_protocol.errors import (
     CodeworkError,
@@ -17,6 +21,7 @@ from codework_protocol.errors import (
     StorageFailed,
 )
 from codework_protocol.events import Event
+from codework_protocol.runs import RunInfo
 
 from ..agents.conversations import Conversation
 from ..agents.events import notice
@@ -31,6 +36,7 @@ from ..sandboxes.service.registry import Registry
 from ..store.sessions import SessionTable
 from .artifacts import Artifacts
 from .closing import close_sandbox
+from .dialogue import Dialogue
 from .iterations import Iterations
 from .merging import HeadMerges
 from .metering import Metering
@@ -58,13 +64,17 @@ class Lifecycle:
         self._registry, self._execs, self._sessions = registry, execs, sessions
         self._patches, self._artifacts = patches, artifacts
         self._merges, self._branches = merges, branches
+        self.on_broadcast: list[Callable[[RunInfo, Event], None]] = []
 
     async def carry_out(self, run: Run) -> None:
         """If this is cancelled, the run is left as it stands for the next daemon."""
+        dialogue = Dialogue(run.params, run.journal, run.inbox, partial(self.broadcast, run))
         try:
             await run.step(run.learn_secrets())
             if run.progress.stage != "closing":
-                await run.step(self._in_sandbox(run))
+                await run.step(self._in_sandbox(run, dialogue))
+            dialogue.settle(heard=False)
+            await run.step(run.inbox.close())
             run.left_sandbox.set()
             run.progress.stage = "closing"
             if run.params.sandbox is not None or run.params.close_sandbox:
@@ -79,15 +89,17 @@ class Lifecycle:
         await close_sandbox(run, self._registry)
         await self._merges.after_close(run)
 
-    async def _in_sandbox(self, run: Run) -> None:
+    async def _in_sandbox(self, run: Run, dialogue: Dialogue) -> None:
         async with AsyncExitStack() as held:
             entry = run.entry = await self._hold_sandbox(run, held)
             entry.run_stoppers.append(run.fail)
             held.callback(entry.run_stoppers.remove, run.fail)
             handle = SandboxHandle(entry, self._execs, run.info.session_id)
             conversation = await Conversation.load(self._sessions, run.info.session_id or "")
+            if run.agent.remembers:
+                conversation.header.agent = replace(run.agent.spec, env={})
             metering = Metering(run, entry.sandbox.gate) if entry.sandbox.gate else None
-            iterations = Iterations(run, handle, conversation, metering)
+            iterations = Iterations(run, handle, conversation, metering, dialogue)
             run.journal.redactor.learn(entry.params.env)
             self._patches.keep_snapshot(run, entry, held)
             if run.agent.counts_tokens or metering:
@@ -143,6 +155,7 @@ class Lifecycle:
     ) -> None:
         entry, params = handle.entry, run.params
         await run.learn_secrets(handle)
+        await run.inbox.fetch()
         if entry.sandbox.repository is not None:
             await self._await_turn(run, entry.branch_turn, held)
         if not run.progress.begun:
@@ -213,8 +226,10 @@ class Lifecycle:
 
     def broadcast(self, run: Run, event: Event) -> None:
         """Tells those who watch the sandbox or the whole daemon."""
-        event = Event(type=event.type, status=event.status, name=run.info.name, run_id=run.info.run_id)
-        event.sandbox_id = run.info.sandbox_id
+        event = Event(type=event.type, status=event.status, question_id=event.question_id)
+        event.name, event.run_id, event.sandbox_id = run.info.name, run.info.run_id, run.info.sandbox_id
+        for listener in self.on_broadcast:
+            listener(run.info, event)
         self._registry.events.add(event, run.info.user)
         entry = self._registry.entries.get(run.info.sandbox_id or "")
         if entry is not None and run.is_in(entry):

@@ -6,6 +6,7 @@ import asyncio
 import os
 import secrets
 import time
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -29,6 +30,7 @@ from codework_protocol.texts import read_prompt_file
 
 from .. import prompts
 from ..agents.catalog import AgentCatalog
+from ..agents.continuing import continued, kept_agent
 from ..agents.conversations import Conversation, decode_stored
 from ..agents.failures import RunFailure
 from ..agents.interface import Agent, Attempt
@@ -42,6 +44,7 @@ from ..sandboxes.service.handle import SandboxHandle
 from ..sandboxes.service.registry import Registry
 from ..sandboxes.service.sessions import Sessions
 from ..store.events import RunEvents
+from ..store.messages import MessageTable
 from ..store.runs import RunTable
 from . import structured_output
 from .artifacts import Artifacts
@@ -65,7 +68,11 @@ class Preparer:
         table: RunTable,
         events: RunEvents,
         artifacts: Artifacts,
+        messages: MessageTable,
     ) -> None:
+        self.messages = messages
+        self.on_continuing: list[Callable[[StartRun], None]] = []
+        """Each may refuse a run that continues a session."""
         self.accounts = Accounts(Prices(config.prices))
         self._config, self._registry, self._sessions, self._agents = config, registry, sessions, agents
         self._execs, self._table, self._events, self._artifacts = execs, table, events, artifacts
@@ -76,6 +83,8 @@ class Preparer:
         session = await self._find_session(params)
         params = await self._choose_sandbox(params, session, run_id)
         await self._check_rights(params, session)
+        if session is not None:
+            params = await self._continue(params, session)
         create = params.sandbox or (await self._registry.get(params.sandbox_id or "")).params
         request, agent, warnings = await self.vet(params, create)
         info = RunInfo(
@@ -90,7 +99,7 @@ class Preparer:
             started_at=time.time(),
         )
         progress = Progress(continuing=params.session_id is not None, wants_answer=params.output is not None)
-        run = Run(self._journal(info, progress), request, agent, self.accounts)
+        run = Run(self._journal(info, progress), request, agent, self.accounts, self.messages)
         await self._make(run, session, warnings)
         return run
 
@@ -102,8 +111,7 @@ class Preparer:
             raise InvalidParams(f"A {driver} sandbox has no branch to merge. Apply the run's patch instead.")
         agent = self._agents.agent(params.agent)
         warnings = await agent.check(driver, capabilities)
-        if params.fork and not agent.remembers:
-            raise InvalidParams(f"The {params.agent.kind} agent keeps no conversation to fork.")
+        _check_abilities(params, agent)
         metered = create.egress is not None and agent.calls_from_sandbox
         warnings += await self.accounts.check_caps(params, agent, metered)
         request = Request(params, await self._read_template(params))
@@ -128,7 +136,7 @@ class Preparer:
                 error = RunError(kind=failure.kind, message=failure.message)
         journal = self._journal(row.info, progress)
         progress.wants_answer = request.params.output is not None
-        run = Run(journal, request, agent or _Gone(request.params.agent), self.accounts)
+        run = Run(journal, request, agent or _Gone(request.params.agent), self.accounts, self.messages)
         if agent is None:
             run.stop("failed", error)
         return run
@@ -170,6 +178,15 @@ class Preparer:
             branch=f"codework/{run_id}" if params.branch_strategy == "merge-to-head" else create.branch,
         )
         return replace(params, sandbox=create)
+
+    async def _continue(self, params: StartRun, session: SessionInfo) -> StartRun:
+        """The params with the agent that the session keeps."""
+        params = replace(
+            params, agent=continued(params.agent, await kept_agent(self._sessions.table, session))
+        )
+        for check in self.on_continuing:
+            check(params)
+        return params
 
     async def _check_rights(self, params: StartRun, session: SessionInfo | None) -> None:
         """Dispatch has checked the ids that were given. Those that they lead to may be another's by now."""
@@ -215,7 +232,7 @@ class Preparer:
                     f"The session {info.session_id!r} has a run under way. Wait for it, or `fork`."
                 )
             undo.push_async_callback(asyncio.to_thread, self._artifacts.delete, info)
-            await asyncio.to_thread(self._artifacts.save_request, info.run_id, _to_store(request, agent))
+            await asyncio.to_thread(self._artifacts.save_request, info.run_id, _to_store(request, False))
             if params.sandbox is None:
                 entry = await self._registry.get(params.sandbox_id or "")
             else:
@@ -228,6 +245,8 @@ class Preparer:
             await self._describe_sandbox(journal, params, entry)
             await self._take_session(journal, params, session, entry)
             progress.stage, progress.durable = "working", agent.durable and entry.sandbox.durable
+            if progress.durable:
+                await asyncio.to_thread(self._artifacts.save_request, info.run_id, _to_store(request, True))
             undo.push_async_callback(journal.settle)
             await journal.record()
             undo.pop_all()
@@ -302,6 +321,19 @@ def _check_shape(params: StartRun) -> None:
         raise InvalidParams("`merge-to-head` makes a temporary branch: give it `sandbox`, with no `branch`.")
 
 
+def _check_abilities(params: StartRun, agent: Agent) -> None:
+    kind, approvals = params.agent.kind, params.require_approval
+    if params.fork and not agent.remembers:
+        raise InvalidParams(f"The {kind} agent keeps no conversation to fork.")
+    if params.ask and not agent.asks:
+        raise InvalidParams(f"The {kind} agent has no way to `ask` in this sandbox.")
+    if approvals and (approvals.tools or approvals.commands) and not agent.awaits_approval:
+        raise InvalidParams(
+            f"The {kind} agent cannot be made to wait for approval, so `requireApproval` would not hold. "
+            "builtin, claude-code and pi can."
+        )
+
+
 async def _check_prompt(request: Request, has_branch: bool) -> list[str]:
     params, template = request.params, request.template
     if not (params.prompt or template or "").strip() and params.agent.command is None:
@@ -313,11 +345,11 @@ async def _check_prompt(request: Request, has_branch: bool) -> list[str]:
     return await asyncio.to_thread(prompts.check, template, prompts.as_text(params.prompt_args), has_branch)
 
 
-def _to_store(request: Request, agent: Agent) -> Request:
-    """Only what a new daemon could need: an agent that ends with this one keeps its key off the disk."""
+def _to_store(request: Request, durable: bool) -> Request:
+    """Only what a new daemon could need: a run that ends with this one keeps its key off the disk."""
     params = replace(request.params, prompt_template=None)
     if params.sandbox is not None:
         params = replace(params, sandbox=CreateSandbox(timeouts=params.sandbox.timeouts))
-    if agent.durable:
+    if durable:
         return replace(request, params=params)
     return Request(replace(params, agent=replace(params.agent, env={}), prompt=None, prompt_args={}))

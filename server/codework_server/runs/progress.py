@@ -24,6 +24,15 @@ class Request(Struct):
     version: int = FORMAT_VERSION
 
 
+class Asking(Struct):
+    """A question, from when it is put until the agent has its answer."""
+
+    key: str
+    id: str
+    status: str | None = None
+    answer_id: str | None = None
+
+
 class Progress(Struct, kw_only=True):
     version: int = FORMAT_VERSION
     stage: Stage = "preparing"
@@ -41,6 +50,7 @@ class Progress(Struct, kw_only=True):
     last_commit: str = ""
     """The branch's tip before the run, and after its last iteration. Empty if it has no commits."""
     attempt: AttemptState | None = None
+    asking: Asking | None = None
     metered: bool = False
     """The gateway counts the tokens, so the agent's own reports are ignored."""
     ledger_offset: int = 0

@@ -15,7 +15,9 @@ from ..agents.failures import RunFailure
 from ..agents.interface import Agent
 from ..sandboxes.service.entry import Entry
 from ..sandboxes.service.handle import SandboxHandle
+from ..store.messages import MessageTable
 from .budget import Accounts, Meter
+from .inbox import Inbox
 from .journal import Journal
 from .progress import Request
 
@@ -26,7 +28,10 @@ log = logging.getLogger(__name__)
 
 
 class Run:
-    def __init__(self, journal: Journal, request: Request, agent: Agent, accounts: Accounts) -> None:
+    def __init__(
+        self, journal: Journal, request: Request, agent: Agent, accounts: Accounts, messages: MessageTable
+    ) -> None:
+        self.inbox = Inbox(journal, messages)
         self.request, self.params, self.agent = request, request.params, agent
         self.journal, self.info, self.progress = journal, journal.info, journal.progress
         self.meter = Meter(accounts, self.params, self.info, self.progress)

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from codework_protocol.errors import Overloaded, RunNotFound, StorageFailed
 from codework_protocol.events import Event
 from codework_protocol.runs import ListRuns, RunInfo, RunPage, StartRun
+from codework_protocol.steering import MessageInfo, SendMessage
 
 from ..agents.conversations import decode_stored
 from ..principal import Owned, acting_as, current
@@ -21,15 +22,17 @@ from ..sandboxes.service.entry import Entry
 from ..sandboxes.service.registry import Registry
 from ..store.events import RunEvents
 from ..store.holders import Holders
+from ..store.messages import MOST_MESSAGES
 from ..store.runs import RunTable
 from ..tasks import Tasks
 from .lifecycle import Lifecycle
 from .preparing import Preparer
 from .progress import Progress
 from .run import Run, interrupted, new_run_id
+from .sending import store_message
 
 POLL_SECONDS = 0.25
-"""How soon processes that share a home see each other's runs end, and each other's cancels."""
+"""How soon processes that share a home see each other's runs end, and each other's cancels and messages."""
 WIND_UP_SECONDS = 30
 """How long a close or a shutdown waits for a stopped run to save its work."""
 SUMMARY_CHARACTERS = 4000
@@ -56,7 +59,7 @@ class Supervisor:
         output_bytes: int,
     ) -> None:
         self._preparer, self._lifecycle, self._table, self._holders = preparer, lifecycle, table, holders
-        self._events, self.accounts = events, preparer.accounts
+        self._events, self.accounts, self._messages = events, preparer.accounts, preparer.messages
         self._embedded, self._most_stdout = registry.embedded, min(STDOUT_CHARACTERS, output_bytes)
         self.live: dict[str, Run] = {}
         self.on_starting: list[Callable[[], Awaitable[None]]] = []
@@ -128,15 +131,31 @@ class Supervisor:
             lambda _: self.live.pop(run.info.run_id)
         )
         if self._watcher is None or self._watcher.done():
-            self._watcher = self._tasks.start(self._watch_for_cancels())
+            self._watcher = self._tasks.start(self._watch_other_processes())
 
-    async def _watch_for_cancels(self) -> None:
+    async def _watch_other_processes(self) -> None:
+        """They leave cancels and messages in the database."""
         while self.live:
             with contextlib.suppress(StorageFailed):  # The runs themselves report it.
                 for run_id in await self._table.asked_to_cancel():
                     if run := self.live.get(run_id):
                         run.stop("cancelled")
+                for run_id, count in await self._messages.counts():
+                    await self._fetch_messages(run_id, count)
             await asyncio.sleep(POLL_SECONDS)
+
+    # Steering
+
+    async def send(self, params: SendMessage) -> MessageInfo:
+        message = await store_message(self._messages, await self.describe(params.run_id), params)
+        with contextlib.suppress(StorageFailed):  # It is stored, and the watcher tries again.
+            await self._fetch_messages(params.run_id, MOST_MESSAGES)
+        return message
+
+    async def _fetch_messages(self, run_id: str, at_most: int) -> None:
+        """A message may quote a secret, so it is not shown before those are known."""
+        if (run := self.live.get(run_id)) and run.knows_secrets and len(run.inbox.rows) < at_most:
+            await asyncio.shield(self._tasks.start(run.inbox.fetch(), awaited=True))
 
     # Watching
 

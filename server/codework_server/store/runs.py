@@ -121,6 +121,7 @@ class RunTable:
             f"DELETE FROM events WHERE rowid IN ({some}) RETURNING seq", run_id, _BATCH * 4
         ):
             pass
+        await self._database.execute("DELETE FROM messages WHERE run_id = ?", run_id)
         await self._database.execute("DELETE FROM runs WHERE id = ?", run_id)
 
 

@@ -179,4 +179,19 @@ MIGRATIONS: list[Migration] = [
         )
         """,
     ),
+    (
+        "ALTER TABLE runs ADD COLUMN inbox_closed INTEGER NOT NULL DEFAULT 0",
+        """
+        CREATE TABLE messages (
+            number INTEGER PRIMARY KEY,
+            run_id TEXT NOT NULL,
+            id TEXT NOT NULL,
+            user TEXT NOT NULL,
+            text TEXT NOT NULL,
+            question_id TEXT,
+            approve INTEGER,
+            UNIQUE (run_id, id)
+        )
+        """,
+    ),
 ]

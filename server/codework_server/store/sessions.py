@@ -49,6 +49,10 @@ class SessionTable:
         sql = "UPDATE sessions SET sandbox_id = ?, last_used_at = ? WHERE id = ?"
         await self._database.execute(sql, sandbox_id, now, session_id)
 
+    async def has_run_under_way(self, session_id: str) -> bool:
+        sql = "SELECT 1 FROM runs WHERE status = 'running' AND session_id = ?"
+        return bool(await self._database.execute(sql, session_id))
+
     def conversation(self, session_id: str) -> ConversationTable:
         return ConversationTable(self._database, session_id)
 

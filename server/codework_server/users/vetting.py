@@ -10,9 +10,10 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import FieldInfo, replace
 
+from codework_protocol.runs import StartRun
 from codework_protocol.sandboxes import CreateSandbox
 
-from ..principal import Principal
+from ..principal import Principal, current
 from . import rules
 from .params import OPTIONS, PARAMS
 from .rules import Rule
@@ -57,6 +58,12 @@ def vet(params: Any, principal: Principal, ids: Collection[str] = (), prefix: st
                 vet(value, principal, (), f"{path}.")
             elif value != default and (rule or field.name not in ids):
                 (rule or rules.admin_only)(value, principal, path)
+
+
+def vet_kept_agent(params: StartRun) -> None:
+    """A run can take its agent from its session, and the user's grants may have changed since."""
+    if not current().admin:
+        vet(params.agent, current(), prefix="agent.")
 
 
 def vet_create(params: CreateSandbox, principal: Principal) -> CreateSandbox:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import asyncio
 from functools import partial
 
+from msgspec.structs import replace
+
 from codework_protocol.events import Event
 
 from ..conversations import Message, Preamble
@@ -30,8 +32,8 @@ class Replies:
         self._ask = partial(retries.ask, attempt)
         self._window = compaction.Window(context_tokens or model.offer.context_tokens)
 
-    async def next(self) -> Reply:
-        """Adds it to the conversation. The caller records its usage."""
+    async def add_next(self) -> None:
+        """The caller records its usage."""
         if self._window.is_full(self._conversation.messages):
             await self._compact()
         reply = await self._accepted()
@@ -40,9 +42,8 @@ class Replies:
                 f"The model server seems to cut the prompt at about {self._window.tokens} tokens, so the "
                 "model missed part of it. Give it a larger context: for Ollama, set OLLAMA_CONTEXT_LENGTH."
             )
-        await self._conversation.add(reply.message)
+        await self._conversation.add(replace(reply.message, usage=reply.usage, cut_off=reply.cut_off))
         self._window.measure(self._conversation.messages, reply.usage)
-        return reply
 
     async def _accepted(self) -> Reply:
         while True:  # Each cure leaves nothing for itself to do a second time.

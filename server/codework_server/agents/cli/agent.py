@@ -12,21 +12,21 @@ from msgspec.structs import replace
 from codework_protocol.errors import CodeworkError, StorageFailed
 from codework_protocol.events import Event
 
+from ...sandboxes.driver import PROCESSES
 from ...sandboxes.gate.gate import Gate
-from ...sandboxes.interface import Exit, Output, StreamName, TrimsSpools
-from ...sandboxes.service.files import explained
+from ...sandboxes.interface import Exit, Output, TrimsSpools
+from ...tasks import first_of
 from ..conversations import Native
 from ..failures import RunFailure, diagnose
 from ..interface import Agent, Attempt
-from . import keys, setup
+from . import delivery, keys, setup, transcripts
 from .adapters import Adapter
 from .emulated import run_emulated
+from .mailbox import Mailbox
 from .spool import SpoolReader, checked, in_batches, records_in
 
 _NOT_RUNNABLE = (126, 127)
 _TRIM_BYTES = 4 * 1024 * 1024
-_MOST_TRANSCRIPT_BYTES = 32 * 1024 * 1024
-"""After compression."""
 
 
 class CliAgent(Agent):
@@ -39,6 +39,7 @@ class CliAgent(Agent):
         self.remembers = adapter.export_script is not None
         self.counts_tokens = adapter.json_lines
         self.counts_late = adapter.counts_late
+        self.awaits_approval = adapter.takes_approvals
         self._kind = adapter.spec.kind
 
     async def secrets(self) -> Iterable[str]:
@@ -50,6 +51,7 @@ class CliAgent(Agent):
     async def check(self, driver: str, capabilities: frozenset[str]) -> list[str]:
         if self.adapter.needs_programs:
             setup.require_processes(f"The {self._kind} agent", driver, capabilities)
+        self.asks = PROCESSES in capabilities
         return []
 
     async def work(self, attempt: Attempt) -> None:
@@ -57,7 +59,8 @@ class CliAgent(Agent):
             with attempt.unhurried():
                 await self._start(attempt)
         try:
-            self._judge(attempt, await self._follow(attempt))
+            if not attempt.state.paused:
+                await self._attend(attempt)
         except RunFailure as failure:
             if failure.error.kind == "authentication" and self.adapter.keys:
                 failure.error.message += (
@@ -67,16 +70,50 @@ class CliAgent(Agent):
                 ).rstrip()
             raise
 
+    async def _attend(self, attempt: Attempt) -> None:
+        """Follows the agent until it ends or is paused, and passes on what it and the person say."""
+        mailbox, steps = Mailbox(attempt), [self._follow_and_judge(attempt)]
+        if mailbox.is_needed:
+            steps.append(mailbox.serve())
+        if attempt.state.streams:
+            steps.append(delivery.stream_messages(self.adapter, attempt))
+        elif self.remembers:
+            steps.append(delivery.until_safe_to_stop(self.adapter, attempt))
+        await first_of(*steps)
+
+    async def _follow_and_judge(self, attempt: Attempt) -> None:
+        ending = await self._follow(attempt)
+        if attempt.person.open_key:  # It may have picked up its answer at the last moment.
+            with suppress(OSError, CodeworkError):
+                await Mailbox(attempt).waiting()
+        self._judge(attempt, ending)
+
     async def _start(self, attempt: Attempt) -> None:
         state, handle = attempt.state, attempt.handle
         processes, folder = setup.processes_of(handle), setup.private_folder(state.key)
         native = attempt.conversation.header.natives.get(self._kind) if state.continuing else None
-        transcript = await self._bring_in(attempt, native, folder) if native else None
+        session_id = attempt.conversation.session_id
+        transcript = native and await transcripts.bring_in(self.adapter, handle, native, session_id, folder)
         resume = native.id if native else None
-        command = await setup.prepare(self.adapter, handle, folder, resume=resume, transcript=transcript)
+        mailbox = Mailbox(attempt)
+        command = await setup.prepare(
+            self.adapter, handle, folder, resume=resume, transcript=transcript, **mailbox.launch_details()
+        )
+        if mailbox.is_needed:
+            await mailbox.install()
+        if attempt.person.can_be_asked:
+            command.env["CODEWORK_ASK"] = mailbox.program
+            if self.adapter.json_lines and not self.adapter.takes_mcp:
+                attempt.prompt += f"\n\n{mailbox.advice()}"
         prompt = await self._deliverable(attempt, folder)
-        await processes.start(state.key, command.argv, command.env, prompt.encode())
-        state.launched = True
+        if command.streams_input:
+            await setup.make_private_folder(handle, folder)
+            argv = delivery.with_open_input(command.argv, folder)
+            stdin = self.adapter.input_line(prompt, delivery.receipt(attempt, ""))
+        else:
+            argv, stdin = command.argv, prompt.encode()
+        await processes.start(state.key, argv, command.env, stdin)
+        state.launched, state.streams = True, command.streams_input
         if native:
             state.reading.total, state.reading.total_is_behind = native.total, native.total_is_behind
         await attempt.record()
@@ -85,29 +122,9 @@ class CliAgent(Agent):
         longest = self.adapter.longest_prompt
         if longest is None or len(attempt.prompt) <= longest:
             return attempt.prompt
-        path = await _put(attempt, folder, "prompt.md", attempt.prompt.encode())
+        path = await setup.put(attempt.handle, folder, "prompt.md", attempt.prompt.encode())
         await attempt.remark(f"{self.adapter.program} takes at most {longest} characters, so it got a file.")
         return f"Your task is too long for one message. Read all of it in {path}, and carry it out."
-
-    async def _bring_in(self, attempt: Attempt, native: Native, folder: str) -> str | None:
-        """Copies in a conversation from another session or sandbox, and returns its path."""
-        handle = attempt.handle
-        if (native.session_id, native.sandbox_key) == (attempt.conversation.session_id, handle.entry.key):
-            return None
-        if not native.transcript:
-            raise RunFailure(
-                "agent_failed",
-                f"The conversation of {self._kind} was not saved, so it can go on only in the session and "
-                "the sandbox where it began.",
-            )
-        transcript = await asyncio.to_thread(zlib.decompress, native.transcript)
-        path = await _put(attempt, folder, "conversation.jsonl", transcript)
-        if script := self.adapter.import_script:
-            outcome = await handle.exec(script, env={**self.adapter.spec.env, "ID": native.id, "FILE": path})
-            if outcome.exit_code:
-                said = outcome.stderr[-2000:].decode(errors="replace")
-                raise RunFailure("agent_failed", f"{self._kind} could not take the conversation: {said}")
-        return path
 
     async def _follow(self, attempt: Attempt) -> Exit | None:
         """Records its output until it exits. None if the adapter gave up on it before that."""
@@ -123,6 +140,7 @@ class CliAgent(Agent):
                 events = [
                     event for piece in batch if isinstance(piece, Output) for event in reader.feed(piece)
                 ]
+                delivery.note_receipts(attempt)
                 if isinstance(ending := batch[-1], Exit):
                     state.exit_code = None if ending.lost else ending.code
                     await attempt.record(*events, *reader.end())
@@ -192,13 +210,13 @@ class CliAgent(Agent):
         if self.remembers and (conversation_id := state.reading.conversation_id):
             await self._save(attempt, conversation_id, folder)
         await processes.forget(state.key)
-        if self.adapter.json_lines:
+        if self.adapter.json_lines or Mailbox(attempt).is_needed:
             await setup.remove_private_folder(handle, folder)
 
     async def _save(self, attempt: Attempt, conversation_id: str, folder: str) -> None:
         """Keeps the agent's transcript with the session, which outlives the sandbox."""
         conversation, key = attempt.conversation, attempt.handle.entry.key
-        transcript = await self._export(attempt, conversation_id, folder)
+        transcript = await transcripts.export(self.adapter, attempt.handle, conversation_id, folder)
         if self.counts_late:
             await self._count_the_rest(attempt, transcript)
         if not transcript and not attempt.state.acted:
@@ -225,23 +243,3 @@ class CliAgent(Agent):
         attempt.state.reading = reading
         with suppress(StorageFailed):  # They go with the next batch.
             await attempt.record(*events)
-
-    async def _export(self, attempt: Attempt, conversation_id: str, folder: str) -> bytes:
-        compressor, packed = zlib.compressobj(1), bytearray()
-
-        async def collect(stream: StreamName, data: bytes) -> None:
-            if stream == "stdout" and len(packed) <= _MOST_TRANSCRIPT_BYTES:
-                packed.extend(await asyncio.to_thread(compressor.compress, data))
-
-        await setup.make_private_folder(attempt.handle, folder)
-        env = {**self.adapter.spec.env, "ID": conversation_id, "FILE": f"{folder}/export"}
-        outcome = await attempt.handle.exec(self.adapter.export_script or "", env=env, on_output=collect)
-        whole = outcome.stdout and not outcome.exit_code and len(packed) <= _MOST_TRANSCRIPT_BYTES
-        return bytes(packed) + compressor.flush() if whole else b""
-
-
-async def _put(attempt: Attempt, folder: str, name: str, content: bytes) -> str:
-    await setup.make_private_folder(attempt.handle, folder)
-    with explained(path := f"{folder}/{name}"):
-        await attempt.handle.files.write(path, content, 0o600)
-    return path

@@ -48,6 +48,14 @@ async def make_private_folder(handle: SandboxHandle, folder: str) -> None:
         raise SandboxFailed(f"The agent needs a folder in /tmp: {outcome.stderr.decode(errors='replace')}")
 
 
+async def put(handle: SandboxHandle, folder: str, name: str, content: bytes) -> str:
+    """Writes a file in the private folder, and returns its path."""
+    await make_private_folder(handle, folder)
+    with explained(path := f"{folder}/{name}"):
+        await handle.files.write(path, content, 0o600)
+    return path
+
+
 async def remove_private_folder(handle: SandboxHandle, folder: str) -> None:
     await handle.exec('rm -rf -- "$FOLDER"', env={"FOLDER": folder})
 

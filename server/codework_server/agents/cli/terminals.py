@@ -26,6 +26,7 @@ from ...tasks import Tasks
 from ..events import notice
 from . import keys, setup
 from .adapters import Adapter, Command
+from .takeover import Takeovers
 
 LEASE_SECONDS = 30
 """A terminal that nobody reads for this long has lost its caller."""
@@ -104,7 +105,14 @@ class _BufferedTerminal:
 
 
 class Terminals:
-    def __init__(self, registry: Registry, execs: Execs, adapter_for: Callable[[AgentSpec], Adapter]) -> None:
+    def __init__(
+        self,
+        registry: Registry,
+        execs: Execs,
+        adapter_for: Callable[[AgentSpec], Adapter],
+        takeovers: Takeovers,
+    ) -> None:
+        self._takeovers = takeovers
         self._registry, self._execs, self._adapter_for = registry, execs, adapter_for
         self._open: dict[str, _BufferedTerminal] = {}
         self._leases, self._closes = Tasks(), Tasks()
@@ -131,8 +139,8 @@ class Terminals:
         self, handle: SandboxHandle, params: OpenTerminal, key: str, held: AsyncExitStack
     ) -> Command:
         if params.agent is None:
-            if params.prompt is not None:
-                raise InvalidParams("`prompt` needs `agent`.")
+            if params.prompt is not None or params.session_id is not None:
+                raise InvalidParams(f"`{'sessionId' if params.prompt is None else 'prompt'}` needs `agent`.")
             return Command(["bash"])
         if params.prompt and (len(params.prompt.encode()) > LONGEST_PROMPT_BYTES or "\0" in params.prompt):
             raise LimitExceeded(f"An interactive prompt is text of at most {LONGEST_PROMPT_BYTES} bytes.")
@@ -144,7 +152,13 @@ class Terminals:
             await gate.send()
         folder = setup.private_folder(key)
         held.push_async_callback(setup.remove_private_folder, handle, folder)
-        return await setup.prepare(adapter, handle, folder, interactive=True, prompt=params.prompt)
+        resuming = {}
+        if params.session_id is not None:
+            takeover = self._takeovers.hold(params.session_id, adapter, handle, folder)
+            resuming = await held.enter_async_context(takeover)
+        return await setup.prepare(
+            adapter, handle, folder, interactive=True, prompt=params.prompt, **resuming
+        )
 
     async def _keep_lease(self, terminal_id: str) -> None:
         while (terminal := self._open.get(terminal_id)) and not terminal.is_abandoned():

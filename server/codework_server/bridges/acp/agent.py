@@ -16,7 +16,6 @@ from acp import schema
 from codework_client import CodeworkError, Run
 from codework_protocol import VERSION
 from codework_protocol.errors import InvalidParams, SandboxNotFound, SessionNotFound
-from codework_protocol.runs import AgentSpec
 
 from ..project import Project
 from ..settings import BridgeSettings
@@ -29,9 +28,9 @@ _CODES = {"invalid_params": -32602, "session_not_found": -32002}
 _INTERNAL_ERROR = -32603
 
 
-async def serve(settings: BridgeSettings, spec: AgentSpec) -> None:
-    """Until the editor disconnects."""
-    stdin, agent = Stdin(), Agent(settings, spec)
+async def serve(settings: BridgeSettings, options: dict[str, Any]) -> None:
+    """Until the editor disconnects. `options` are those of each run."""
+    stdin, agent = Stdin(), Agent(settings, options)
     try:
         # The SDK answers "method not found" for what `Agent` leaves out.
         await acp.run_agent(cast(acp.Agent, agent), await _stdout(), stdin)
@@ -62,8 +61,8 @@ def _explained() -> Iterator[None]:
 class Agent:
     _editor: acp.Client
 
-    def __init__(self, settings: BridgeSettings, spec: AgentSpec) -> None:
-        self._settings, self._spec = settings, spec
+    def __init__(self, settings: BridgeSettings, options: dict[str, Any]) -> None:
+        self._settings, self._options = settings, options
         self._threads: dict[str, Thread] = {}
         self._projects: list[Project] = []
         self._opening = asyncio.Lock()
@@ -111,11 +110,11 @@ class Agent:
         with _explained():
             thread = self._find(session_id)
             try:
-                reason = await thread.prompt(self._spec, prompt)
+                reason = await thread.prompt(self._options, prompt)
             except SandboxNotFound:
                 if self._settings.shared is not None:
                     raise
-                reason = await (await self._move(thread)).prompt(self._spec, prompt)
+                reason = await (await self._move(thread)).prompt(self._options, prompt)
         return schema.PromptResponse(stop_reason=reason)
 
     async def _move(self, thread: Thread) -> Thread:
@@ -142,6 +141,7 @@ class Agent:
         return schema.CloseSessionResponse()
 
     async def leave(self) -> None:
+        await asyncio.gather(*(thread.abandon_question() for thread in self._threads.values()))
         await asyncio.gather(*(project.leave() for project in self._projects))
 
     def _forget(self, project: Project) -> None:

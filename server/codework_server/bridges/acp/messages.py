@@ -79,6 +79,10 @@ class Updates:
                 yield said(event.text)
             case "notice" if event.text:
                 yield remark(event.text)
+            case "question.asked" if event.name is None:
+                yield said(f"\n\n{event.text}\n\n")
+            case "question.ended" if event.status == "expired":
+                yield remark("Nobody answered in time.")
             case "tool.call":
                 self._open_calls[call_id] = None
                 yield self._call(call_id, event)

@@ -1,6 +1,7 @@
 from codework_protocol import methods
 from codework_protocol import runs as wire
 from codework_protocol.snapshots import Diff
+from codework_protocol.steering import MessageInfo, SendMessage
 
 from ...runs.patches import Patches
 from ...runs.supervisor import Supervisor
@@ -28,6 +29,10 @@ class RunHandlers:
     @handles(methods.RUN_CANCEL)
     async def cancel(self, call: Call, params: wire.RunRef) -> wire.RunInfo:
         return await self._runs.cancel(params.run_id)
+
+    @handles(methods.RUN_SEND)
+    async def send(self, call: Call, params: SendMessage) -> MessageInfo:
+        return await self._runs.send(params)
 
     @handles(methods.RUN_LIST)
     async def page(self, call: Call, params: wire.ListRuns) -> wire.RunPage:

@@ -28,6 +28,8 @@ __all__ = [
 ]
 
 BYPASS = "bypass"
+LONGEST_WAIT_SECONDS = 2_000_000
+"""For a call that waits for a person. JavaScript's timers go little further."""
 COMMON_OPTIONS = frozenset(
     {"model", "effort", "permission_mode", "args", "base_url", "login", "user_settings"}
 )
@@ -52,6 +54,11 @@ class Launch:
     """The agent's own id of a conversation to continue."""
     transcript: str | None = None
     """If set, continue in a copy: this file holds what `export_script` wrote, perhaps in another sandbox."""
+    ask_server: list[str] | None = None
+    """With `takes_mcp`: the command of a stdio MCP server to give the agent. Its calls can take hours."""
+    approval_hook: list[str] | None = None
+    """With `takes_approvals`: a command to run before each tool, with `tool_name` and `tool_input` as JSON on
+    stdin. Unless it exits with 0, the tool must not run, and its stderr says why."""
 
 
 @dataclass(slots=True)
@@ -60,6 +67,8 @@ class Command:
     env: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     """The content of files to write first, by their path."""
+    streams_input: bool = False
+    """Its stdin stays open until it has finished, and takes the prompt and messages as `input_line`s."""
 
     def option(self, flag: str, value: str | None) -> None:
         if value is not None:
@@ -91,6 +100,11 @@ class Adapter(ABC):
     """False if its stdout is simply what it says."""
     counts_late: ClassVar[bool] = False
     """It reports tokens only as it ends, for all its model calls together."""
+    reports_calls_late: ClassVar[bool] = False
+    """It reports a tool call only once that has ended, and its tokens after each step."""
+    takes_mcp: ClassVar[bool] = False
+    takes_approvals: ClassVar[bool] = False
+    """It uses `Launch.ask_server`, and `Launch.approval_hook`."""
 
     def __init__(self, spec: AgentSpec) -> None:
         """Raises `InvalidParams` for options that cannot work."""
@@ -102,6 +116,10 @@ class Adapter(ABC):
     def parse(self, record: dict[str, Any], reading: Reading) -> Iterable[Event]:
         """Turns one line of JSON into events."""
         return ()
+
+    def input_line(self, text: str, receipt: str) -> bytes:
+        """For `Command.streams_input`. Once it is read, `parse` adds `receipt` to `reading.heard`."""
+        raise NotImplementedError
 
     def unreported(self, transcript: Iterable[dict[str, Any]], reading: Reading) -> Iterable[Event]:
         """With `counts_late`: the usage in the lines of `export_script` that `parse` has not given."""

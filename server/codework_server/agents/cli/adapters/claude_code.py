@@ -1,5 +1,7 @@
 """Claude Code."""
 
+import json
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +11,19 @@ from codework_protocol.events import Event, FileChange, Usage
 
 from ...failures import diagnose
 from ...usage import beyond
-from .base import BYPASS, Adapter, Command, Launch, Reading, notice, said, tool_call, tool_result, used
+from .base import (
+    BYPASS,
+    LONGEST_WAIT_SECONDS,
+    Adapter,
+    Command,
+    Launch,
+    Reading,
+    notice,
+    said,
+    tool_call,
+    tool_result,
+    used,
+)
 
 
 class ClaudeCode(Adapter):
@@ -25,11 +39,15 @@ class ClaudeCode(Adapter):
         f".claude/{name}" for name in ("settings.json", "CLAUDE.md", "agents", "commands", "rules", "skills")
     )
     export_script = 'cat "$(ls -t "${CLAUDE_CONFIG_DIR:-$HOME/.claude}"/projects/*/"$ID".jsonl | head -1)"'
+    takes_mcp = takes_approvals = True
 
     def command(self, launch: Launch) -> Command:
         spec, command = self.spec, Command(["claude"])
         if not launch.interactive:
             command.argv += ["--print", "--verbose", "--output-format", "stream-json"]
+            command.streams_input = not any(each.startswith("--input-format") for each in spec.args)
+        if command.streams_input:
+            command.argv += ["--input-format", "stream-json", "--replay-user-messages"]
         if launch.mode == BYPASS:
             command.argv.append("--dangerously-skip-permissions")
         else:
@@ -44,14 +62,22 @@ class ClaudeCode(Adapter):
         if spec.base_url:
             command.env["ANTHROPIC_BASE_URL"] = spec.base_url
         command.argv += spec.args
+        _connect_person(command, launch)
         command.option("--", launch.prompt)
         return command
+
+    def input_line(self, text: str, receipt: str) -> bytes:
+        message = {"role": "user", "content": text}
+        return msgspec.json.encode({"type": "user", "uuid": receipt, "message": message}) + b"\n"
 
     def parse(self, record: dict[str, Any], reading: Reading) -> Iterator[Event]:
         reading.conversation_id = record.get("session_id", reading.conversation_id)
         match record:
             case {"type": "assistant", "message": message} if not record.get("error"):
                 yield from _message(message, reading, subagent=bool(record.get("parent_tool_use_id")))
+            case {"type": "user", "isReplay": True, "uuid": str(receipt)}:
+                reading.heard.append(receipt)
+                reading.finished = False
             case {"type": "user", "message": {"content": list(blocks)}}:
                 for block in blocks:
                     if block["type"] == "tool_result":
@@ -70,6 +96,21 @@ class ClaudeCode(Adapter):
                 reading.retry_at = float(at)
             case {"type": "result"}:
                 yield from _result(record, reading)
+
+
+def _connect_person(command: Command, launch: Launch) -> None:
+    if server := launch.ask_server:
+        entry = {"command": server[0], "args": server[1:], "alwaysLoad": True}
+        command.option("--mcp-config", json.dumps({"mcpServers": {"codework": entry}}))
+        command.option("--allowedTools", "mcp__codework__ask")
+        command.env["MCP_TOOL_TIMEOUT"] = str(LONGEST_WAIT_SECONDS * 1000)
+        command.env["CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT"] = "0"
+    if launch.approval_hook:
+        # Any other failure of a hook, and its timeout, would let the call run.
+        line = f"{shlex.join(launch.approval_hook)} || exit 2"
+        hook = {"type": "command", "command": line, "timeout": LONGEST_WAIT_SECONDS}
+        settings = {"disableAllHooks": False, "hooks": {"PreToolUse": [{"matcher": "*", "hooks": [hook]}]}}
+        command.option("--settings", json.dumps(settings))
 
 
 def _message(message: dict[str, Any], reading: Reading, subagent: bool) -> Iterator[Event]:

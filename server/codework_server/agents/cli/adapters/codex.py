@@ -8,7 +8,19 @@ from codework_protocol.events import Event, Usage
 
 from ...failures import diagnose
 from ...usage import beyond, tokens
-from .base import BYPASS, Adapter, Command, Launch, Reading, notice, said, tool_call, tool_result, used
+from .base import (
+    BYPASS,
+    LONGEST_WAIT_SECONDS,
+    Adapter,
+    Command,
+    Launch,
+    Reading,
+    notice,
+    said,
+    tool_call,
+    tool_result,
+    used,
+)
 
 _SESSIONS = '"${CODEX_HOME:-$HOME/.codex}/sessions"'
 _FIND = f'find {_SESSIONS} -name "*$ID.jsonl" 2>/dev/null | head -1'
@@ -38,7 +50,7 @@ class Codex(Adapter):
         mkdir -p "$day" && cp "$FILE" "$day"/rollout-2000-01-01T00-00-00-"$ID".jsonl
     """
     longest_prompt = 1 << 20
-    counts_late = True
+    counts_late = takes_mcp = True
 
     def command(self, launch: Launch) -> Command:
         spec = self.spec
@@ -57,8 +69,16 @@ class Codex(Adapter):
         command.option("--", launch.prompt if launch.interactive else "-")
         return command
 
-    def _settings(self, launch: Launch) -> dict[str, str | bool]:
-        settings: dict[str, str | bool] = {}
+    def _settings(self, launch: Launch) -> dict[str, object]:
+        settings: dict[str, object] = {}
+        if server := launch.ask_server:
+            entry = {
+                "command": server[0],
+                "args": server[1:],
+                "tool_timeout_sec": LONGEST_WAIT_SECONDS,
+                "required": True,
+            }
+            settings |= {f"mcp_servers.codework.{name}": value for name, value in entry.items()}
         if self.spec.effort:
             settings["model_reasoning_effort"] = self.spec.effort
         if base_url := self.spec.base_url or launch.variables.get("OPENAI_BASE_URL"):

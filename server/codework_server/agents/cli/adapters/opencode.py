@@ -9,7 +9,18 @@ from codework_protocol.events import Event, FileChange, Usage
 from codework_protocol.runs import AgentSpec
 
 from ...failures import diagnose
-from .base import BYPASS, Adapter, Command, Launch, Reading, said, tool_call, tool_result, used
+from .base import (
+    BYPASS,
+    LONGEST_WAIT_SECONDS,
+    Adapter,
+    Command,
+    Launch,
+    Reading,
+    said,
+    tool_call,
+    tool_result,
+    used,
+)
 
 
 class OpenCode(Adapter):
@@ -24,6 +35,7 @@ class OpenCode(Adapter):
     # By way of a file: it exits before a pipe has taken all of its output.
     export_script = 'opencode export "$ID" >"$FILE" && cat "$FILE"'
     import_script = 'opencode import "$FILE"'
+    reports_calls_late = takes_mcp = True
 
     def __init__(self, spec: AgentSpec) -> None:
         super().__init__(spec)
@@ -45,10 +57,16 @@ class OpenCode(Adapter):
         command.option("--session", launch.resume)
         if launch.transcript:
             command.argv.append("--fork")
+        config: dict[str, Any] = {}
         if spec.base_url and spec.model:
             provider, _, model = spec.model.partition("/")
             entry = {"options": {"baseURL": spec.base_url}, "models": {model: {}}}
-            command.env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"provider": {provider: entry}})
+            config["provider"] = {provider: entry}
+        if launch.ask_server:
+            server = {"type": "local", "command": launch.ask_server, "timeout": LONGEST_WAIT_SECONDS * 1000}
+            config["mcp"] = {"codework": server}
+        if config:
+            command.env["OPENCODE_CONFIG_CONTENT"] = json.dumps(config)
         command.argv += spec.args
         if launch.prompt is not None:
             command.argv.append(f"--prompt={launch.prompt}")

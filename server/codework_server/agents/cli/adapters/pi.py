@@ -11,6 +11,16 @@ from codework_protocol.runs import AgentSpec
 from ...failures import diagnose
 from .base import BYPASS, Adapter, Command, Launch, Reading, notice, said, tool_call, tool_result, used
 
+_APPROVALS = """
+import { execFile } from "node:child_process";
+const [program, ...args] = %s;
+export default (pi) => pi.on("tool_call", (call) => new Promise((resolve) => {
+    const ended = (failure, _, reason) => resolve(failure ? { block: true, reason } : undefined);
+    const request = JSON.stringify({ tool_name: call.toolName, tool_input: call.input });
+    execFile(program, args, ended).stdin.end(request);
+}));
+"""
+
 
 class Pi(Adapter):
     program = "pi"
@@ -21,6 +31,7 @@ class Pi(Adapter):
         f".pi/agent/{name}" for name in ("settings.json", "models.json", "AGENTS.md", "prompts", "skills")
     )
     export_script = 'cat "${PI_CODING_AGENT_DIR:-$HOME/.pi/agent}"/sessions/*/*_"$ID".jsonl'
+    takes_approvals = True
 
     def __init__(self, spec: AgentSpec) -> None:
         super().__init__(spec)
@@ -43,6 +54,10 @@ class Pi(Adapter):
             arguments = json.dumps([spec.model.partition("/")[0], {"baseUrl": spec.base_url}])
             path = f"{launch.folder}/base-url.js"
             command.files[path] = f"export default (pi) => pi.registerProvider(...{arguments});\n"
+            command.option("--extension", path)
+        if launch.approval_hook:
+            path = f"{launch.folder}/approvals.js"
+            command.files[path] = _APPROVALS % json.dumps(launch.approval_hook)
             command.option("--extension", path)
         command.argv += spec.args
         if launch.prompt is not None:
