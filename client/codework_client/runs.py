@@ -117,6 +117,7 @@ class Run:
     def __init__(self, client: Client, info: RunInfo) -> None:
         self._client, self._info = client, info
         self._fetched: Fetched | None = None
+        self._answered: set[str | None] = set()
         self._asked_at = 0
         """No open question is among the events up to this one."""
 
@@ -172,22 +173,21 @@ class Run:
         self, text: str = "", *, approve: bool | None = None, question_id: str | None = None
     ) -> MessageInfo:
         """Gives the agent a message, or answers what it waits for. Returns once that is stored."""
-        return await self._client.run_send(
+        message = await self._client.run_send(
             run_id=self.id, text=text, approve=approve, question_id=question_id
         )
+        self._answered.add(message.question_id)
+        return message
 
     async def question(self) -> Question | None:
         """Waits until the run waits for an answer. None if it ends first."""
         async for event in self.events(self._asked_at):
-            if event.type == "question.asked":
+            if event.type == "question.asked" and event.question_id not in self._answered:
                 waiting = (await self.refresh()).waiting_for
-                if waiting and waiting.question_id == event.question_id and not self._is_answered(waiting):
+                if waiting and waiting.question_id == event.question_id:
                     self._asked_at = event.seq - 1
                     return waiting
         return None
-
-    def _is_answered(self, question: Question) -> bool:
-        return any(each.question_id == question.question_id for each in self._info.messages)
 
     async def cancel(self) -> RunInfo:
         """Returns once the run has ended."""

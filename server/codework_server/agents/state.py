@@ -29,6 +29,8 @@ class Reading(Struct, omit_defaults=True):
     """A total that it reported without naming the model."""
     counted: Usage = field(default_factory=Usage)
     """The sum of the `usage` events so far."""
+    settled: Usage = field(default_factory=Usage)
+    """That sum at the agent's last word. A streamed message can make it go on."""
     heard: list[str] = field(default_factory=list)
     """The receipts of the streamed messages that the agent has just read."""
     mark: str | None = None

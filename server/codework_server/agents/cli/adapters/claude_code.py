@@ -10,7 +10,7 @@ import msgspec
 from codework_protocol.events import Event, FileChange, Usage
 
 from ...failures import diagnose
-from ...usage import beyond
+from ...usage import add, beyond
 from .base import (
     BYPASS,
     LONGEST_WAIT_SECONDS,
@@ -133,12 +133,13 @@ def _result(record: dict[str, Any], reading: Reading) -> Iterator[Event]:
         reading.error = diagnose(str(message), record.get("api_error_status"))
     elif reading.mark is None and record.get("result"):
         yield said(record["result"])  # A slash command answers with no message.
-    # Its tokens are those of this start, but its cost is that of the whole conversation.
+    # Its tokens are those since its last result, but its cost is that of the whole conversation.
     total = Usage(cost_usd=record.get("total_cost_usd"))
-    rest = beyond(_usage(record.get("usage", {})), reading.counted)
+    rest = beyond(_usage(record.get("usage", {})), beyond(reading.counted, reading.settled))
+    reading.settled = add(reading.counted, rest)
     cost = None if reading.total_is_behind else beyond(total, reading.total).cost_usd
     yield used(msgspec.structs.replace(rest, cost_usd=cost))
-    reading.total, reading.total_is_behind = total, False
+    reading.total = total
 
 
 def _usage(usage: dict[str, Any]) -> Usage:
