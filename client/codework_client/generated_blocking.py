@@ -73,6 +73,8 @@ from codework_protocol.searches import Match
 from codework_protocol.searches import PathChanges
 from codework_protocol.snapshots import Diff
 from codework_protocol.snapshots import SnapshotInfo
+from codework_protocol.steering import MessageInfo
+from codework_protocol.steering import Question
 from codework_protocol.terminals import TerminalResult
 from collections.abc import Iterator
 from collections.abc import Sequence
@@ -401,9 +403,9 @@ class BlockingMethods(Twin):
         'Stops tasks, by default all. Their branches are kept.'
         return self._portal.run(self._async.backlog_cancel(backlog_id=backlog_id, tasks=tasks))
 
-    def terminal_open(self, *, sandbox_id: str, agent: _runs.AgentSpec | dict[str, Any] | None=None, prompt: str | None=None, env: dict[str, str] | None=None, rows: int | None=None, columns: int | None=None) -> _terminals.TerminalInfo:
+    def terminal_open(self, *, sandbox_id: str, agent: _runs.AgentSpec | dict[str, Any] | None=None, prompt: str | None=None, session_id: str | None=None, env: dict[str, str] | None=None, rows: int | None=None, columns: int | None=None) -> _terminals.TerminalInfo:
         "Starts an agent's own interface, or bash, on a terminal. It is closed if unread for 30 seconds."
-        return self._portal.run(self._async.terminal_open(sandbox_id=sandbox_id, agent=agent, prompt=prompt, env=env, rows=rows, columns=columns))
+        return self._portal.run(self._async.terminal_open(sandbox_id=sandbox_id, agent=agent, prompt=prompt, session_id=session_id, env=env, rows=rows, columns=columns))
 
     def terminal_read(self, *, terminal_id: str, offset: int | None=None, wait_ms: int | None=None) -> _terminals.TerminalOutput:
         "Returns a terminal's output after an offset; with `waitMs`, a long poll."
@@ -586,6 +588,14 @@ class BlockingRun(Twin):
         'A run that fails is a result, or with `check` a `RunFailed`.'
         return self._portal.run(self._async.wait(on_event=on_event, check=check))
 
+    def send(self, text: str='', *, approve: bool | None=None, question_id: str | None=None) -> MessageInfo:
+        'Gives the agent a message, or answers what it waits for. Returns once that is stored.'
+        return self._portal.run(self._async.send(text, approve=approve, question_id=question_id))
+
+    def question(self) -> Question | None:
+        'Waits until the run waits for an answer. None if it ends first.'
+        return self._portal.run(self._async.question())
+
     def cancel(self) -> RunInfo:
         'Returns once the run has ended.'
         return self._portal.run(self._async.cancel())
@@ -754,9 +764,9 @@ class BlockingSandbox(BlockingPlace):
     def events(self, after: int=0) -> Iterator[Event]:
         return self._portal.iterate(self._async.events(after))
 
-    def interactive(self, prompt: str | None=None, *, agent: Agent | None=None) -> TerminalResult:
+    def interactive(self, prompt: str | None=None, *, agent: Agent | None=None, session_id: str | None=None) -> TerminalResult:
         "Attaches the agent's own interface, or without one bash, to this process's terminal."
-        return self._portal.run(self._async.interactive(prompt, agent=agent))
+        return self._portal.run(self._async.interactive(prompt, agent=agent, session_id=session_id))
 
     def start(self, command: str, *, cwd: str | None=None, env: dict[str, str] | None=None) -> BlockingProcess:
         'Starts a command in the background, and returns at once.'
