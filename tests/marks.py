@@ -19,6 +19,7 @@ BY_FIXTURE = {
     "browser": "browser",
     "agent_clis": "agent_cli",
     "release": "toolchain",
+    "npm_project": "toolchain",
     "framework": "toolchain",
     "new_daemon": "slow",
     "repository": "slow",

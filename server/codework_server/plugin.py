@@ -1,6 +1,7 @@
 """All that a tool, an agent or a driver needs. A plugin imports from here; other paths may move."""
 
 from codework_protocol.base import Params
+from codework_protocol.drivers import BaseOptions, Mount
 from codework_protocol.errors import CodeworkError, DriverUnavailable, InvalidParams, Unsupported
 from codework_protocol.events import Event, FileChange, Usage
 from codework_protocol.files import Entry, Imported
@@ -44,8 +45,7 @@ from .sandboxes.interface import (
     Terminal,
 )
 from .sandboxes.real.driver import RealDriver
-from .sandboxes.real.mounts import Mount, own_mounts
-from .sandboxes.real.options import BaseOptions
+from .sandboxes.real.mounts import own_mounts
 from .sandboxes.real.records import HostSide, RealRecord
 from .sandboxes.real.runtimes.interface import Rescue, Runtime, RuntimeProvider, Sharing
 from .sandboxes.real.shell.shells import Shells

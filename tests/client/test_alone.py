@@ -46,25 +46,26 @@ def test_the_whole_package_has_all_that_the_client_needs():
     whole, alone = (
         tomllib.loads((each / "pyproject.toml").read_text())["project"] for each in (ROOT, ROOT / "client")
     )
-    assert whole["version"] == alone["version"] == VERSION
+    typescript = json.loads((ROOT / "client/typescript/package.json").read_text())
+    assert whole["version"] == alone["version"] == typescript["version"] == VERSION
     assert set(alone["dependencies"]) < set(whole["dependencies"])
 
 
 @pytest.mark.toolchain
-@pytest.mark.parametrize(
-    "source", [f"{ROOT}/client", f"git+file://{ROOT}#subdirectory=client"], ids=["folder", "git"]
-)
-def test_it_installs_alone_and_is_small(source, new_daemon, tmp_path):
+def test_it_installs_alone_and_is_small(new_daemon, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
     python = tmp_path / "bin/python"
     pip = [sys.executable, "-m", "pip", "--python", python]
-    subprocess.run([*pip, "install", "--quiet", source], check=True)
+    subprocess.run([*pip, "install", "--quiet", ROOT / "client"], check=True)
     asked_for = json.loads(subprocess.check_output([*pip, "list", "--not-required", "--format=json"]))
     assert [each["name"] for each in asked_for] == ["codework-client"]
     assert sum(path.stat().st_size for path in (tmp_path / "lib").rglob("*") if path.is_file()) < 25e6
     daemon = new_daemon()
     assert "only the client is installed here. Run `codework serve`" in run(python, PROGRAM, daemon)
     assert run(python, PROGRAM, daemon.start()) == "copied\n"
+    from_git = f"git+file://{ROOT}#subdirectory=client"
+    subprocess.run([*pip, "install", "--quiet", "--force-reinstall", "--no-deps", from_git], check=True)
+    assert run(python, PROGRAM, daemon) == "copied\n"
 
 
 def test_it_works_without_the_modules_that_windows_lacks(new_daemon):

@@ -14,10 +14,11 @@ from .fields import fields_of, is_struct, summary_of
 _REFERENCE = "#/components/schemas/{name}"
 
 
-def structs() -> dict[str, Any]:
-    """Every message type, by name."""
+def structs(*more: Any) -> dict[str, Any]:
+    """Every message type, and those in `more`, by name."""
     found: dict[str, Any] = {}
     pending = [
+        *more,
         *(t for m in METHODS.values() for t in (m.params, m.result)),
         *(n.params for n in NOTIFICATIONS.values()),
     ]
@@ -33,13 +34,17 @@ def structs() -> dict[str, Any]:
     return dict(sorted(found.items()))
 
 
-def document() -> dict[str, Any]:
-    kinds = structs()
+def schemas_of(kinds: dict[str, Any]) -> dict[str, Any]:
     _, schemas = msgspec.json.schema_components(kinds.values(), ref_template=_REFERENCE)
     for name, kind in kinds.items():
         for field in fields_of(kind):
             if field.description:
                 schemas[name]["properties"][field.wire_name]["description"] = field.description
+    return schemas
+
+
+def document() -> dict[str, Any]:
+    schemas = schemas_of(structs())
     return {
         "openrpc": "1.3.2",
         "info": {"title": "codework", "version": VERSION, "license": {"name": "MIT"}},

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from . import blocking, client, openrpc, reference
+from . import blocking, client, openrpc, reference, typescript
 
 
 def generated_files(root: Path) -> dict[Path, str]:
@@ -15,4 +15,5 @@ def generated_files(root: Path) -> dict[Path, str]:
         root / "docs" / "methods.md": reference.page(),
         package / "generated_methods.py": methods,
         package / "generated_blocking.py": blocking.source(package, methods),
+        **{root / "client/typescript/src" / name: text for name, text in typescript.sources().items()},
     }

@@ -60,10 +60,13 @@ class Access:
             )
         origin = request.headers.get("Origin")
         own = (f"http://{host.lower()}", f"https://{host.lower()}")
-        if origin is not None and origin.lower() not in own and origin.lower() not in self._origins:
+        if origin is not None and origin.lower() not in own and not self.is_from_allowed_origin(request):
             raise Unauthorized(
                 f"The Origin {origin[:100]!r} is foreign. Add it to `server.allowed_origins` in config.toml."
             )
+
+    def is_from_allowed_origin(self, request: web.BaseRequest) -> bool:
+        return "Origin" in request.headers and request.headers["Origin"].lower() in self._origins
 
     def _is_ours(self, host: str) -> bool:
         try:

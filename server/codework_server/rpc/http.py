@@ -28,7 +28,7 @@ from ..in_flight import SMALL, Claim
 from ..principal import HOME
 from ..sandboxes.service.files import Files
 from ..slices import SLICE
-from . import envelope, parsing, raw_files
+from . import cors, envelope, parsing, raw_files
 from .access import PRINCIPAL, SUBPROTOCOL, Access, bearer
 from .arrivals import Frames, read_body
 from .call import Call
@@ -71,6 +71,7 @@ class Endpoints:
         app.router.add_get("/metrics", self._show_metrics)
         app.add_routes(self._console.routes())
         app.add_routes(self._file_routes)
+        app.on_response_prepare.append(partial(cors.share_response, self._access))
         app.on_shutdown.append(self._hang_up)
         return app
 
@@ -96,6 +97,8 @@ class Endpoints:
                 self._access.check_site(request)
         except Unauthorized as error:
             return _refusal(403, error)
+        if (preflight := cors.answer_preflight(self._access, request)) is not None:
+            return preflight
         if request.path in self.open_paths:
             return None
         # The socket needs no token, but one who brings a user's means to be that user.

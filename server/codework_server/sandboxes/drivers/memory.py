@@ -1,6 +1,6 @@
 """A tree in memory, with an emulated bash."""
 
-from codework_protocol.base import Params
+from codework_protocol.drivers import MemoryOptions
 
 from ..driver import Spec
 from ..interface import Sandbox
@@ -8,13 +8,9 @@ from ..virtual.driver import VirtualDriver
 from ..virtual.sandbox import VirtualSandbox, new_tree
 
 
-class Options(Params):
-    pass
-
-
 class MemoryDriver(VirtualDriver):
     async def create(self, spec: Spec) -> Sandbox:
-        spec.options(Options)
+        spec.options(MemoryOptions)
         if self.worker_pool is not None:
             return await self.worker_pool.open(spec)
         source, key = (spec.origin.sandbox, spec.origin.snapshot_key) if spec.origin else (None, "")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from pathlib import Path
 
-from codework_protocol.base import Params
+from codework_protocol.drivers import SqldbOptions
 from codework_protocol.sandboxes import Closed
 
 from ...store.trees import delete_tree_file
@@ -16,19 +16,15 @@ from ..virtual.sandbox import VirtualSandbox
 from ..virtual.sqldb import open_sqldb
 
 
-class Options(Params):
-    persist: bool = False
-
-
 class SqldbDriver(VirtualDriver):
     def _path(self, spec: Spec) -> Path:
         return self.home / "sqldb" / f"{spec.key}.db"
 
-    def options_type(self) -> type[Options]:
-        return Options
+    def options_type(self) -> type[SqldbOptions]:
+        return SqldbOptions
 
     async def create(self, spec: Spec) -> Sandbox:
-        if not spec.options(Options).persist:
+        if not spec.options(SqldbOptions).persist:
             return await self._open(spec, None, new=True)
         await spec.save({})
         path = self._path(spec)

@@ -5,11 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
 
-from msgspec import Meta
-
-from codework_protocol.base import Params
+from codework_protocol.drivers import Mount
 from codework_protocol.errors import SandboxFailed
 
 from ...git.disk import is_plainly_below
@@ -29,23 +26,6 @@ from .layout import (
     git_config,
 )
 from .records import HostSide
-
-Text = Annotated[str, Meta(min_length=1, pattern=r"^[^\x00]*$")]
-
-
-class Mount(Params, kw_only=True):
-    host_path: Text
-    """On the host: absolute, below `~`, or relative to the repository."""
-    sandbox_path: Text
-    """In the container: absolute, below `~`, or relative to the workdir."""
-    read_only: bool = False
-    selinux: Literal["z", "Z"] | None = None
-    """Relabel the source, as shared or as private to this container."""
-
-    @property
-    def is_volume(self) -> bool:
-        """Once mounts are checked, only a volume's name is not an absolute path."""
-        return not os.path.isabs(self.host_path)
 
 
 async def write_mounted_files(host: HostSide, callers_mounts: Sequence[Mount]) -> None:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import msgspec
 
+from codework_protocol.drivers import BaseOptions
 from codework_protocol.sandboxes import Reclaimed
 
 from ...config import Config
@@ -16,7 +17,6 @@ from ...tasks import Tasks
 from ..driver import Spec
 from ..real.driver import RealDriver
 from ..real.hooks import HookPlan
-from ..real.options import BaseOptions
 from ..real.records import HostSide, RealRecord
 from ..real.runtimes.interface import Runtime, RuntimeProvider
 

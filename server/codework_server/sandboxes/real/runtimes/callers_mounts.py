@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from codework_protocol.drivers import Mount
 from codework_protocol.errors import Forbidden, InvalidParams
 
 from ....config import Policy
 from ..layout import OWN, SPARE_HOME, WORKDIR
-from ..mounts import Mount
 from ..planning import is_within
 
 

@@ -10,13 +10,12 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import ClassVar, Protocol
 
+from codework_protocol.drivers import BaseOptions, Mount
 from codework_protocol.errors import SandboxFailed, TimedOut, Unsupported
 from codework_protocol.sandboxes import BuildImage, Reclaimed
 
 from ...driver import Spec
 from ...interface import ONE_USER, Status
-from ..mounts import Mount
-from ..options import BaseOptions
 from ..records import HostSide, RealRecord
 from ..shell.shells import Shells
 from ..shell.transport import Channel, Transport

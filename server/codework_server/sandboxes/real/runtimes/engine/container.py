@@ -11,16 +11,16 @@ from typing import Any
 
 import msgspec
 
+from codework_protocol.drivers import ContainerOptions, Mount
 from codework_protocol.errors import DriverUnavailable, ImageUnavailable, SandboxFailed
 
 from ....interface import Status, Terminal
 from ...layout import IDLE, INSTALLING
-from ...mounts import Mount
 from ...shell.held import ARGV
 from ...shell.scripts import words
 from ...shell.transport import Channel, SandboxGone, Transport
 from .connection import Engine, Refused
-from .options import ContainerOptions, device_mappings, port_bindings
+from .options import device_mappings, port_bindings
 from .streams import Exec, ExecChannel, ExecTerminal, attach, start_exec
 
 HOME_LABEL = "codework.home"

@@ -1,18 +1,13 @@
-"""The options of the `docker` and `podman` drivers."""
+"""Checks the options of the `docker` and `podman` drivers."""
 
 from __future__ import annotations
 
 import re
-from typing import Annotated
 
-from msgspec import Meta, field
-
-from codework_protocol.base import Positive
+from codework_protocol.drivers import ContainerOptions, Mount
 from codework_protocol.errors import Forbidden, InvalidParams
 
 from .....config import Policy
-from ...mounts import Mount, Text
-from ...options import BaseOptions
 from ...planning import is_within
 from ..callers_mounts import checked_target
 
@@ -20,24 +15,6 @@ PORT = re.compile(r"(?:(?:(?P<address>.+):)?(?P<host>\d*):)?(?P<port>\d+)(?:/(?P
 
 VOLUME = re.compile(r"(?P<name>[A-Za-z0-9][\w.-]+):(?P<target>[^:]+)(?::(?P<mode>ro|rw))?", re.ASCII)
 DEVICE = re.compile(r"(?P<source>/[^:]+)(?::(?P<target>/[^:]+))?(?::(?P<access>[rwm]{1,3}))?")
-
-
-class ContainerOptions(BaseOptions, kw_only=True):
-    image: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:@/-]*$")] | None = None
-    user: Text | Annotated[int, Meta(ge=0)] | None = None
-    network: Text | None = None
-    mounts: list[Mount | str] = field(default_factory=list)
-    ports: list[int | str] = field(default_factory=list)
-    cpus: Annotated[float, Meta(ge=0.01, le=4096)] | None = None
-    memory_bytes: Positive | None = None
-    pids: Positive = 4096
-    volumes: list[Text] = field(default_factory=list)
-    shm_size: Positive | Annotated[str, Meta(pattern=r"^[1-9][0-9]*[kKmMgG]?[bB]?$")] | None = None
-    groups: list[Text | Annotated[int, Meta(ge=0)]] = field(default_factory=list)
-    devices: list[Text] = field(default_factory=list)
-    runtime: Text | None = None
-    shared_files: bool | None = None
-    """Whether the engine sees this machine's files. If not, work is transferred. None finds out."""
 
 
 def checked_volume(text: str, policy: Policy) -> Mount:

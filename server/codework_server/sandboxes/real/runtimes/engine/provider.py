@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from codework_protocol.drivers import ContainerOptions, Mount
 from codework_protocol.errors import DriverUnavailable, ImageUnavailable, InvalidParams, Unsupported
 from codework_protocol.events import Event
 from codework_protocol.sandboxes import BuildImage, Reclaimed
@@ -19,7 +20,6 @@ from .....git.worktrees import ANCHOR
 from .....principal import current
 from ....driver import Spec
 from ...layout import INSTALLING, KEY_LABEL, OWN
-from ...mounts import Mount
 from ...planning import allowed_repository, check_root
 from ...records import HostSide, RealRecord, sandbox_folders
 from ...sandbox import RealSandbox
@@ -30,7 +30,7 @@ from .building import Build, build
 from .connection import Engine, EngineKind, Refused
 from .container import HOME_LABEL, NOT_FOUND, Container, container_config, remove_container
 from .layers import prune_layers
-from .options import ContainerOptions, check_devices, check_gated, checked_volume, port_bindings
+from .options import check_devices, check_gated, checked_volume, port_bindings
 from .runtime import FORK_IMAGES, ContainerRuntime, ContainerSettings
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from codework_protocol.drivers import ContainerOptions, Mount
 from codework_protocol.errors import DriverUnavailable, InvalidParams, SandboxFailed, Unsupported
 
 from .....git.disk import run_tool
@@ -25,7 +26,7 @@ from ...layout import (
     WORKDIR,
     require_tools,
 )
-from ...mounts import Mount, own_mounts, writable_folders
+from ...mounts import own_mounts, writable_folders
 from ...proxies import on_loopback
 from ...records import HostSide, Phase
 from ...sandbox import RealSandbox
@@ -38,7 +39,6 @@ from .connection import Engine, Refused
 from .container import HOME_LABEL, Container, container_config
 from .images import remove_if_unused
 from .layers import ContainerLayers
-from .options import ContainerOptions
 from .streams import ExecChannel, start_exec
 from .user_settings import container_proxies
 

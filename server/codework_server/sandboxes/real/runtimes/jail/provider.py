@@ -5,19 +5,16 @@ from __future__ import annotations
 import asyncio
 import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
-from msgspec import field
 
-from codework_protocol.base import Positive
+from codework_protocol.drivers import JailOptions
 from codework_protocol.errors import DriverUnavailable, InvalidParams, Unsupported
 from codework_protocol.sandboxes import Reclaimed
 
 from .....config import Policy
 from ....driver import Spec
-from ...mounts import Mount
-from ...options import BaseOptions
 from ...records import HostSide, RealRecord
 from ..callers_mounts import checked_mounts
 from ..interface import Runtime, RuntimeProvider
@@ -37,11 +34,9 @@ REFUSALS = {
 }
 
 
-class JailOptions(BaseOptions, kw_only=True):
-    network: Literal["none", "host"] = "none"
-    mounts: list[Mount | str] = field(default_factory=list)
-    pids: Positive | None = None
-    # Known only so that the refusal can say why.
+class OptionsAndRefusals(JailOptions, kw_only=True):
+    """These are known only so that the refusal can say why."""
+
     cpus: Any = None
     memory_bytes: Any = None
     image: Any = None
@@ -50,7 +45,7 @@ class JailOptions(BaseOptions, kw_only=True):
 
 
 class JailProvider(RuntimeProvider):
-    options = JailOptions
+    options = OptionsAndRefusals
 
     def __init__(self, home: Path, policy: Policy) -> None:
         self._home = home
@@ -68,7 +63,7 @@ class JailProvider(RuntimeProvider):
         return None
 
     async def prepare(self, spec: Spec, record: RealRecord, needs_root: bool) -> None:
-        options = spec.options(JailOptions)
+        options = spec.options(OptionsAndRefusals)
         for name, refusal in REFUSALS.items():
             if spec.params.options.get(name) not in (None, []):
                 raise Unsupported(refusal)

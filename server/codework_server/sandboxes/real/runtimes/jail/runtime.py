@@ -8,11 +8,11 @@ from functools import partial
 
 from msgspec import Struct
 
+from codework_protocol.drivers import Mount
 from codework_protocol.errors import SandboxFailed
 
 from ....interface import Status
 from ...layout import GIT_CONFIG, SPARE_HOME
-from ...mounts import Mount
 from ...proxies import host_proxies
 from ...records import HostSide
 from ...sandbox import RealSandbox

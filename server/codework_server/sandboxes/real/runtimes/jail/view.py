@@ -7,11 +7,12 @@ import stat
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from codework_protocol.drivers import Mount
 from codework_protocol.errors import SandboxFailed
 
 from .....git.disk import is_plainly_below
 from ...layout import SPARE_HOME, WORKDIR
-from ...mounts import Mount, own_mounts, temporary_folder
+from ...mounts import own_mounts, temporary_folder
 from ...records import HostSide
 from .toolchains import SYSTEM
 

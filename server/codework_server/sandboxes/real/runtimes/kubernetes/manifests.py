@@ -1,62 +1,17 @@
-"""The options of the `kubernetes` driver, and the objects that they become."""
+"""The objects that the options of the `kubernetes` driver become."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from msgspec import Meta, field
-
-from codework_protocol.base import Params, Positive
+from codework_protocol.drivers import Document, PodOptions
 from codework_protocol.errors import InvalidParams
 
 from ....driver import Spec
 from ...layout import GIT_CONFIG, IDLE, INSTALLING, KEY_LABEL, OWN, WORKDIR
-from ...options import BaseOptions
 
 CONTAINER = "sandbox"
-Document = dict[str, Any]
-Name = Annotated[str, Meta(pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?\Z", max_length=63)]
-Quantities = dict[str, str | int | float]
-
-
-class Resources(Params, kw_only=True):
-    requests: Quantities = field(default_factory=dict)
-    limits: Quantities = field(default_factory=dict)
-
-
-class PodTemplate(Params, kw_only=True):
-    metadata: Document = field(default_factory=dict)
-    spec: Document = field(default_factory=dict)
-
-
-class PodOptions(BaseOptions, kw_only=True):
-    image: Annotated[str, Meta(min_length=1)] | None = None
-    context: str | None = None
-    namespace: Name | None = None
-    image_pull_secrets: list[str] = field(default_factory=list)
-    image_pull_policy: Literal["Always", "IfNotPresent", "Never"] | None = None
-    resources: Resources = field(default_factory=Resources)
-    cpus: Annotated[float, Meta(ge=0.001, le=4096)] | None = None
-    memory_bytes: Positive | None = None
-    node_selector: dict[str, str] = field(default_factory=dict)
-    tolerations: list[Document] = field(default_factory=list)
-    runtime_class_name: str | None = None
-    user: str | int | None = None
-    network: Literal["none"] | None = None
-    pod_template: PodTemplate = field(default_factory=PodTemplate)
-    schedule_timeout_ms: Positive = 15_000
-    start_timeout_ms: Positive = 300_000
-
-    def ids(self) -> tuple[int, int]:
-        """Of the user and the group."""
-        found = re.fullmatch(
-            r"([0-9]{1,10})(?::([0-9]{1,10}))?", "1000" if self.user is None else str(self.user)
-        )
-        if found is None:
-            raise InvalidParams(f"In a pod, `options.user` is UID or UID:GID, in numbers; not {self.user!r}.")
-        return int(found[1]), int(found[2] or found[1])
 
 
 def pod_name(key: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 import msgspec
 from msgspec import Struct
 
+from codework_protocol.drivers import Document, PodOptions
 from codework_protocol.errors import (
     CodeworkError,
     DriverUnavailable,
@@ -25,7 +26,7 @@ from ....interface import Status, Terminal
 from ...shell.transport import Channel, SandboxGone, Transport
 from ..interface import LOSS
 from .cluster import EXEC_PROTOCOL, Cluster, NotFound
-from .manifests import CONTAINER, Document, PodOptions, network_policy, pod_name
+from .manifests import CONTAINER, network_policy, pod_name
 from .states import PodState
 from .streams import PodChannel, PodTerminal
 

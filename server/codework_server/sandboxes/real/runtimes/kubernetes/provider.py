@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import msgspec
 
+from codework_protocol.drivers import PodOptions
 from codework_protocol.errors import CodeworkError, InvalidParams, Unsupported
 from codework_protocol.sandboxes import Reclaimed
 
@@ -12,7 +13,7 @@ from ....driver import Spec
 from ...records import HostSide, RealRecord
 from ..interface import Runtime, RuntimeProvider
 from .cluster import Cluster
-from .manifests import PodOptions, pod_manifest, pod_name
+from .manifests import pod_manifest, pod_name
 from .pod import Address, Pod
 from .runtime import PodRuntime, PodSettings
 

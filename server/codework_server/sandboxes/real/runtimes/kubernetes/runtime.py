@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from msgspec import Struct
 
+from codework_protocol.drivers import PodOptions
+
 from ....driver import Spec
 from ....interface import Status
 from ...layout import FIND_TOOLS, WORKDIR, require_tools
 from ...shell.scripts import decode
 from ...shell.shells import Shells
 from ..interface import Rescue, Runtime, Sharing
-from .manifests import CONTAINER, PodOptions, pod_manifest
+from .manifests import CONTAINER, pod_manifest
 from .pod import Address, Pod
 from .unplugging import FIND_NETWORK, ONLY_A_POLICY, unplugged
 

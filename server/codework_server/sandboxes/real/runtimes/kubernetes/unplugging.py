@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import copy
 
-from .manifests import CONTAINER, Document
+from codework_protocol.drivers import Document
+
+from .manifests import CONTAINER
 
 # 0x8914 sets an interface's flags. Whether this worked is checked from the sandbox's own container.
 _UNPLUG = """
