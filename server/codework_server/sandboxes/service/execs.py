@@ -58,7 +58,11 @@ class Execs:
                 on_output=relay.send if relay else None,
                 cancel=asyncio.get_running_loop().create_future(),
             )
-            outcome = await self.execute(entry, request, exec_id, params.user)
+            try:
+                outcome = await self.execute(entry, request, exec_id, params.user)
+            except asyncio.CancelledError:
+                _report_end(entry, exec_id, 130)  # Others may be following its output.
+                raise
             if relay:
                 await relay.finish(outcome.exit_code)
             else:
