@@ -1,9 +1,10 @@
+import { Backlog } from "./backlog.js";
 import { InvalidParams } from "./errors.js";
 import { followEvents } from "./events.js";
 import { Methods } from "./generated-methods.js";
 import { CREATE_FIELDS } from "./generated-table.js";
 import type * as wire from "./generated-types.js";
-import { createParams, type Platform, type SandboxOptions } from "./host.js";
+import { createParams, hostPath, type Platform, type SandboxOptions } from "./host.js";
 import { Run, type RunOptions, type RunResult, runToEnd, type WaitOptions } from "./run.js";
 import { Sandbox } from "./sandbox.js";
 import type { Transport } from "./transport.js";
@@ -17,6 +18,11 @@ export interface OneShotOptions<T = unknown> extends RunOptions<T>, Omit<Sandbox
    */
   branchStrategy?:
     { type: "branch"; branch: string; baseBranch?: string } | { type: "merge-to-head" | "head" } | undefined;
+}
+
+export interface BacklogOptions extends Omit<wire.StartBacklog, "sandbox"> {
+  /** As for `createSandbox`. Each task gets one like this. */
+  sandbox: SandboxOptions;
 }
 
 /** A connection to a daemon: every method of the protocol, and handles for the common ones. */
@@ -54,6 +60,10 @@ export class Client extends Methods {
     return new Run(this, await this.runGet({ runId }));
   }
 
+  async attachBacklog(backlogId: string): Promise<Backlog> {
+    return new Backlog(this, await this.backlogGet({ backlogId }));
+  }
+
   /** One shot: the daemon creates a sandbox, runs the agent, and closes the sandbox. */
   async startRun(options: Omit<OneShotOptions, keyof WaitOptions>): Promise<Run> {
     const [where, { branchStrategy, ...forRun }] = split(options);
@@ -71,6 +81,12 @@ export class Client extends Methods {
   run<T = unknown>(options: OneShotOptions<T>): Promise<RunResult<T>> {
     const [where, { branchStrategy, ...forRun }] = split(options);
     return runToEnd((next) => this.startRun({ ...where, branchStrategy, ...next }), forRun);
+  }
+
+  async startBacklog({ sandbox, run, ...rest }: BacklogOptions): Promise<Backlog> {
+    run &&= { ...run, promptFile: run.promptFile && hostPath(this.platform, run.promptFile) };
+    const params = { ...rest, run, sandbox: createParams(this.platform, sandbox) };
+    return new Backlog(this, await this.backlogStart(params));
   }
 
   /** All pages of `sandbox.list`. */

@@ -4,7 +4,8 @@
 
 export type { ConnectOptions } from "./address.js";
 export * from "./agents.js";
-export { Client, type OneShotOptions } from "./client.js";
+export { Backlog } from "./backlog.js";
+export { type BacklogOptions, Client, type OneShotOptions } from "./client.js";
 export * from "./drivers.js";
 export * as errors from "./errors.js";
 export { CodeworkError, RunFailed } from "./errors.js";

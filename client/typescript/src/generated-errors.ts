@@ -207,7 +207,7 @@ export class WatchNotFound extends CodeworkError {
   override readonly kind: string = "watch_not_found";
 }
 
-/** The text to replace is absent or not unique. The file is unchanged. */
+/** The text to replace is absent or not unique, as `data.occurrences` says. The file is unchanged. */
 export class EditFailed extends CodeworkError {
   override readonly kind: string = "edit_failed";
 }

@@ -105,6 +105,46 @@ export class Methods extends Caller {
     return this.call("branch.discard", params, options);
   }
 
+  /** Packs a branch's commits as a git bundle, for `transfer.read`. */
+  branchBundle(params: wire.BundleBranch = {}, options?: Abortable): Promise<wire.BranchBundle> {
+    return this.call("branch.bundle", params, options);
+  }
+
+  /** The repository that a `cwd` is in, if the host has one there that the caller may use. */
+  repositoryFind(params: wire.RepositoryRef, options?: Abortable): Promise<wire.RepositoryInfo> {
+    return this.call("repository.find", params, options);
+  }
+
+  /** Finds or makes the mirror of a checkout on the caller's machine, and says what it has. */
+  mirrorOpen(params: wire.OpenMirror, options?: Abortable): Promise<wire.MirrorState> {
+    return this.call("mirror.open", params, options);
+  }
+
+  /** Brings that mirror in step with the checkout. It drops no commit that was made on the host. */
+  mirrorUpdate(params: wire.UpdateMirror, options?: Abortable): Promise<wire.MirrorUpdated> {
+    return this.call("mirror.update", params, options);
+  }
+
+  /** Lists the mirrors of URLs and of callers' checkouts. */
+  mirrorList(params: wire.ListMirrors = {}, options?: Abortable): Promise<wire.MirrorList> {
+    return this.call("mirror.list", params, options);
+  }
+
+  /** Deletes a mirror, with all work in it that was not fetched or pushed. */
+  mirrorDelete(params: wire.RepositoryRef, options?: Abortable): Promise<wire.Nothing> {
+    return this.call("mirror.delete", params, options);
+  }
+
+  /** Stores a piece of a file for `mirror.update`. */
+  transferWrite(params: wire.WriteTransfer, options?: Abortable): Promise<wire.Nothing> {
+    return this.call("transfer.write", params, options);
+  }
+
+  /** Reads a piece of a file that `branch.bundle` has made. */
+  transferRead(params: wire.ReadTransfer, options?: Abortable): Promise<wire.TransferPiece> {
+    return this.call("transfer.read", params, options);
+  }
+
   /** Records the sandbox's files as they are now. */
   sandboxSnapshot(params: wire.TakeSnapshot, options?: Abortable): Promise<wire.SnapshotInfo> {
     return this.call("sandbox.snapshot", params, options);
@@ -325,6 +365,41 @@ export class Methods extends Caller {
     return this.call("usage.get", params, options);
   }
 
+  /** Takes each of a list of tasks to a tested commit. It goes on through restarts. */
+  backlogStart(params: wire.StartBacklog, options?: Abortable): Promise<wire.BacklogInfo> {
+    return this.call("backlog.start", params, options);
+  }
+
+  /** Describes a backlog and its tasks. */
+  backlogGet(params: wire.BacklogRef, options?: Abortable): Promise<wire.BacklogInfo> {
+    return this.call("backlog.get", params, options);
+  }
+
+  /** Waits for all of a backlog's tasks to end. */
+  backlogWait(params: wire.WaitBacklog, options?: Abortable): Promise<wire.BacklogInfo> {
+    return this.call("backlog.wait", params, options);
+  }
+
+  /** Lists backlogs. */
+  backlogList(params: wire.ListBacklogs = {}, options?: Abortable): Promise<wire.BacklogPage> {
+    return this.call("backlog.list", params, options);
+  }
+
+  /** Adds tasks. A backlog that has ended goes on. */
+  backlogAdd(params: wire.AddTasks, options?: Abortable): Promise<wire.BacklogInfo> {
+    return this.call("backlog.add", params, options);
+  }
+
+  /** Tries tasks again that did not land, and those that were skipped because of them. */
+  backlogRetry(params: wire.RetryTasks, options?: Abortable): Promise<wire.BacklogInfo> {
+    return this.call("backlog.retry", params, options);
+  }
+
+  /** Stops tasks, by default all. Their branches are kept. */
+  backlogCancel(params: wire.ChooseTasks, options?: Abortable): Promise<wire.BacklogInfo> {
+    return this.call("backlog.cancel", params, options);
+  }
+
   /** Starts an agent's own interface, or bash, on a terminal. It is closed if unread for 30 seconds. */
   terminalOpen(params: wire.OpenTerminal, options?: Abortable): Promise<wire.TerminalInfo> {
     return this.call("terminal.open", params, options);
@@ -348,6 +423,46 @@ export class Methods extends Caller {
   /** Kills what still runs on a terminal, and returns its exit code and commits. */
   terminalClose(params: wire.TerminalRef, options?: Abortable): Promise<wire.TerminalResult> {
     return this.call("terminal.close", params, options);
+  }
+
+  /** What a sandbox may reach, and the hosts that it has asked for. */
+  egressGet(params: wire.SandboxRef, options?: Abortable): Promise<wire.EgressInfo> {
+    return this.call("egress.get", params, options);
+  }
+
+  /** Changes what a live sandbox may reach, and cuts the connections that it no longer may have. */
+  egressSet(params: wire.ChangeEgress, options?: Abortable): Promise<wire.EgressInfo> {
+    return this.call("egress.set", params, options);
+  }
+
+  /** Adds a secret, or rotates one under the same placeholder. */
+  secretSet(params: wire.SetSecret, options?: Abortable): Promise<wire.Nothing> {
+    return this.call("secret.set", params, options);
+  }
+
+  /** Removes a secret. Safe to repeat. */
+  secretRemove(params: wire.SecretRef, options?: Abortable): Promise<wire.Nothing> {
+    return this.call("secret.remove", params, options);
+  }
+
+  /** Connects to a port on a real sandbox's loopback. It is closed if unused for 60 seconds. */
+  portConnect(params: wire.ConnectPort, options?: Abortable): Promise<wire.PortConnection> {
+    return this.call("port.connect", params, options);
+  }
+
+  /** Takes what the server has sent, and waits up to 20 seconds for any. */
+  portRead(params: wire.PortRef, options?: Abortable): Promise<wire.PortData> {
+    return this.call("port.read", params, options);
+  }
+
+  /** Sends bytes to the server. */
+  portWrite(params: wire.WritePort, options?: Abortable): Promise<wire.Nothing> {
+    return this.call("port.write", params, options);
+  }
+
+  /** Ends a connection. Safe to repeat. */
+  portClose(params: wire.PortRef, options?: Abortable): Promise<wire.Nothing> {
+    return this.call("port.close", params, options);
   }
 
   /** Lists the built-in agent's tools, and the plugins that are broken. */

@@ -26,6 +26,14 @@ export interface MethodTable {
   "branch.get": { params: wire.CompareBranch; result: wire.BranchDetails };
   "branch.diff": { params: wire.DiffBranch; result: wire.BranchDiff };
   "branch.discard": { params: wire.BranchRef; result: wire.Discarded };
+  "branch.bundle": { params: wire.BundleBranch; result: wire.BranchBundle };
+  "repository.find": { params: wire.RepositoryRef; result: wire.RepositoryInfo };
+  "mirror.open": { params: wire.OpenMirror; result: wire.MirrorState };
+  "mirror.update": { params: wire.UpdateMirror; result: wire.MirrorUpdated };
+  "mirror.list": { params: wire.ListMirrors; result: wire.MirrorList };
+  "mirror.delete": { params: wire.RepositoryRef; result: wire.Nothing };
+  "transfer.write": { params: wire.WriteTransfer; result: wire.Nothing };
+  "transfer.read": { params: wire.ReadTransfer; result: wire.TransferPiece };
   "sandbox.snapshot": { params: wire.TakeSnapshot; result: wire.SnapshotInfo };
   "sandbox.restore": { params: wire.SnapshotRef; result: wire.Restored };
   "sandbox.diff": { params: wire.DiffSandbox; result: wire.Diff };
@@ -70,11 +78,26 @@ export interface MethodTable {
   "run.patch": { params: wire.ReadPatch; result: wire.PatchPiece };
   "run.undo": { params: wire.RunRef; result: wire.Undone };
   "usage.get": { params: wire.GetUsage; result: wire.UsageReport };
+  "backlog.start": { params: wire.StartBacklog; result: wire.BacklogInfo };
+  "backlog.get": { params: wire.BacklogRef; result: wire.BacklogInfo };
+  "backlog.wait": { params: wire.WaitBacklog; result: wire.BacklogInfo };
+  "backlog.list": { params: wire.ListBacklogs; result: wire.BacklogPage };
+  "backlog.add": { params: wire.AddTasks; result: wire.BacklogInfo };
+  "backlog.retry": { params: wire.RetryTasks; result: wire.BacklogInfo };
+  "backlog.cancel": { params: wire.ChooseTasks; result: wire.BacklogInfo };
   "terminal.open": { params: wire.OpenTerminal; result: wire.TerminalInfo };
   "terminal.read": { params: wire.ReadTerminal; result: wire.TerminalOutput };
   "terminal.write": { params: wire.WriteTerminal; result: wire.Nothing };
   "terminal.resize": { params: wire.ResizeTerminal; result: wire.Nothing };
   "terminal.close": { params: wire.TerminalRef; result: wire.TerminalResult };
+  "egress.get": { params: wire.SandboxRef; result: wire.EgressInfo };
+  "egress.set": { params: wire.ChangeEgress; result: wire.EgressInfo };
+  "secret.set": { params: wire.SetSecret; result: wire.Nothing };
+  "secret.remove": { params: wire.SecretRef; result: wire.Nothing };
+  "port.connect": { params: wire.ConnectPort; result: wire.PortConnection };
+  "port.read": { params: wire.PortRef; result: wire.PortData };
+  "port.write": { params: wire.WritePort; result: wire.Nothing };
+  "port.close": { params: wire.PortRef; result: wire.Nothing };
   "tool.list": { params: wire.NoParams; result: wire.ToolList };
   "tool.call": { params: wire.CallTool; result: wire.ToolResult };
   "user.set": { params: wire.SetUser; result: wire.UserInfo };
@@ -121,6 +144,12 @@ export const REPEATABLE: ReadonlySet<string> = new Set([
   "branch.list",
   "branch.get",
   "branch.diff",
+  "branch.bundle",
+  "repository.find",
+  "mirror.open",
+  "mirror.list",
+  "transfer.write",
+  "transfer.read",
   "sandbox.diff",
   "snapshot.list",
   "fs.read",
@@ -144,8 +173,16 @@ export const REPEATABLE: ReadonlySet<string> = new Set([
   "run.diff",
   "run.patch",
   "usage.get",
+  "backlog.get",
+  "backlog.wait",
+  "backlog.list",
+  "backlog.cancel",
   "terminal.read",
   "terminal.resize",
+  "egress.get",
+  "secret.set",
+  "secret.remove",
+  "port.close",
   "tool.list",
   "user.set",
   "user.get",
@@ -166,9 +203,11 @@ export const CREATE_FIELDS: ReadonlySet<string> = new Set([
   "branch",
   "baseBranch",
   "cwd",
+  "repository",
   "hooks",
   "setupCache",
   "copyToWorktree",
+  "copyFrom",
   "timeouts",
   "egress",
   "secrets",

@@ -1,5 +1,11 @@
 // Generated from the method table by `make generate`. Do not edit.
 
+export interface AddTasks {
+  backlogId: string;
+  /** They can wait for each other, and for the tasks that are there. */
+  tasks: TaskSpec[];
+}
+
 /** An option that the agent does not have is refused. */
 export interface AgentSpec {
   /**
@@ -47,6 +53,19 @@ export interface Approvals {
   commands?: string[] | undefined;
 }
 
+export interface AskedHost {
+  /** As `HOST:PORT`. */
+  host: string;
+  allowed: number;
+  /** How many requests or connections. */
+  refused: number;
+  refusedAt: number | null;
+  /** Why the last request was refused. Null if it was allowed. */
+  reason: string | null;
+  /** The entries to `add` that would let it through. Empty if none is needed, or none would. */
+  cure: string[];
+}
+
 export interface AuditEntry {
   time: number;
   user: string;
@@ -66,11 +85,52 @@ export interface AuditPage {
   nextCursor: string | null;
 }
 
+export interface BacklogInfo {
+  backlogId: string;
+  user: string;
+  name: string | null;
+  /** `running`; then `succeeded` if every task is `merged` or `ready`, else `failed` or `cancelled`. */
+  status: string;
+  /** The host checkout. With a task's `branch`, it serves as the `cwd` of `branch.get`. */
+  repository: string;
+  into: string;
+  finish: string;
+  parallel: number;
+  /** In `backlog.list`, without the output of their checks. */
+  tasks: TaskInfo[];
+  usage: Usage;
+  maxCostUsd: number | null;
+  maxTokens: number | null;
+  startedAt: number;
+  endedAt: number | null;
+}
+
+export interface BacklogPage {
+  /** Newest first. */
+  backlogs: BacklogInfo[];
+  nextCursor: string | null;
+}
+
+export interface BacklogRef {
+  backlogId: string;
+}
+
 /** What every real driver takes. */
 export interface BaseOptions {
   /** @default false */
   scratch?: boolean | undefined;
   env?: Record<string, string> | undefined;
+}
+
+export interface BranchBundle {
+  /** The top of its checkout. */
+  cwd: string;
+  branch: string;
+  commit: string;
+  /** A transfer. Null if `known` has it all. */
+  bundle: string | null;
+  /** The LFS objects that its commits name, each a transfer under its hash. */
+  lfs: string[];
 }
 
 export interface BranchDetails {
@@ -176,6 +236,17 @@ export interface BuildProgress {
   text: string;
 }
 
+export interface BundleBranch {
+  /** A live sandbox, or a closed one that left a branch. */
+  sandboxId?: string | null | undefined;
+  /** In place of `sandboxId`, with `cwd`. */
+  branch?: string | null | undefined;
+  /** An absolute path on the host: any folder in the branch's repository. */
+  cwd?: string | null | undefined;
+  /** Commits that the caller has. */
+  known?: string[] | undefined;
+}
+
 export interface CallTool {
   /** May be left out when `sessionId` is given. */
   sandboxId?: string | null | undefined;
@@ -215,6 +286,16 @@ export interface Cancelled {
   cancelled: boolean;
 }
 
+export interface ChangeEgress {
+  sandboxId: string;
+  /** Replaces the list. */
+  allow?: string[] | null | undefined;
+  /** Replaces the presets. */
+  presets?: string[] | null | undefined;
+  add?: string[] | undefined;
+  remove?: string[] | undefined;
+}
+
 export interface ChangedFile {
   path: string;
   /** `added`, `modified` or `deleted`. */
@@ -229,6 +310,12 @@ export interface CheckResult {
   /** The last 32 KiB of stdout and stderr together. */
   output: string;
   endedAt: number;
+}
+
+export interface ChooseTasks {
+  backlogId: string;
+  /** By name. By default all that the call can apply to. */
+  tasks?: string[] | null | undefined;
 }
 
 export interface CloseSandbox {
@@ -262,6 +349,11 @@ export interface CompareBranch {
   cwd?: string | null | undefined;
   /** By default where a merge would go. */
   base?: string | null | undefined;
+}
+
+export interface ConnectPort {
+  sandboxId: string;
+  port: number;
 }
 
 export interface ContainerOptions {
@@ -305,10 +397,14 @@ export interface CreateSandbox {
   baseBranch?: string | null | undefined;
   /** An absolute path on the host: any folder in the repository. */
   cwd?: string | null | undefined;
+  /** A git URL, in place of `cwd`. The daemon keeps a mirror of it, and fetches first. */
+  repository?: string | null | undefined;
   hooks?: Hooks | null | undefined;
   setupCache?: SetupCache | null | undefined;
   /** Paths in the repository, such as `.env`, to copy into the new worktree. */
   copyToWorktree?: string[] | undefined;
+  /** For a mirror: the `fileSet` of a `mirror.update`, which has those paths. */
+  copyFrom?: string | null | undefined;
   timeouts?: Timeouts | null | undefined;
   /** With this, its only network is the gateway, which reaches these hosts. */
   egress?: Egress | null | undefined;
@@ -400,6 +496,15 @@ export interface Egress {
   allow?: string[] | undefined;
   /** Named groups of hosts, such as `anthropic`, `npm`, `pypi` and `github`. */
   presets?: string[] | undefined;
+}
+
+export interface EgressInfo {
+  allow: string[];
+  presets: string[];
+  /** The hosts of each secret, by its name. */
+  secrets: Record<string, string[]>;
+  /** The last 1000 hosts that the sandbox asked for. */
+  hosts: AskedHost[];
 }
 
 export interface Entry {
@@ -576,6 +681,8 @@ export interface Forked {
   /** `creating`, `running`, `stopped` (it starts again on next use), `failed` or `closing`. */
   state: string;
   branch: string | null;
+  /** The host checkout or the mirror that has the branch. It serves as `cwd`. */
+  repository: string | null;
   worktreePath: string | null;
   /** Where commands start, and what relative paths are relative to, inside the sandbox. */
   workdir: string;
@@ -606,6 +713,8 @@ export interface GetProject {
   cwd: string;
   /** The driver that will be used in place of the file's. What it does not take is left out. */
   driver?: string | null | undefined;
+  /** The file, for a checkout on the caller's machine. `cwd` is then the top of that checkout. */
+  text?: string | null | undefined;
 }
 
 export interface GetUsage {
@@ -724,6 +833,18 @@ export interface ListAudit {
   method?: string | null | undefined;
 }
 
+export interface ListBacklogs {
+  /** The `nextCursor` of the page before. */
+  cursor?: string | null | undefined;
+  /** @default 1000 */
+  limit?: number | undefined;
+  /** For the admin: only this user's. */
+  user?: string | null | undefined;
+  status?: "cancelled" | "failed" | "running" | "succeeded" | null | undefined;
+  /** Only the backlog with a task in this sandbox. */
+  sandboxId?: string | null | undefined;
+}
+
 export interface ListBranches {
   /** The `nextCursor` of the page before. */
   cursor?: string | null | undefined;
@@ -745,6 +866,12 @@ export interface ListFiles {
   path?: string | undefined;
   /** @default false */
   recursive?: boolean | undefined;
+}
+
+export interface ListMirrors {
+  user?: string | null | undefined;
+  /** Set for a token that is held to one, which then sees none. */
+  sandboxId?: string | null | undefined;
 }
 
 export interface ListProcesses {
@@ -885,6 +1012,38 @@ export interface MessageInfo {
   questionId: string | null;
 }
 
+export interface MirrorInfo {
+  /** The top of its checkout. */
+  cwd: string;
+  user: string;
+  /** Null for one that a caller sent. */
+  url: string | null;
+  /** With its worktrees. */
+  sizeBytes: number;
+}
+
+export interface MirrorList {
+  mirrors: MirrorInfo[];
+}
+
+export interface MirrorState {
+  /** The top of its checkout. */
+  cwd: string;
+  /** Some that it has, each with its history. A bundle can leave them out. */
+  commits: string[];
+  tags: Record<string, string>;
+  /** Those that `copyFrom` can name. */
+  fileSets: string[];
+}
+
+export interface MirrorUpdated {
+  /** Branches that stay as they were, since they have commits that the caller's lack. */
+  diverged: string[];
+  /** The hashes of the LFS objects that these commits' files need. */
+  lackingLfs: string[];
+  notices: string[];
+}
+
 export interface Mount {
   /** On the host: absolute, below `~`, or relative to the repository. */
   hostPath: string;
@@ -922,12 +1081,23 @@ export type NoParams = Record<string, never>;
 
 export type Nothing = Record<string, never>;
 
+export interface OpenMirror {
+  /** Of the checkout's folder. The default image is named after it. */
+  name: string;
+  /** Tells this checkout from the caller's others. */
+  key: string;
+  /** @default "sha1" */
+  objectFormat?: "sha1" | "sha256" | undefined;
+}
+
 export interface OpenTerminal {
   sandboxId: string;
   /** A CLI agent. Without one, bash. */
   agent?: AgentSpec | null | undefined;
   /** The agent's first message. */
   prompt?: string | null | undefined;
+  /** Continue the agent's conversation in this session, which must have no run under way. */
+  sessionId?: string | null | undefined;
   /** Such as `TERM`, which is `xterm-256color` by default. */
   env?: Record<string, string> | undefined;
   /** @default 24 */
@@ -1010,6 +1180,22 @@ export interface PodOptions {
 export interface PodTemplate {
   metadata?: Record<string, unknown> | undefined;
   spec?: Record<string, unknown> | undefined;
+}
+
+export interface PortConnection {
+  connectionId: string;
+}
+
+export interface PortData {
+  /** In base64. */
+  data: string;
+  /** The server has closed the connection. */
+  ended: boolean;
+}
+
+export interface PortRef {
+  sandboxId: string;
+  connectionId: string;
 }
 
 export interface ProcessInfo {
@@ -1137,7 +1323,7 @@ export interface Quota {
   calls?: number | null | undefined;
   /** The files of virtual sandboxes that are not persistent, and the `memoryBytes` of containers. */
   memoryBytes?: number | null | undefined;
-  /** The files of all sandboxes, and the records of runs. */
+  /** The files of all sandboxes, mirrors, and the records of runs. */
   diskBytes?: number | null | undefined;
   /** Of the user's runs, in one day of UTC. */
   costUsdPerDay?: number | null | undefined;
@@ -1215,6 +1401,12 @@ export interface ReadTerminal {
   waitMs?: number | undefined;
 }
 
+export interface ReadTransfer {
+  transferId: string;
+  /** A read at a bundle's end deletes it. @default 0 */
+  offset?: number | undefined;
+}
+
 export interface Reclaimed {
   /** `worktree`, `container`, `jail`, `pod` or `setup`. */
   kind: string;
@@ -1228,6 +1420,16 @@ export interface RemovePath {
   path: string;
   /** @default false */
   recursive?: boolean | undefined;
+}
+
+export interface RepositoryInfo {
+  /** The top of its checkout. */
+  cwd: string;
+}
+
+export interface RepositoryRef {
+  /** An absolute path on the host. */
+  cwd: string;
 }
 
 export interface ResizeTerminal {
@@ -1246,6 +1448,15 @@ export interface Restored {
   replacedSnapshotId: string;
   /** Such as that a run was working in the sandbox. */
   notices: string[];
+}
+
+export interface RetryTasks {
+  backlogId: string;
+  /** By name. By default all that the call can apply to. */
+  tasks?: string[] | null | undefined;
+  /** A new budget for the backlog, which includes what has been spent. */
+  maxCostUsd?: number | null | undefined;
+  maxTokens?: number | null | undefined;
 }
 
 export interface RunError {
@@ -1284,6 +1495,8 @@ export interface RunInfo {
   /** This run's own, oldest first, also when it failed. */
   commits: Commit[];
   branch: string | null;
+  /** The host checkout or the mirror that has the branch. It serves as `cwd`. */
+  repository: string | null;
   /** It works directly in a folder of the host, so there is no patch to apply and no branch to merge. */
   inPlace: boolean;
   /** The host's branch, once `merge-to-head` has merged commits into it. */
@@ -1343,6 +1556,8 @@ export interface SandboxInfo {
   /** `creating`, `running`, `stopped` (it starts again on next use), `failed` or `closing`. */
   state: string;
   branch: string | null;
+  /** The host checkout or the mirror that has the branch. It serves as `cwd`. */
+  repository: string | null;
   worktreePath: string | null;
   /** Where commands start, and what relative paths are relative to, inside the sandbox. */
   workdir: string;
@@ -1425,6 +1640,11 @@ export interface Secret {
   hosts?: string[] | undefined;
 }
 
+export interface SecretRef {
+  sandboxId: string;
+  name: string;
+}
+
 export interface SendMessage {
   runId: string;
   /** If the run has `waitingFor`, this is the answer. @default "" */
@@ -1435,6 +1655,13 @@ export interface SendMessage {
   questionId?: string | null | undefined;
   /** Makes the call safe to repeat: the run takes each id once. */
   messageId?: string | null | undefined;
+}
+
+export interface SentBranch {
+  /** Null if the caller has no such branch. */
+  commit?: string | null | undefined;
+  /** Where both last had it. If the mirror's is still there, it follows even a rewrite. */
+  agreed?: string | null | undefined;
 }
 
 export interface ServerInfo {
@@ -1490,6 +1717,8 @@ export interface SessionInfo {
   sandboxId: string;
   createdAt: number;
   user: string;
+  /** In `session.get`: the `agent` of its last run, without `env`. */
+  agent: Record<string, unknown> | null;
 }
 
 export interface SessionPage {
@@ -1501,6 +1730,16 @@ export interface SessionRef {
   sessionId: string;
   /** If given, it must be the session's. */
   sandboxId?: string | null | undefined;
+}
+
+export interface SetSecret {
+  value?: string | null | undefined;
+  /** A variable of the daemon's, whose value is never stored. */
+  fromEnv?: string | null | undefined;
+  /** Those that get the real value, written as in `egress.allow`; without a port, on any that is allowed. */
+  hosts?: string[] | undefined;
+  sandboxId: string;
+  name: string;
 }
 
 export interface SetUser {
@@ -1557,6 +1796,40 @@ export interface SqldbOptions {
   persist?: boolean | undefined;
 }
 
+export interface StartBacklog {
+  tasks: TaskSpec[];
+  /** Each task gets one like this, on a branch of its own. Give no `sandboxId` and no `branch`. */
+  sandbox: CreateSandbox;
+  agent?: AgentSpec | undefined;
+  /** A second agent that reads each task's work, and mends or rejects it. */
+  review?: AgentSpec | null | undefined;
+  /** A command that must pass in the sandbox: on the task's work, and on the merged result. */
+  check?: string | null | undefined;
+  /** The host's branch that tasks start from and go to. By default `sandbox.baseBranch`, else HEAD's. */
+  into?: string | null | undefined;
+  /** How many tasks work at once. @default 1 */
+  parallel?: number | undefined;
+  /**
+   * How often a failed check goes back to the agent; and as often, a rejection by the reviewer. @default
+   * 2
+   */
+  maxFixes?: number | undefined;
+  /** What becomes of work that has passed. All but `merge` end as `ready`. @default "merge" */
+  finish?: "merge" | "pull-request" | "push" | "ready" | undefined;
+  /** @default "merge" */
+  strategy?: "merge" | "rebase" | "squash" | undefined;
+  /** For `push` and `pull-request`. By default where git would push. */
+  remote?: string | null | undefined;
+  /** A label for lists. */
+  name?: string | null | undefined;
+  /** For all runs together. */
+  maxCostUsd?: number | null | undefined;
+  /** For all runs together. */
+  maxTokens?: number | null | undefined;
+  /** More params for each run, such as `maxIterations`. A `promptFile` gets `{{TASK}}` and `{{NAME}}`. */
+  run?: StartRun | undefined;
+}
+
 export interface StartProcess {
   sandboxId: string;
   /** Bash. Its stdin stays open for `process.write`. */
@@ -1580,11 +1853,14 @@ export interface StartRun {
   fork?: boolean | undefined;
   /** Close the sandbox that `sandboxId` names when the run ends, as a one shot does. @default false */
   closeSandbox?: boolean | undefined;
+  /** By default the session's, or else `builtin`. The session's kind with no `model` keeps its model. */
   agent?: AgentSpec | undefined;
   /** Given to the agent as it is. */
   prompt?: string | null | undefined;
   /** An absolute path on the host. `{{KEY}}` is filled in, and !`command` is run in the sandbox. */
   promptFile?: string | null | undefined;
+  /** In place of `promptFile`: the text of such a file. */
+  promptTemplate?: string | null | undefined;
   /** Values for the `{{KEY}}` of `promptFile`. They are never executed. */
   promptArgs?: Record<string, string | number | boolean> | undefined;
   /** A label for lists and for the log file. */
@@ -1661,6 +1937,51 @@ export interface TakeSnapshot {
   /** Generated if absent. */
   snapshotId?: string | null | undefined;
   label?: string | null | undefined;
+}
+
+export interface TaskInfo {
+  name: string;
+  /** `waiting` or `running`; at the end `merged`, `ready`, `failed`, `skipped` or `cancelled`. */
+  status: string;
+  /**
+   * `preparing`, `implementing`, `checking`, `reviewing`, `updating`, `fixing`, `merging` or `pushing`.
+   * A task that has failed keeps the one at which it did.
+   */
+  stage: string | null;
+  /** In words: other tasks, a free place, or a quota. */
+  waitingFor: string | null;
+  after: string[];
+  promptPreview: string;
+  /** From its start. It is kept unless the task is merged. */
+  branch: string | null;
+  sandboxId: string | null;
+  /** Oldest first. */
+  runIds: string[];
+  /** The last one, with the last 2,000 characters of its output. */
+  check: CheckResult | null;
+  /** How often a check, a conflict or a rejection went back to the agent. */
+  fixes: number;
+  usage: Usage;
+  /** Where `into` moved to, if `merged`; the branch's tip, if `ready`. */
+  commit: string | null;
+  pullRequestUrl: string | null;
+  /**
+   * Why it did not land. Beside a run's kinds: `no_commits`, `rejected`, `conflict`, `blocked`, `budget`
+   * and `dependency`.
+   */
+  error: RunError | null;
+  notices: string[];
+  startedAt: number | null;
+  endedAt: number | null;
+}
+
+export interface TaskSpec {
+  /** Unique in its backlog. */
+  name: string;
+  /** Given to the agent as it is, unless `run.promptFile` names a template. */
+  prompt: string;
+  /** The tasks whose work this one starts from. */
+  after?: string[] | undefined;
 }
 
 export interface TerminalInfo {
@@ -1743,10 +2064,19 @@ export interface ToolResult {
   images: Image[];
 }
 
+export interface TransferPiece {
+  /** In base64. */
+  content: string;
+  /** Of the whole. */
+  size: number;
+}
+
 export interface TrustProject {
   cwd: string;
   /** The `digest` of what the user has read, which must still be the file's. Null takes trust back. */
   digest?: string | null | undefined;
+  /** As in `project.get`. Without it, only the admin may call this. */
+  text?: string | null | undefined;
 }
 
 export interface Undone {
@@ -1755,6 +2085,29 @@ export interface Undone {
   /** Taken off the branch, and kept under `refs/codework/`. */
   commits: Commit[];
   notices: string[];
+}
+
+export interface UpdateMirror {
+  /** An absolute path on the host. */
+  cwd: string;
+  /** What new branches start from. */
+  head: string;
+  /** Where merges go by default. */
+  headBranch?: string | null | undefined;
+  /** A git bundle of all that the mirror lacks for this call. */
+  bundle?: string | null | undefined;
+  /** The commits at which a shallow clone's history ends. */
+  shallow?: string[] | undefined;
+  branches?: Record<string, SentBranch> | undefined;
+  tags?: Record<string, string> | undefined;
+  /** The text of `.codework/.env`. Null if there is none. */
+  envFile?: string | null | undefined;
+  /** A tar archive of files for `copyToWorktree`. */
+  files?: string | null | undefined;
+  /** The name by which `copyFrom` is to know them. A set that exists stays as it is. */
+  fileSet?: string | null | undefined;
+  /** LFS objects, by hash. */
+  lfs?: Record<string, string> | undefined;
 }
 
 export interface UpdateResult {
@@ -1870,6 +2223,12 @@ export interface UserRef {
   user: string;
 }
 
+export interface WaitBacklog {
+  backlogId: string;
+  /** After this long the backlog is returned as it stands. */
+  timeoutMs?: number | null | undefined;
+}
+
 export interface WaitProcess {
   processId: string;
   /** If given, it must be the process's. */
@@ -1942,6 +2301,13 @@ export interface WriteFile {
   part?: Part | null | undefined;
 }
 
+export interface WritePort {
+  sandboxId: string;
+  connectionId: string;
+  /** In base64. */
+  data: string;
+}
+
 export interface WriteProcess {
   processId: string;
   /** If given, it must be the process's. */
@@ -1960,6 +2326,14 @@ export interface WriteTerminal {
   terminalId: string;
   /** Keystrokes, in base64. */
   data: string;
+}
+
+export interface WriteTransfer {
+  transferId: string;
+  /** At most the size so far. @default 0 */
+  offset?: number | undefined;
+  /** In base64. */
+  content: string;
 }
 
 export interface Written {
