@@ -29,10 +29,12 @@ WAYS = {"plain HTTP": (False, False), "TLS, tunnelled": (True, False), "TLS, wit
 
 async def answer(request):
     if request.path == "/small":
-        return web.Response(text="hello")
+        return web.Response(text="hello\n")
     response, piece = web.StreamResponse(), bytes(1_000_000)
-    await response.prepare(request)
     if request.path == "/large":
+        response.content_length = MEGABYTES * len(piece)
+    await response.prepare(request)
+    if request.path != "/stream":
         for _ in range(MEGABYTES):
             await response.write(piece)
     else:
@@ -52,9 +54,9 @@ async def measure(sandbox, url):
 
     times = await numbers(f"{curl} -o /dev/null -w '%{{time_total}}\\n' '{url}/small?[1-{REQUESTS}]'")
     stamp = "while read -r line; do [[ $line == data:* || $line == hello* ]] && echo $EPOCHREALTIME; done"
-    stamps = await numbers(f"{curl} -N -w '\\n' {url}/small {url}/stream | {stamp}; :")
-    (speed,) = await numbers(f"{curl} -o /dev/null -w '%{{speed_download}}' {url}/large")
-    return statistics.median(times) * 1000, (stamps[1] - stamps[0]) * 1000, speed / 1e6
+    stamps = await numbers(f"{curl} -N {url}/small {url}/stream | {stamp}; :")
+    speeds = await numbers(f"{curl} -o /dev/null -w '%{{speed_download}}\\n' '{url}/{{large,chunked}}'")
+    return statistics.median(times) * 1000, (stamps[1] - stamps[0]) * 1000, *(each / 1e6 for each in speeds)
 
 
 async def compare(client, engine, trust, runner, name, shared):
@@ -78,12 +80,13 @@ async def compare(client, engine, trust, runner, name, shared):
         urls = [f"{'https' if secure else 'http'}://{host}" for host in hosts]
         rounds = [[await measure(direct, urls[0]), await measure(gated, urls[1])] for _ in range(ROUNDS)]
     before, after = (
-        [statistics.median(each[side][at] for each in rounds) for at in range(3)] for side in (0, 1)
+        [statistics.median(each[side][at] for each in rounds) for at in range(4)] for side in (0, 1)
     )
     print(
         f"{name + ('' if shared else ', by exec'):28} request {before[0]:5.2f} -> {after[0]:5.2f} ms   "
         f"first line {before[1]:5.1f} -> {after[1]:5.1f} ms   "
-        f"download {before[2]:5.0f} -> {after[2]:5.0f} MB/s ({after[2] / before[2]:.2f})"
+        f"download {before[2]:5.0f} -> {after[2]:5.0f} MB/s ({after[2] / before[2]:.2f})   "
+        f"chunked {before[3]:5.0f} -> {after[3]:5.0f} MB/s ({after[3] / before[3]:.2f})"
     )
 
 

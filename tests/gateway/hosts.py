@@ -11,6 +11,7 @@ import pip
 from aiohttp import web
 
 from codework_server.gateway.authority import Authority
+from codework_server.gateway.peers import LONG_BODY
 
 SECRET = "real-secret/0123456789+abcdef"
 
@@ -46,6 +47,18 @@ class Host:
 
     async def _body(self, request):
         return web.Response(body=await request.read())
+
+    async def _long(self, request):
+        """With the secret at its end. It may promise more than it has."""
+        body = bytes(LONG_BODY) + SECRET.encode()
+        response = web.StreamResponse()
+        response.content_length = len(body) + int(request.query.get("missing", 0))
+        await response.prepare(request)
+        if request.method != "HEAD":
+            await response.write(body)
+        if request.query:
+            response.force_close()
+        return response
 
     async def _redirect(self, request):
         return web.Response(status=307, headers={"Location": request.query["to"]})

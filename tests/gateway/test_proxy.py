@@ -14,6 +14,7 @@ from codework_protocol.egress import Egress
 from codework_server.config import Price
 from codework_server.gateway import proxy
 from codework_server.gateway.grants import Allowance, Folder, Grant, Key, Spent, Unstored, read_ledger
+from codework_server.gateway.peers import LONG_BODY
 from codework_server.gateway.tenant import Tenant
 from codework_server.tasks import Tasks
 from tests.agents.model import Reply
@@ -100,6 +101,16 @@ async def test_bodies_pass_whole_on_a_kept_connection(gateway, reached):
     assert await gateway.get(f"{reached.url}/body", "PUT", data=pieces()) == (200, "onetwo")
     assert await gateway.get(reached.url, "HEAD") == (200, "")
     assert len(gateway.tasks) == 2
+
+
+async def test_a_long_body_is_whole_and_masked_or_plainly_cut_short(gateway, reached):
+    status, text = await gateway.get(f"{reached.url}/long")
+    is_masked = bool(gateway.tenant.grant.keys[PLACEHOLDER].hosts)
+    assert (status, text[LONG_BODY:]) == (200, "*" * len(SECRET) if is_masked else SECRET)
+    assert await gateway.get(f"{reached.url}/long", "HEAD") == (200, "")
+    assert await gateway.get(reached.url) == (200, "hello")
+    with pytest.raises(aiohttp.ClientPayloadError):
+        await gateway.get(f"{reached.url}/long?missing=1")
 
 
 async def test_a_stream_is_not_held_back_and_ends_with_its_reader(gateway, reached):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import subprocess
 import sys
 from contextlib import closing
@@ -16,6 +17,8 @@ from .control import LINE_BYTES, LOG_NAME, SOCKET_NAME, WATCH_SECONDS, Reply, Re
 
 PATIENCE_SECONDS = WATCH_SECONDS + 15
 _RETRY_SECONDS = 0.1
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 20), "MALLOC_TRIM_THRESHOLD_": str(8 << 20)}
+"""Or glibc gives each piece of a download new pages, which takes nearly as long as all else."""
 
 
 class GatewayFailed(SandboxFailed):
@@ -62,10 +65,11 @@ class GatewayClient:
     def _launch(self) -> int:
         """The command returns once a gateway listens, and leaves that in a session of its own."""
         command = [sys.executable, "-P", "-m", "codework_server.daemon.gateway", str(self._home)]
+        env = os.environ | _KEEP_FREED_MEMORY
         try:
             with (self._home / LOG_NAME).open("ab") as log:
                 return subprocess.call(
-                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True, env=env
                 )
         except OSError as error:
             raise SandboxFailed(f"The gateway could not start: {error}.") from None

@@ -106,7 +106,8 @@ class Exchange:
         reason = self._mask.whole(response.reason)
         await client.send(h11.Response(status_code=response.status_code, headers=headers, reason=reason))
         count = self._count if response.status_code < 300 else None
-        async for piece in _unpacked(_body(server)) if packed else _body(server):
+        body = server.body(_length(response) if self._has_body(response) else 0)
+        async for piece in _unpacked(body) if packed else body:
             if count:
                 count.feed(piece)
             if shown := self._mask.feed(piece):
@@ -120,9 +121,12 @@ class Exchange:
     def _masked(self, headers: Headers) -> Headers:
         return [(self._mask.whole(name), self._mask.whole(value)) for name, value in headers]
 
+    def _has_body(self, response: h11.Response) -> bool:
+        return self._method != b"HEAD" and response.status_code not in _NO_BODY
+
     def _is_packed(self, response: h11.Response) -> bool:
         """Whether a response that must be read is compressed, though the request asked for none."""
-        if not self._is_read or self._method == b"HEAD" or response.status_code in _NO_BODY:
+        if not (self._is_read and self._has_body(response)):
             return False
         encoding = header(response.headers, b"content-encoding").lower()
         if encoding not in (b"", b"identity", b"gzip", b"deflate"):
@@ -130,9 +134,10 @@ class Exchange:
         return encoding in (b"gzip", b"deflate")
 
 
-async def _body(server: Peer) -> AsyncIterator[bytes]:
-    while isinstance(event := await server.receive(), h11.Data):
-        yield event.data
+def _length(response: h11.Response) -> int:
+    """Zero if it is not known beforehand."""
+    is_chunked = header(response.headers, b"transfer-encoding")
+    return 0 if is_chunked else int(header(response.headers, b"content-length") or 0)
 
 
 async def _unpacked(pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:

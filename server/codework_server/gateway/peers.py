@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from http import HTTPStatus
 
@@ -14,6 +14,7 @@ from .wires import Unread, Wire
 
 Headers = list[tuple[bytes, bytes]]
 
+LONG_BODY = 8 << 20
 _HEAD_BYTES = 128 << 10
 _DRAIN_SECONDS = 2
 
@@ -39,6 +40,19 @@ class Peer:
             self._reading = None
             self.http.receive_data(data)
         return event
+
+    async def body(self, length: int) -> AsyncIterator[bytes]:
+        """A long one goes round h11, which copies each byte three times. The connection is then used up."""
+        if length < LONG_BODY:
+            while isinstance(event := await self.receive(), h11.Data):
+                yield event.data
+            return
+        wire = self.switched()
+        while length:
+            if not (data := (await wire.read())[:length]):
+                raise ConnectionResetError
+            length -= len(data)
+            yield data
 
     async def send(self, *events: h11.Event) -> None:
         if data := b"".join([self.http.send(event) or b"" for event in events]):
