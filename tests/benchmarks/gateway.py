@@ -12,6 +12,7 @@ import statistics
 import tempfile
 from contextlib import AsyncExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 from aiohttp import web
 
@@ -24,14 +25,29 @@ from tests.rigs.repositories import make_repository
 from .measure import held, milliseconds, running
 
 REQUESTS, MEGABYTES, ROUNDS, CREATES = 300, 500, 3, 9
-WAYS = {"plain HTTP": (False, False), "TLS, tunnelled": (True, False), "TLS, with a secret": (True, True)}
+
+
+class Way(NamedTuple):
+    secure: bool = True
+    has_secret: bool = False
+    download: str = "sized"
+    shared: bool = True
+
+
+WAYS = {
+    "TLS, tunnelled": Way(),
+    "plain HTTP": Way(secure=False),
+    "plain HTTP, chunked": Way(secure=False, download="chunked"),
+    "TLS, with a secret": Way(has_secret=True),
+    "TLS, by exec": Way(shared=False),
+}
 
 
 async def answer(request):
     if request.path == "/small":
         return web.Response(text="hello\n")
     response, piece = web.StreamResponse(), bytes(1_000_000)
-    if request.path == "/large":
+    if request.path == "/sized":
         response.content_length = MEGABYTES * len(piece)
     await response.prepare(request)
     if request.path != "/stream":
@@ -43,7 +59,7 @@ async def answer(request):
     return response
 
 
-async def measure(sandbox, url):
+async def measure(sandbox, url, download):
     """Milliseconds for a request and to a stream's first line, both on a kept connection; and MB/s."""
     curl = 'curl -sSf --cacert /tmp/trusted -H "Authorization: $TOKEN"'
 
@@ -55,12 +71,12 @@ async def measure(sandbox, url):
     times = await numbers(f"{curl} -o /dev/null -w '%{{time_total}}\\n' '{url}/small?[1-{REQUESTS}]'")
     stamp = "while read -r line; do [[ $line == data:* || $line == hello* ]] && echo $EPOCHREALTIME; done"
     stamps = await numbers(f"{curl} -N {url}/small {url}/stream | {stamp}; :")
-    speeds = await numbers(f"{curl} -o /dev/null -w '%{{speed_download}}\\n' '{url}/{{large,chunked}}'")
-    return statistics.median(times) * 1000, (stamps[1] - stamps[0]) * 1000, *(each / 1e6 for each in speeds)
+    (speed,) = await numbers(f"{curl} -o /dev/null -w '%{{speed_download}}' {url}/{download}")
+    return statistics.median(times) * 1000, (stamps[1] - stamps[0]) * 1000, speed / 1e6
 
 
-async def compare(client, engine, trust, runner, name, shared):
-    secure, has_secret = WAYS[name]
+async def compare(client, engine, trust, runner, name):
+    secure, has_secret, download, shared = WAYS[name]
     near, far = engine.listen(), socket.create_server(("127.0.0.1", 0))
     for listener in (near, far):
         await web.SockSite(runner, listener, ssl_context=trust.server() if secure else None).start()
@@ -78,15 +94,17 @@ async def compare(client, engine, trust, runner, name, shared):
         await direct.exec("cat >/tmp/trusted", stdin=trust.path.read_text())
         await gated.exec("cp $NODE_EXTRA_CA_CERTS /tmp/trusted")
         urls = [f"{'https' if secure else 'http'}://{host}" for host in hosts]
-        rounds = [[await measure(direct, urls[0]), await measure(gated, urls[1])] for _ in range(ROUNDS)]
+        rounds = [
+            [await measure(direct, urls[0], download), await measure(gated, urls[1], download)]
+            for _ in range(ROUNDS)
+        ]
     before, after = (
-        [statistics.median(each[side][at] for each in rounds) for at in range(4)] for side in (0, 1)
+        [statistics.median(each[side][at] for each in rounds) for at in range(3)] for side in (0, 1)
     )
     print(
-        f"{name + ('' if shared else ', by exec'):28} request {before[0]:5.2f} -> {after[0]:5.2f} ms   "
+        f"{name:22} request {before[0]:5.2f} -> {after[0]:5.2f} ms   "
         f"first line {before[1]:5.1f} -> {after[1]:5.1f} ms   "
-        f"download {before[2]:5.0f} -> {after[2]:5.0f} MB/s ({after[2] / before[2]:.2f})   "
-        f"chunked {before[3]:5.0f} -> {after[3]:5.0f} MB/s ({after[3] / before[3]:.2f})"
+        f"download {before[2]:5.0f} -> {after[2]:5.0f} MB/s ({after[2] / before[2]:.2f})"
     )
 
 
@@ -115,8 +133,8 @@ async def main(engine, folder):
             await creates(client, engine, make_repository(folder / "repository"))
             pid = gateway_pids(daemon.home)[1]
             before = held(pid).peak
-            for name, shared in [*((name, True) for name in WAYS), ("TLS, tunnelled", False)]:
-                await compare(client, engine, trust, runner, name, shared)
+            for name in WAYS:
+                await compare(client, engine, trust, runner, name)
             print(f"the gateway's peak memory {before >> 20} -> {held(pid).peak >> 20} MiB")
     await runner.cleanup()
 

@@ -10,14 +10,18 @@ from tests.agents.real_agents import agent_options
 from tests.agents.steps import eventually
 from tests.agents.test_cli_agents import AGENTS, MODEL
 from tests.daemons import serving
+from tests.rigs.repositories import make_repository
 
 from .hosts import tool_options
+from .proxies import Gateway
 
 # In two halves, or the search would find itself.
 SEARCH = (
     f"grep -rlsaF -f <(printf %s {KEY[:9]} {KEY[9:]}) /proc/[0-9]*/{{environ,cmdline}} /tmp /codework"
     " /workspace /root /home /etc; echo searched-$((1 + 1))"
 )
+BODY = f'{{"model": "{MODEL}", "max_tokens": 9, "messages": [], "tools": [{{"name": "bash"}}]}}'
+CALL = f"""curl -sS -H "X-Api-Key: $ANTHROPIC_API_KEY" -d '{BODY}' $ANTHROPIC_BASE_URL/v1/messages"""
 
 
 @pytest.fixture(scope="module")
@@ -57,10 +61,8 @@ async def test_the_key_stays_outside_and_a_cap_stops_the_next_call(
 
 def calling(model, times):
     """A `command` agent, which reports no tokens itself."""
-    body = f'{{"model": "{MODEL}", "max_tokens": 9, "messages": [], "tools": [{{"name": "bash"}}]}}'
-    call = f"""curl -sS -H "X-Api-Key: $ANTHROPIC_API_KEY" -d '{body}' $ANTHROPIC_BASE_URL/v1/messages"""
     env = {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": model.url}
-    script = f"touch began; until [ -e go ]; do sleep 0.05; done; for _ in $(seq {times}); do {call}; done"
+    script = f"touch began; until [ -e go ]; do sleep 0.05; done; for _ in $(seq {times}); do {CALL}; done"
     return command(f"{script}; touch ended", env=env)
 
 
@@ -92,6 +94,29 @@ async def test_runs_side_by_side_and_a_cancelled_call_each_have_their_own_bill(c
         await first.cancel()
         assert ((await first.wait()).usage.input_tokens, second.usage.input_tokens) == (7, 200)
     assert second.status == "succeeded" and "unlisted.test:80" in refused.notices[-1]
+
+
+async def test_a_key_from_the_repository_through_the_users_proxy(
+    new_daemon, docker_engine, model, trust, tmp_path
+):
+    repository, entry = make_repository(tmp_path / "repository"), model.url.removeprefix("https://")
+    (repository / ".codework").mkdir()
+    (repository / ".codework/.env").write_text(
+        f"ANTHROPIC_API_KEY={KEY}\r\nANTHROPIC_BASE_URL={model.url}\r\n"
+    )
+    model.script(Reply("Yes.", input_tokens=1234))
+    image = tool_options(docker_engine)["image"]
+    flags = ["-d", "docker", "-b", "work", "--allow", entry, "--set", f"sandbox.options.image={image}"]
+    flags += ["--agent", "command", "--set", f"agent.command={CALL}; env"]
+    async with Gateway(tmp_path / "upstream", trust) as upstream:
+        await upstream.grant(entry)
+        proxy = {"HTTPS_PROXY": f"http://me:proxys-password@127.0.0.1:{upstream.port}"}
+        daemon = new_daemon(env={**docker_engine.env, "SSL_CERT_FILE": str(trust.path), **proxy}).start()
+        done = await asyncio.to_thread(daemon.cli, "run", "Work.", *flags, cwd=repository)
+        assert [each.host for each in await upstream.tenant.asked.listed(None, 0)] == [entry], done
+    assert "ANTHROPIC_API_KEY=codework-placeholder-" in done.stdout and "1,234 tokens in" in done.stdout
+    assert "[redacted]" not in done.stdout and "proxys-password" not in done.stdout
+    assert model.requests[0].headers["x-api-key"] == KEY
 
 
 async def test_a_login_is_said_to_be_inside(client, docker_engine, model):

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import secrets
 import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
@@ -24,7 +27,6 @@ _PEM = serialization.Encoding.PEM
 class Authority:
     def __init__(self, path: Path) -> None:
         """`path` holds its key and certificate, and is made if it is missing."""
-        self._path = path
         if not path.exists():
             write_whole(path, _new_authority(), mode=0o600)
         stored = path.read_bytes()
@@ -48,13 +50,21 @@ class Authority:
         )
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.set_alpn_protocols(["http/1.1"])
-        leaf = self._path.with_name("leaf.pem")  # The ssl module reads only files.
-        try:
-            leaf.write_bytes(_with_key(certificate, key))
-            context.load_cert_chain(leaf)
-        finally:
-            leaf.unlink(missing_ok=True)
+        with _as_file(certificate.public_bytes(_PEM)) as public, _as_file(_private_pem(key)) as private:
+            context.load_cert_chain(public, private)
         return context
+
+
+@contextmanager
+def _as_file(data: bytes) -> Iterator[str]:
+    """The ssl module reads only files. A pipe is one that needs no room on a disk."""
+    reading, writing = os.pipe()
+    try:
+        with open(writing, "wb") as sink:
+            sink.write(data)
+        yield f"/dev/fd/{reading}"
+    finally:
+        os.close(reading)
 
 
 def _new_authority() -> bytes:
@@ -76,7 +86,7 @@ def _new_authority() -> bytes:
         .add_extension(usage, critical=True)
         .sign(key, hashes.SHA256())
     )
-    return _with_key(certificate, key)
+    return certificate.public_bytes(_PEM) + _private_pem(key)
 
 
 def _draft(key: ec.EllipticCurvePrivateKey, subject: x509.Name, issuer: x509.Name) -> x509.CertificateBuilder:
@@ -97,6 +107,5 @@ def _name(common_name: str) -> x509.Name:
     return x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, common_name)])
 
 
-def _with_key(certificate: x509.Certificate, key: ec.EllipticCurvePrivateKey) -> bytes:
-    private = key.private_bytes(_PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    return certificate.public_bytes(_PEM) + private
+def _private_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
+    return key.private_bytes(_PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())

@@ -73,16 +73,22 @@ class Unstored(Struct, kw_only=True):
     """The path in `SSL_CERT_FILE`."""
 
 
-class Began(Struct, tag="began"):
-    """A line of a run's ledger: its first model call is passing, so its tokens will be counted here."""
+class _Line(Struct, kw_only=True):
+    """Of a run's ledger."""
+
+    version: Literal[1] = 1
 
 
-class Spent(Struct, tag="spent"):
+class Began(_Line, tag="began"):
+    """The run's first model call is passing, so its tokens will be counted here."""
+
+
+class Spent(_Line, tag="spent"):
     model: str
     usage: Usage
 
 
-class Stopped(Struct, tag="stopped"):
+class Stopped(_Line, tag="stopped"):
     """A model call was refused."""
 
     error: RunError
