@@ -14,6 +14,7 @@ SUITES = [
     "search",
     "load",
     "containers",
+    "jail",
     "files",
     "repositories",
     "gateway",

@@ -1,5 +1,7 @@
 """`codework init`: what it finds, and that the daemon takes what it writes without trust."""
 
+import json
+
 import pytest
 
 from codework_client.projects import ProjectDefaults
@@ -85,6 +87,8 @@ def test_a_jail_needs_no_image(daemon, repository):
     assert daemon.cli("init", "-d", "jail", "--from", "debian", cwd=repository).returncode == 2
     done = daemon.cli("init", "-d", "jail", cwd=repository)
     assert "cargo fetch; go mod download" in done.stdout and "image build" not in done.stdout
+    tasks = daemon.cli("backlog", "run", ".codework/tasks.md", "--dry-run", "--json", cwd=repository)
+    assert len(json.loads(tasks.stdout)["tasks"]) == 3, tasks
 
 
 @pytest.mark.parametrize(

@@ -73,11 +73,11 @@ async def test_a_fork_from_memory_and_one_that_keeps_what_is_installed(client):
                 await output(again, "test -e ~/installed")
 
 
-async def test_its_set_up_is_cached(create):
+async def test_ten_creates_at_once_run_the_set_up_once(create):
     params = {"hooks": hooks("echo $SRANDOM | tee ~/tool >installed"), "setup_cache": {}}
-    both = await asyncio.gather(create("one", **params), create("two", **params))
-    assert len({word for each in both for word in (await output(each, "cat ~/tool installed")).split()}) == 1
-    assert sum("from the cache" in str(each.info.notices) for each in both) == 1
+    ten = await asyncio.gather(*(create(f"b{number}", **params) for number in range(10)))
+    assert len({word for each in ten for word in (await output(each, "cat ~/tool installed")).split()}) == 1
+    assert sum("from the cache" in str(each.info.notices) for each in ten) == 9
 
 
 async def test_its_tmp_counts_as_its_workspace(create):

@@ -8,7 +8,7 @@ from codework_protocol.sandboxes import Closed
 from tests.rigs.repositories import commit, git, make_repository
 
 from ..contract import output
-from .choices import both_kinds, hooks, host_side, one_container
+from .choices import both_kinds, hooks, host_side, on, one_container
 
 COMMIT_IN_LIB = "git -C lib -c user.name=a -c user.email=a@b commit -q --allow-empty -m L"
 HALF_A_REBASE = """
@@ -119,18 +119,19 @@ async def test_what_the_hosts_git_did_in_the_worktree_is_kept(create, repository
     assert git((await detaching.close()).preserved_worktree_path, "log", "-1", "--format=%s") == "Detached"
 
 
-@one_container
+@on("jail", "docker")
 async def test_housekeeping_on_the_host_harms_no_sandbox(create, repository):
     git(repository, "switch", "-qc", "feature")
     commit(repository, {"f": "feature\n"})
     git(repository, "tag", "-am", "Release", "v1")
+    feature = git(repository, "rev-parse", "HEAD")
     git(repository, "switch", "-q", "main")
     sandbox = await create()
     await output(sandbox, "echo stashed > README.md; git stash -q")
     for chore in ("branch -D feature", "tag -d v1", "reflog expire --expire=now --all", "gc --prune=now"):
         git(repository, *chore.split())
     git(repository, "clean", "-xdf")
-    assert await output(sandbox, "git show feature:f") == "feature\n"
+    assert await output(sandbox, f"git show {feature}:f") == "feature\n"
     closed = await sandbox.close()
     assert (closed.preserved_worktree_path, closed.notices) == (None, [])
     assert [git(repository, "show", f"{ref}:README.md") for ref in closed.saved_refs] == ["stashed"]

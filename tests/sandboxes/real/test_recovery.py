@@ -16,15 +16,16 @@ from codework_server.config import Config
 from codework_server.git.worktrees import Worktree
 from codework_server.sandboxes.driver import Spec
 from codework_server.sandboxes.drivers.docker import DockerDriver
+from codework_server.sandboxes.drivers.jail import JailDriver
 from codework_server.sandboxes.drivers.local import LocalDriver
 from codework_server.sandboxes.drivers.podman import PodmanDriver
 from codework_server.sandboxes.interface import ExecRequest, Exit
 from codework_server.sandboxes.real import driver as real_driver
 from tests.rigs.repositories import git
 
-from .choices import both_kinds, containers, one_container
+from .choices import both_kinds, containers, on, one_container
 
-DRIVERS = {"local": LocalDriver, "docker": DockerDriver, "podman": PodmanDriver}
+DRIVERS = {"local": LocalDriver, "jail": JailDriver, "docker": DockerDriver, "podman": PodmanDriver}
 
 
 class Crash(Exception):
@@ -79,6 +80,7 @@ async def collect(sandbox, key, offset=0):
     return b"".join(each.data for each in pieces if each.stream == "stdout"), end
 
 
+@on(*DRIVERS)
 async def test_a_process_outlives_its_daemon(home):
     first = await home.driver().create(home.spec)
     await run(first, "X=kept")
@@ -100,6 +102,7 @@ async def test_a_process_outlives_its_daemon(home):
     await second.release()
 
 
+@on(*DRIVERS)
 async def test_killing_and_terminals(home):
     sandbox = await home.driver().create(home.spec)
     await sandbox.processes.start("absent", ["no-such-program"], {}, b"")
@@ -134,7 +137,7 @@ async def test_a_process_is_lost_with_its_container(home, setup):
     await sandbox.release()
 
 
-@both_kinds
+@on("local", "jail", "docker")
 @pytest.mark.parametrize("saves", [1, 2])
 async def test_a_create_that_was_cut_short_is_undone(home, monkeypatch, saves):
     async def only_let_go(sandbox):
@@ -158,7 +161,7 @@ async def test_a_close_that_was_cut_short_looks_at_the_files_again(home):
     assert Path(closed.preserved_worktree_path, "edited meanwhile").exists()
 
 
-@one_container
+@on("jail", "docker")
 async def test_a_close_that_was_cut_short_after_handing_over(home, monkeypatch):
     async def crash(_):
         raise Crash
@@ -173,15 +176,15 @@ async def test_a_close_that_was_cut_short_after_handing_over(home, monkeypatch):
     assert (closed.notices, git(home.repository, "for-each-ref", "refs/codework")) == ([], "")
 
 
-@containers
-async def test_prune_takes_an_orphaned_container_and_no_work(home, setup):
+@on("jail", "docker", "podman")
+async def test_prune_takes_an_orphan_and_no_work(home, setup):
     sandbox = await home.driver().create(home.spec)
     await run(sandbox, "git switch -qc side; git commit -q --allow-empty -m Side; echo work > dirty")
     await sandbox.release()
     params = Prune(cwd=str(home.repository))
     assert (await home.driver().prune(params, [home.spec.key])).reclaimed == []
     pruned = await home.driver().prune(params, [])
-    assert [each.kind for each in pruned.reclaimed] == ["container", "worktree"]
+    assert [each.kind for each in pruned.reclaimed] == ["container" if setup.engine else "jail", "worktree"]
     saved = pruned.reclaimed[1].saved_ref
     assert "Side" in git(home.repository, "log", "--glob=refs/codework/kept", "--format=%s")
     assert git(home.repository, "show", f"{saved}:dirty") == "work"
