@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from codework_protocol.backlogs import BacklogInfo, TaskSpec
 
+from .remote import troubles
+
 if TYPE_CHECKING:
     from .client import Client
 
@@ -36,10 +38,26 @@ class Backlog:
 
     async def watch(self, every_ms: int = 1000) -> AsyncIterator[BacklogInfo]:
         """How it stands: now, at intervals, and last when it has ended."""
-        yield await self.refresh()
+        await self.refresh()
         while self._info.status == "running":
-            self._info = await self._client.backlog_wait(backlog_id=self.id, timeout_ms=every_ms)
             yield self._info
+            self._info = await self._client.backlog_wait(backlog_id=self.id, timeout_ms=every_ms)
+        await self._bring_back()
+        yield self._info
+
+    async def _bring_back(self) -> None:
+        """The target and the unmerged branches, if this client has sent the repository."""
+        info, remote = self._info, self._client.remote
+        if not remote.has_sent(info.repository):
+            return
+        merged = [task for task in info.tasks if task.status == "merged"]
+        if merged:
+            merged[-1].notices += troubles(await remote.bring_back(info.repository, info.into))
+        page = await self._client.branch_list(cwd=info.repository, limit=100_000)
+        unmerged = {each.branch for each in page.branches}
+        for task in info.tasks:
+            if task.branch in unmerged:
+                task.notices += troubles(await remote.bring_back(info.repository, task.branch))
 
     async def wait(self) -> BacklogInfo:
         """Tasks that fail are part of the result."""

@@ -211,6 +211,9 @@ class Client(Methods):
     ) -> Backlog:
         """`options` are the other params of `backlog.start`. For hooks, give `sandbox` a `create_params`."""
         create = sandbox if isinstance(sandbox, CreateSandbox) else self.create_params(sandbox, cwd)
+        create = msgspec.structs.replace(create, base_branch=create.base_branch or options.get("into"))
+        folder = (sandbox.cwd if isinstance(sandbox, CreateSandbox) else None) or cwd
+        create = await self.remote.prepare(create, folder, merging=True)
         started = await self.backlog_start(
             tasks=list(tasks), sandbox=create, agent=as_spec(agent), review=as_spec(review), **options
         )

@@ -57,7 +57,10 @@ class Remote:
         return checkout
 
     async def prepare(self, params: CreateSandbox, folder: Folder, merging: bool = False) -> CreateSandbox:
-        """Sends the repository if it must. `folder` is the one that the caller named."""
+        """Sends the repository if it must. `folder` is the one that the caller named.
+
+        `merging` says that the daemon will make up the branch.
+        """
         if params.repository or params.driver in VIRTUAL_DRIVERS or not (params.branch or merging):
             return params
         if (checkout := await self.checkout_to_send(folder)) is None:

@@ -167,6 +167,10 @@ class Principal:
             return False
         return Path(path).parent.parent == self.account.mirrors and ".." not in Path(path).parts
 
+    def require_merge(self, repository: str | None, into: str) -> None:
+        if not self.has_mirror(repository):
+            self.require("merge_into", into, "target branch")
+
     def require_below(self, grant: str, path: object) -> None:
         """For a path of the host. The answer is the same whether or not it exists."""
         if self.admin or (grant == "repositories" and self.has_mirror(path)):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from codework_client import errors
+from tests.backlogs.tasks import AGENT, task, writing
 from tests.rigs.repositories import commit, git, lfs_content, track_with_lfs
 
 from .conftest import COMMITTING
@@ -133,6 +134,12 @@ async def test_merges_and_updates_use_the_callers_target(alice, repository):
         commit(repository, {"two": "2"})
         assert (await box.merge()).commit == git(repository, "rev-parse", "main")
     assert {"one", "two", "y"} < set(os.listdir(repository))
+
+
+async def test_a_backlog_brings_back_its_target_and_what_did_not_land(alice, repository):
+    tasks = [task("good", writing("good", "a")), task("bad", writing("bad", "b") + " && false")]
+    info = await (await alice.start_backlog(tasks, sandbox="local", agent=AGENT, parallel=2)).wait()
+    assert (repository / "good").exists() and git(repository, "show", f"{info.tasks[1].branch}:bad") == "b"
 
 
 @pytest.mark.parametrize("shape", ["shallow", "detached", "sha256", "old"])

@@ -7,6 +7,7 @@ from codework_protocol.users import UserPolicy
 from codework_server.config import Policy
 from codework_server.mirrors.urls import allowed_url
 from codework_server.principal import Account, Principal, acting_as
+from tests.backlogs.tasks import AGENT, task, writing
 from tests.rigs.repositories import commit, git
 
 from .conftest import COMMITTING
@@ -125,3 +126,11 @@ async def test_a_rewritten_source_a_new_default_branch_and_one_that_is_gone(clie
     with pytest.raises(errors.GitFailed, match="could not be cloned"):
         await client.sandbox_create(driver="local", repository=f"{origin}-absent", branch="a")
     assert "absent" not in str(await client.mirror_list())
+
+
+async def test_a_backlog_pushes_its_branches(client, origin):
+    sandbox = client.create_params("local", repository=origin.as_uri())
+    backlog = await client.start_backlog(
+        [task("a", writing("a", "b"))], sandbox=sandbox, agent=AGENT, finish="push"
+    )
+    assert git(origin, "show", f"{(await backlog.wait()).tasks[0].branch}:a") == "b"

@@ -1,4 +1,4 @@
-"""Machines on a private cluster's network. Each has its own network namespace, and its own files in `home`."""
+"""Machines on a private cluster's network. Each has its own network namespace and its own `home`."""
 
 import os
 import subprocess

@@ -5,16 +5,17 @@ from __future__ import annotations
 import secrets
 import time
 
-from msgspec.structs import fields
+from msgspec.structs import fields, replace
 
 from codework_protocol.backlogs import SET_BY_THE_BACKLOG, BacklogInfo, StartBacklog
-from codework_protocol.errors import Forbidden, InvalidParams, Unsupported
+from codework_protocol.errors import Forbidden, GitFailed, InvalidParams, Unsupported
 from codework_protocol.runs import StartRun
 
 from ..config import Policy
 from ..git.push import choose_remote
 from ..git.repository import HostRepository, check_branch_name
 from ..git.target import Target
+from ..mirrors.service import Mirrors
 from ..principal import current
 from ..runs.preparing import Preparer
 from ..sandboxes.driver import BRANCH
@@ -27,10 +28,11 @@ from .order import check_tasks
 
 
 class Admission:
-    def __init__(self, catalog: Catalog, preparer: Preparer, policy: Policy) -> None:
-        self._catalog, self._preparer, self._policy = catalog, preparer, policy
+    def __init__(self, catalog: Catalog, preparer: Preparer, mirrors: Mirrors, policy: Policy) -> None:
+        self._catalog, self._preparer, self._mirrors, self._policy = catalog, preparer, mirrors, policy
 
     async def admit(self, params: StartBacklog) -> StoredBacklog:
+        """A `repository` in the params becomes the `cwd` of its mirror."""
         check_tasks(params.tasks)
         _check_shape(params)
         create = params.sandbox
@@ -39,7 +41,9 @@ class Admission:
             raise Unsupported(
                 f"A {create.driver} sandbox has no branch, and each task needs one. Use a real driver."
             )
-        check_create(create, capabilities)
+        check_create(replace(create, branch="task"), capabilities)
+        based = replace(create, base_branch=params.into or create.base_branch)
+        params.sandbox = create = await self._mirrors.locate(based, _refuse)
         repository = await allowed_repository(create.cwd, self._policy)
         into = await self._target(params, repository)
         await self._check_agents(params)
@@ -61,13 +65,13 @@ class Admission:
         return StoredBacklog(info=info, branch_prefix=f"{prefix}{info.backlog_id}/", shares_set_up=shares)
 
     async def _target(self, params: StartBacklog, repository: HostRepository) -> str:
-        into = params.into or params.sandbox.base_branch or await repository.current_branch()
+        into = params.into or params.sandbox.base_branch or await repository.default_branch()
         if into is None:
             raise InvalidParams(f"{repository.root} is on no branch. Give `into`.")
         check_branch_name(into)
         await Target(repository, into).tip()
         if params.finish == "merge":
-            current().require("merge_into", into, "target branch")
+            current().require_merge(str(repository.root), into)
         elif params.finish != "ready":
             if not self._policy.push:
                 raise Forbidden("The policy in config.toml allows no push.")
@@ -84,12 +88,17 @@ class Admission:
             request, agent, _ = await self._preparer.vet(capped, params.sandbox)
             if request.template is not None and "{{TASK}}" not in request.template:
                 raise InvalidParams(
-                    f"The template {run.prompt_file} has no {{{{TASK}}}} for a task's prompt."
+                    f"{run.prompt_file or 'The template'} has no {{{{TASK}}}} for a task's prompt."
                 )
             if params.max_tokens is not None and not (agent.counts_tokens or params.sandbox.egress):
                 raise InvalidParams(
                     f"The {run.agent.kind} agent reports no tokens, so `maxTokens` cannot stop it."
                 )
+
+
+def _refuse(notice: str) -> None:
+    """Every task would start from a target that is out of date."""
+    raise GitFailed(notice)
 
 
 def _check_shape(params: StartBacklog) -> None:

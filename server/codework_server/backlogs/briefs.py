@@ -26,7 +26,7 @@ _REASON_CHARACTERS = 32 * 1024
 
 def to_implement(params: StartBacklog, name: str, prompt: str) -> StartRun:
     run = replace(params.run, agent=params.agent)
-    if run.prompt_file is None:
+    if run.prompt_file is None and run.prompt_template is None:
         return replace(run, prompt=prompt)
     return replace(run, prompt_args={**run.prompt_args, "TASK": prompt, "NAME": name})
 
@@ -41,7 +41,9 @@ def to_review(params: StartBacklog, prompt: str, base: str) -> StartRun:
 
 
 def _once(params: StartBacklog, agent: AgentSpec, prompt: str) -> StartRun:
-    run = replace(params.run, agent=agent, prompt=prompt, prompt_file=None, prompt_args={})
+    run = replace(
+        params.run, agent=agent, prompt=prompt, prompt_file=None, prompt_template=None, prompt_args={}
+    )
     return replace(run, max_iterations=1, require_signal=False, output=None)
 
 

@@ -154,8 +154,7 @@ async def run(
             params.sandbox_id = sandbox.id
         else:
             params.sandbox = await where.params(client, invent_branch=not merge)
-        if params.prompt_file is not None:
-            params.prompt_file, params.prompt_template = await place_prompt(client, params.prompt_file)
+        params.prompt_file, params.prompt_template = await place_prompt(client, params.prompt_file)
         return await _carry_out(client, params, copy_in or [], copy_out or [], detach, as_json)
 
 

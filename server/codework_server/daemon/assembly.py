@@ -193,7 +193,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
             Merging(branches, queue, updates, pushes),
         )
         admission, backlog_table = (
-            Admission(catalog, preparer, config.policy),
+            Admission(catalog, preparer, mirrors, config.policy),
             BacklogTable(database, holders.me),
         )
         backlogs = Backlogs(admission, task_lifecycle, backlog_table, Requests(home), registry, holders)

@@ -42,6 +42,8 @@ class Copy(Struct):
     time_ns: int
     digest: str | None = None
     """Of a file or a link. A folder has none."""
+    inside: str | None = None
+    """Its digest in a workspace that is elsewhere, if it went there unedited."""
 
 
 class Note(Struct):

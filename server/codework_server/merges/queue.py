@@ -40,8 +40,7 @@ class MergeQueue:
         """Safe to repeat, also after a crash: what was merged gives `nothing`, with `mergedBefore`."""
         branch = await self._branches.find(params)
         result = MergeResult(status="nothing", branch=branch.name, into=params.into or await branch.base())
-        if not current().has_mirror(str(branch.repository.root)):
-            current().require("merge_into", result.into, "target branch")
+        current().require_merge(str(branch.repository.root), result.into)
         if result.into == branch.name:
             raise InvalidParams(f"The branch {branch.name!r} cannot be merged into itself. Give `into`.")
         target = Target(branch.repository, result.into)

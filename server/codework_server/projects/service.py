@@ -60,7 +60,7 @@ class Projects:
 
         driver = self._catalog.get(params.driver or sandbox.get("driver", CreateSandbox().driver))
         if params.driver is not None or "driver" not in sandbox:
-            _keep_what_fits(sandbox, driver)
+            _keep_what_fits(sandbox, driver, is_sent)
         isolated, withheld = ISOLATED in driver.capabilities, []
         if not trusted:
             # Nothing is below the null device, so the paths of a file that was sent are judged as text.
@@ -157,13 +157,13 @@ def _option_names(driver: Driver) -> set[str] | None:
     return {field.encode_name for field in msgspec.structs.fields(shape)}
 
 
-def _keep_what_fits(sandbox: dict[str, Any], driver: Driver) -> None:
+def _keep_what_fits(sandbox: dict[str, Any], driver: Driver, is_sent: bool) -> None:
     """For a driver that the file did not choose: a memory sandbox has no hooks, nor `local` an image."""
     sandbox.pop("driver", None)
     if BRANCH not in driver.capabilities:
         for name in sandbox.keys() - FOR_ANY_DRIVER:
             del sandbox[name]
-    if WORKTREE not in driver.capabilities:
+    if not (is_sent or WORKTREE in driver.capabilities):
         sandbox.pop("copyToWorktree", None)
     if ISOLATED not in driver.capabilities and "secrets" not in sandbox:
         sandbox.pop("egress", None)

@@ -269,8 +269,7 @@ class Preparer:
             progress.target_branch = await repository.host_branch() if repository else None
             if progress.target_branch is None:
                 raise GitFailed("`merge-to-head` needs the host's checkout to be on a branch.")
-            if not current().has_mirror(progress.repository_root):
-                current().require("merge_into", progress.target_branch, "target branch")
+            current().require_merge(progress.repository_root, progress.target_branch)
         try:
             progress.log_name, info.log_path = await asyncio.to_thread(
                 self._artifacts.make_log, info, progress.repository_root

@@ -15,7 +15,8 @@ from tests.rigs.machines import machine
 ADDRESSES = {"daemon": "10.200.0.50", "alice": "10.200.0.51", "bob": "10.200.0.52"}
 URL = f"https://{ADDRESSES['daemon']}:7433"
 AGENT = "cat - .env >>said; git add said; git commit -qm Said"
-RUN = f"cd shop; codework run --server {URL} -d kubernetes -o image={IMAGE} --branch x --command '{AGENT}'"
+WHERE = f"--server {URL} -d kubernetes -o image={IMAGE} --branch x"
+RUN = f"cd shop; codework run {WHERE} --command '{AGENT}'"
 PROGRAM = f"""
 import os
 import codework_client as codework
@@ -62,12 +63,17 @@ def test_two_users_work_from_their_laptops(team):
     streamed = alice.run(f"{RUN} --prompt-file ~/shop/task.md --copy-to-worktree .env --json")
     first = json.loads(streamed.splitlines()[-1])
     assert alice.run("git -C shop rev-parse x") == first["commits"][0]["sha"]
+    assert first["preservedWorktreePath"] is None
     assert alice.run("git -C shop log --format=%an x").split() == ["alice", "Laptop"]
 
     (alice.files / "program.py").write_text(PROGRAM)
     second = alice.run(f"cd shop; {sys.executable} ../program.py")
     assert alice.run("git -C shop rev-parse x x^").split() == [second, first["commits"][0]["sha"]]
     assert alice.run("git -C shop show x:said").splitlines() == ["alice's task", "alice's key"] * 2
+
+    edit = "echo .env >>$(git rev-parse --git-path info/exclude); echo edited >.env"
+    done = alice.attempt(f"cd shop; codework exec {WHERE} --copy-to-worktree .env '{edit}'")
+    assert host.run(f"cat {done.stderr.split()[-1]}/.env") == "edited"
 
     assert bob.run("git -C shop branch --list x") == ""
     bob.run(f"cd shop; codework logs -f {detached}; codework fetch {detached}")
@@ -76,7 +82,7 @@ def test_two_users_work_from_their_laptops(team):
     assert "not granted" in bob.attempt(f"{RUN} --repo {first['repository']} Look").stderr
 
     host.run("codework user rm bob --yes")
-    assert "revoked" in bob.attempt("codework runs").stderr
+    assert "refused the token" in bob.attempt("codework runs").stderr
     assert [each["user"] for each in json.loads(host.run("codework mirror ls --json"))["mirrors"]] == [
         "alice"
     ]

@@ -11,6 +11,7 @@ import typer
 from msgspec.structs import replace
 
 from codework_client import Client
+from codework_client.runs import place_prompt
 from codework_protocol.backlogs import SET_BY_THE_BACKLOG, StartBacklog
 from codework_protocol.errors import InvalidParams
 from codework_protocol.merges import Strategy
@@ -76,11 +77,11 @@ class BacklogChoice:
         self, client: Client, context: typer.Context, where: SandboxChoice, agent: AgentSpec
     ) -> StartBacklog:
         """Without tasks."""
-        where.repository = where.repository or (Path.cwd() if client.is_local else None)
+        where.base_branch = self.into
         flags = StartRun(
             agent=agent,
             prompt=None if self.template else "-",  # So the project's own prompt is not taken for a template.
-            prompt_file=client.host_path(self.template) if self.template else None,
+            prompt_file=str(self.template) if self.template else None,
             prompt_args={**pairs(self.prompt_arg, "--prompt-arg")},
             check=self.check,
             max_fixes=self.max_fixes,
@@ -89,9 +90,11 @@ class BacklogChoice:
             labels=pairs(self.label, "--label"),
         )
         run, usual = await where.run(client, flags, context), StartRun()
+        sandbox = await where.params(client, invent_branch=False)
+        run.prompt_file, run.prompt_template = await place_prompt(client, run.prompt_file)
         return StartBacklog(
             tasks=[],
-            sandbox=await where.params(client, invent_branch=False),
+            sandbox=sandbox,
             agent=run.agent,
             review=await self._reviewer(client, where, agent),
             check=run.check,

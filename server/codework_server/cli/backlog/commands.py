@@ -124,7 +124,9 @@ async def _find(client: Client, backlog_id: str | None) -> Backlog:
         if not (newest := (await client.backlog_list(limit=1)).backlogs):
             raise BacklogNotFound("There is no backlog. Start one with `codework backlog run`.")
         backlog_id = newest[0].backlog_id
-    return await client.attach_backlog(backlog_id)
+    backlog = await client.attach_backlog(backlog_id)
+    await client.remote.follow(backlog.info.repository)
+    return backlog
 
 
 @app.command("ls")

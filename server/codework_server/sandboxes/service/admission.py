@@ -20,7 +20,7 @@ def check_create(params: CreateSandbox, capabilities: frozenset[str]) -> None:
         raise InvalidParams(f"`cwd` must be an absolute path on the daemon's host, not {params.cwd!r}.")
     if params.repository is not None and BRANCH in capabilities and (params.cwd or params.branch is None):
         raise InvalidParams("`repository` needs a `branch`, and takes the place of `cwd`.")
-    if params.copy_to_worktree and WORKTREE not in capabilities:
+    if params.copy_to_worktree and (BRANCH if params.copy_from else WORKTREE) not in capabilities:
         raise Unsupported(
             f"The {params.driver} driver has no worktree on the host, so it takes no `copyToWorktree`. "
             "Copy files in with `fs.import` (`codework cp`)."

@@ -39,6 +39,7 @@ from .fetching import Fetcher
 from .host_files import HostFiles
 from .interface import Workspace
 from .sending import Sender, vacate
+from .sent_copies import note_as_sent
 
 
 class CopiedWorkspace(Workspace):
@@ -60,11 +61,12 @@ class CopiedWorkspace(Workspace):
         self._sender = Sender(host, self.checkout)
 
     async def needs_host_files(self) -> bool:
-        """Submodules, LFS files and the files that a partial clone lacks are filled on the host."""
+        """Copies, submodules, LFS files and the files that a partial clone lacks are filled on the host."""
         worktree = self._host.worktree
         assert worktree is not None
         return (
-            is_partial(await worktree.settings())
+            bool(self._host.spec.params.copy_to_worktree)
+            or is_partial(await worktree.settings())
             or await worktree.repository.git.ask("cat-file", "-e", f"{worktree.ref}:.gitmodules") is not None
             or await filtered.may_have_any(worktree)
         )
@@ -98,6 +100,7 @@ class CopiedWorkspace(Workspace):
 
     async def finish_create(self) -> None:
         if self._host.worktree:
+            await note_as_sent(self._host.worktree, self.checkout)
             await vacate(self._host.worktree)
         else:
             await remove_trees(*folders.contents(self._host.path))

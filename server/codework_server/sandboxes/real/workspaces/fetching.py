@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from dataclasses import replace
 from pathlib import Path
 
 from codework_protocol.errors import GitFailed
@@ -18,7 +19,7 @@ from ..history.branches import HostBranch
 from ..history.survey import Survey, holds_work, take_survey
 from ..layout import BORROWED_OBJECTS, PRIVATE_GIT, WORKDIR
 from ..records import HostSide
-from . import folders
+from . import folders, sent_copies
 from .host_files import HostFiles
 
 
@@ -37,8 +38,16 @@ class Fetcher:
         async with time_limit(limit, "commitCollectionMs", "Looking for changes"):
             survey = await take_survey(self._branch.checkout)
             closed.saved_refs = await self._branch.keep_strays(survey)
-        if worktree.note().copies or await holds_work(worktree, survey):
+        if await self._holds_work(worktree, survey):
             await self._bring_back(worktree, survey, in_step, closed)
+
+    async def _holds_work(self, worktree: Worktree, survey: Survey) -> bool:
+        noted = worktree.note().copies
+        return (
+            not all(sent_copies.explains(noted, *change) for change in survey.changes)
+            or await sent_copies.any_edited(noted, self._branch.checkout)
+            or await holds_work(worktree, replace(survey, changes=[]))
+        )
 
     async def _hold(self, worktree: Worktree) -> None:
         """Claims the worktree again if `git clean` on the host has deleted the claim."""

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import asyncio
 from pathlib import Path
 
-from ....git import copies, filtered, lfs
+from ....git import filtered, lfs
 from ....git.carried import is_partial
 from ....git.disk import remove_trees
 from ....git.private import MIRRORED, write_private_git
@@ -69,14 +68,4 @@ class Sender:
 
 async def vacate(worktree: Worktree) -> None:
     """Its files are in the sandbox now, and copies here would go stale as the branch moves."""
-    note = worktree.note()
-    if note.copies:
-        # A copied file that was edited is work, though git ignores it. Any that is still noted comes back.
-        edited = await asyncio.to_thread(copies.edited, worktree.path, note.copies)
-        note.copies = {
-            path: copy
-            for path, copy in note.copies.items()
-            if any(copies.is_copied(each, {path: copy}) for each in edited)
-        }
-        worktree.write_note(note)
     await remove_trees(*folders.contents(worktree.path), worktree.admin / "index", worktree.private_git)

@@ -219,7 +219,8 @@ async def _sees_files(engine: Engine, key: str, image: str, home: Path) -> bool:
 
 
 def _check_remote(spec: Spec, url: str) -> None:
-    given = {"copyToWorktree": spec.params.copy_to_worktree, "mounts": spec.options(ContainerOptions).mounts}
+    from_host = None if spec.params.copy_from else spec.params.copy_to_worktree
+    given = {"copyToWorktree": from_host, "mounts": spec.options(ContainerOptions).mounts}
     for name, value in given.items():
         if value:
             raise Unsupported(
