@@ -179,9 +179,9 @@ class BlockingMethods(Twin):
         "Finds or makes the mirror of a checkout on the caller's machine, and says what it has."
         return self._portal.run(self._async.mirror_open(name=name, key=key, object_format=object_format))
 
-    def mirror_update(self, *, cwd: str, head: str, head_branch: str | None=None, bundle: str | None=None, shallow: list[str] | None=None, branches: dict[str, _mirrors.SentBranch | dict[str, Any]] | None=None, tags: dict[str, str] | None=None, env_file: str | None=None, files: str | None=None, file_set: str | None=None, lfs: dict[str, str] | None=None) -> _mirrors.MirrorUpdated:
+    def mirror_update(self, *, cwd: str, head: str, head_branch: str | None=None, bundle: str | None=None, shallow: list[str] | None=None, branches: dict[str, _mirrors.SentBranch | dict[str, Any]] | None=None, tags: dict[str, str] | None=None, name: str | None=None, email: str | None=None, env_file: str | None=None, files: str | None=None, file_set: str | None=None, lfs: dict[str, str] | None=None) -> _mirrors.MirrorUpdated:
         'Brings that mirror in step with the checkout. It drops no commit that was made on the host.'
-        return self._portal.run(self._async.mirror_update(cwd=cwd, head=head, head_branch=head_branch, bundle=bundle, shallow=shallow, branches=branches, tags=tags, env_file=env_file, files=files, file_set=file_set, lfs=lfs))
+        return self._portal.run(self._async.mirror_update(cwd=cwd, head=head, head_branch=head_branch, bundle=bundle, shallow=shallow, branches=branches, tags=tags, name=name, email=email, env_file=env_file, files=files, file_set=file_set, lfs=lfs))
 
     def mirror_list(self, *, user: str | None=None, sandbox_id: str | None=None) -> _mirrors.MirrorList:
         "Lists the mirrors of URLs and of callers' checkouts."

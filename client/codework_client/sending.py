@@ -90,6 +90,7 @@ def _describe(
         if state.tags.get(name := ref.removeprefix("refs/tags/")) != target and name.isprintable():
             update.tags[name] = target
     update.shallow, update.env_file = checkout.shallow(), _read_variables(checkout)
+    update.name, update.email = (checkout.ask("config", f"user.{each}") or None for each in ("name", "email"))
     return update, base
 
 

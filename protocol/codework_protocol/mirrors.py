@@ -56,6 +56,9 @@ class UpdateMirror(RepositoryRef, kw_only=True):
     """The commits at which a shallow clone's history ends."""
     branches: dict[Line, SentBranch] = {}
     tags: dict[Line, ObjectId] = {}
+    name: Line | None = None
+    email: Line | None = None
+    """With `name`, the identity of the admin's commits there."""
     env_file: str | None = None
     """The text of `.codework/.env`. Null if there is none."""
     files: TransferId | None = None

@@ -173,6 +173,16 @@ async def test_lfs_content_goes_both_ways(alice, repository):
     assert lfs_content(repository, "x:b.dat").strip() == "potpal eht morf"
 
 
+async def test_the_admins_commits_have_the_identity_of_the_checkout(client, repository, monkeypatch):
+    monkeypatch.chdir(repository)
+    client.is_local = False
+    result = await work(client, check=True)
+    assert (
+        result.repository != str(repository)
+        and git(repository, "log", "-1", "--format=%an", "x") == "Host User"
+    )
+
+
 async def test_a_mirror_is_its_users_alone(people, alice, repository):
     result, bob = await work(alice), await people("bob", policy={"drivers": ["local"]})
     head, mirror = git(repository, "rev-parse", "HEAD"), result.repository

@@ -133,4 +133,5 @@ async def test_a_backlog_pushes_its_branches(client, origin):
     backlog = await client.start_backlog(
         [task("a", writing("a", "b"))], sandbox=sandbox, agent=AGENT, finish="push"
     )
-    assert git(origin, "show", f"{(await backlog.wait()).tasks[0].branch}:a") == "b"
+    (done,) = (await backlog.wait()).tasks
+    assert git(origin, "show", f"{done.branch}:a") == "b"

@@ -32,6 +32,8 @@ def sample(kind):
             return sample(kind.types[0])
         case inspect.ListType():
             return [sample(kind.item_type)] * (kind.min_length or 0)
+        case inspect.StrType(pattern=str(pattern)) if re.match(pattern, "0" * 40):
+            return "x" if re.match(pattern, "x") else "0" * 40
         case inspect.LiteralType():
             return kind.values[0]
     plain = {inspect.StrType: "x", inspect.BytesType: "", inspect.BoolType: False, inspect.DictType: {}}
@@ -98,7 +100,7 @@ def unclassified(shape, ids):
         rule = rule_for(shape, field.name)
         if rule is rules.nested:
             for inner in structs_in(field.type):
-                yield from unclassified(inner, ())
+                yield from unclassified(inner, ids)  # In there, an id is the admin's.
         elif rule is None and field.name not in ids:
             yield f"{shape.__name__}.{field.name}"
 

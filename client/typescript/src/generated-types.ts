@@ -2100,6 +2100,9 @@ export interface UpdateMirror {
   shallow?: string[] | undefined;
   branches?: Record<string, SentBranch> | undefined;
   tags?: Record<string, string> | undefined;
+  name?: string | null | undefined;
+  /** With `name`, the identity of the admin's commits there. */
+  email?: string | null | undefined;
   /** The text of `.codework/.env`. Null if there is none. */
   envFile?: string | null | undefined;
   /** A tar archive of files for `copyToWorktree`. */

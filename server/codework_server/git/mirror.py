@@ -13,7 +13,7 @@ from typing import IO
 from codework_protocol.errors import GitFailed, StorageFailed
 
 from ..writing import write_whole
-from .command import Git
+from .command import OWN_IDENTITY, Git
 from .repository import DEFAULT_BRANCH, MIRROR_VERSION, HostRepository, check_branch_name
 from .target import Blocked, Target
 
@@ -58,6 +58,8 @@ class Mirror(HostRepository):
 
     async def _finish(self) -> None:
         await self.git.run("config", MIRROR_VERSION, FORMAT_VERSION)
+        if "user.email" not in await self.settings():  # A server's account often has no identity.
+            await self.set_identity(OWN_IDENTITY["GIT_AUTHOR_NAME"], OWN_IDENTITY["GIT_AUTHOR_EMAIL"])
         # Else git-lfs would read the one in HEAD, and call the address that it names.
         (self.root / ".lfsconfig").touch()
 
@@ -70,8 +72,16 @@ class Mirror(HostRepository):
 
     async def set_head(self, commit: str, branch: str | None) -> None:
         await self.git.run("update-ref", "--no-deref", "HEAD", commit)
-        if branch != await self.default_branch():
-            await self.git.run("config", "--", DEFAULT_BRANCH, branch or "")
+        await self._configure(DEFAULT_BRANCH, branch or "")
+
+    async def set_identity(self, name: str, email: str) -> None:
+        """For the admin's commits. A user's have their account's."""
+        await self._configure("user.name", name)
+        await self._configure("user.email", email)
+
+    async def _configure(self, name: str, value: str) -> None:
+        if (await self.settings()).get(name) != value:
+            await self.git.run("config", "--", name, value)
             self._settings = None
 
     async def source_branches(self) -> dict[str, str]:

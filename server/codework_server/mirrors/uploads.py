@@ -65,6 +65,8 @@ class Uploads:
                     raise GitFailed("The mirror lacks a commit that was named. Send it in `bundle`.")
                 await mirror.set_head(params.head, params.head_branch)
                 await mirror.update_refs(*(f"update {_TAGS}{name} {to}" for name, to in params.tags.items()))
+                if params.name and params.email and current().admin:
+                    await mirror.set_identity(params.name, params.email)
                 result.diverged = await _follow(mirror, params)
                 result.notices = _store_variables(mirror.root / ANCHOR / ".env", params.env_file)
                 if params.files and params.file_set:

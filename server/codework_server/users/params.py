@@ -93,7 +93,8 @@ PARAMS: dict[type, dict[str, Rule]] = {
 
     mirrors.RepositoryRef: _free("", cwd=rules.repository_path),
     mirrors.OpenMirror: _free("name key object_format"),
-    mirrors.UpdateMirror: _free("head head_branch bundle shallow branches tags env_file files file_set lfs"),
+    mirrors.UpdateMirror: _free(
+        "head head_branch bundle shallow branches tags name email env_file files file_set lfs"),
     mirrors.ListMirrors: _free("user sandbox_id"),
     mirrors.BundleBranch: _free("known"),
     mirrors.WriteTransfer: _free("transfer_id offset content"),
