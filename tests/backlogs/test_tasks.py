@@ -3,6 +3,7 @@
 import pytest
 
 from codework_client import command, errors
+from codework_protocol.backlogs import MOST_TASKS
 from tests.agents.steps import committing
 from tests.rigs.repositories import commit, git
 
@@ -152,3 +153,11 @@ async def test_refused_before_anything_starts(client, start, repository, tasks, 
     with pytest.raises(errors.CodeworkError, match=message):
         await start(*tasks, **options)
     assert (len((await client.backlog_list()).backlogs), branches(repository)) == (len(before), set())
+
+
+async def test_the_longest_chain_is_skipped_whole(start):
+    chain = [task(str(number), after=[str(number + 1)]) for number in range(MOST_TASKS - 1)]
+    backlog = await start(*chain, task(str(MOST_TASKS - 1), "false"))
+    assert [each.status for each in (await backlog.wait()).tasks] == ["skipped"] * len(chain) + ["failed"]
+    with pytest.raises(errors.InvalidParams, match="at most"):
+        await backlog.add([task("more")])

@@ -1,4 +1,5 @@
-from tests.agents.steps import committing
+from codework_client import command
+from tests.agents.steps import committing, until
 from tests.rigs.repositories import commit, git
 
 
@@ -34,3 +35,15 @@ async def test_a_conflict_says_how_to_go_on(daemon, create, repository):
     )
     assert (merged.returncode, updated.returncode) == (1, 1)
     assert "conflicts in a" in merged.stderr and "git rebase --continue" in updated.stderr
+
+
+async def test_a_run_that_waits_its_turn_is_shown_as_waiting(daemon, create):
+    sandbox = await create()
+    first = await sandbox.start_run("Go", agent=command("echo begun; sleep 600"))
+    await until(first, "text", "begun")
+    second = await sandbox.start_run("Go", agent=command("true"))
+    await until(second, "notice", "Waiting")
+    rows = daemon.cli("runs", "-s", sandbox.id).stdout.splitlines()[1:]
+    assert [row.split()[1] for row in rows] == ["waiting", "running"]
+    await first.cancel()
+    assert ((await second.wait()).status, second.info.queued) == ("succeeded", False)

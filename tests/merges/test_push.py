@@ -8,6 +8,7 @@ import pytest
 
 from codework_client import command, errors
 from tests.agents.steps import DONE, committing
+from tests.backlogs.tasks import start_backlog, task
 from tests.rigs.forge import HOST, PASSWORD, Forge
 from tests.rigs.repositories import git, track_with_lfs
 
@@ -80,3 +81,17 @@ async def test_a_pull_request_is_opened_and_then_updated(create, forge, reposito
     )
     assert again.stdout.endswith(f"{url}\n"), again.stderr
     assert (len(forge.pulls), pull["title"]) == (1, "--web") and " second\n" in pull["body"]
+
+
+@pytest.mark.toolchain
+async def test_a_backlog_opens_a_pull_request_with_its_authors_summary(
+    client, forge, repository, idle_daemon
+):
+    if not shutil.which("gh", path=idle_daemon.env["PATH"]):
+        pytest.skip("gh is not installed")
+    first = task("a", f"echo the-author; {committing('a')}")
+    options = {"finish": "pull-request", "check": "true", "review": command("echo the-reviewer")}
+    [ended] = (await (await start_backlog(client, repository, first, **options)).wait()).tasks
+    [pull] = forge.pulls
+    assert (ended.status, ended.pull_request_url[-2:], pull["head"]) == ("ready", "/1", ended.branch)
+    assert pull["body"].startswith("the-author") and "check passed" in pull["body"]

@@ -73,7 +73,7 @@ class TaskRuns:
         await self._list(backlog, task, run_id)
         while (info := await self._runs.describe(run_id)).status == "running":
             backlog.count(task, run_id, info.usage)
-            backlog.show_waiting(task, "its turn on the branch" if info.queued else None)
+            backlog.show_waiting(task, _awaited(info))
             if backlog.overspent():  # Each run's own cap knows nothing of the runs beside it.
                 await self._runs.cancel(run_id)
             await asyncio.sleep(POLL_SECONDS)
@@ -91,3 +91,9 @@ class TaskRuns:
             with suppress(RunNotFound):
                 backlog.count(task, run_id, (await self._runs.cancel(run_id)).usage)
                 await self._list(backlog, task, run_id)
+
+
+def _awaited(run: RunInfo) -> str | None:
+    if run.waiting_for:
+        return f"a person: codework send {run.run_id}"
+    return "its turn on the branch" if run.queued else None
