@@ -17,17 +17,18 @@ class BacklogContract:
             return on_feedback("conflicts with main", resolve, first)
 
         hooks = {"sandbox": {"onSandboxReady": [{"command": SET_UP}]}}
+        egress = {"allow": []} if setup.driver == "jail" else None  # The other images lack a forwarder.
         backlog = await start_backlog(
             *(client, repository, task("a", adding("a")), task("b", adding("b"))),
             task("later", f"ls a b && {committing('bad')}", after="ab"),
-            sandbox=client.create_params(setup.choice(), repository, hooks=hooks),
+            sandbox=client.create_params(setup.choice(), repository, hooks=hooks, egress=egress),
             review=command("git log -1 --format=%s"),
             check="ls node_modules/stamp && ! ls bad",
             parallel=2,
             max_fixes=0,
         )
         ended = await backlog.wait()
-        assert outcomes(ended) == {"a": "merged", "b": "merged", "later": ("failed", "check_failed")}
+        assert list(outcomes(ended).values()) == ["merged", "merged", ("failed", "check_failed")], ended
         assert (repository / "a").read_text() == (repository / "b").read_text()
         assert ((repository / "both").read_text(), files_on(repository)) == ("a\nb\n", {"a", "b", "both"})
         assert branches(repository) == {ended.tasks[2].branch}
