@@ -9,7 +9,7 @@ from codework_client import errors
 from tests.rigs.registry import LOGIN, registry
 
 from ..contract import output
-from .choices import both_kinds, containers
+from .choices import containers, on
 
 PROXY = "http://proxy.example.test:3128"
 
@@ -74,13 +74,17 @@ def test_a_build_has_buildkit_or_buildah(setup, with_settings, repository):
     setup.engine.api.remove_image(words[-1])
 
 
-@both_kinds
+@on("local", "jail", "docker")
 def test_the_users_proxy_reaches_the_sandbox(setup, with_settings):
     write, start = with_settings
     daemon = start(HTTPS_PROXY=PROXY)
-    options = {"image": setup.engine.image(), "network": "host"} if setup.engine else {}
+    options = {"image": setup.engine.image(), "network": "none"} if setup.engine else {}
     assert cli_exec(daemon, setup, "echo $HTTPS_PROXY", **options).stdout == f"{PROXY}\n"
     if setup.engine:
+        write(proxies={"default": {"httpProxy": "http://me:password@proxy.example.test"}})
+        done = cli_exec(daemon, setup, "echo $http_proxy", **options)
+        assert done.stdout == "\n" and "holds a login" in done.stderr
+        options["network"] = "host"
         write(proxies={"default": {"httpProxy": "http://127.0.0.1:9"}})
         assert cli_exec(daemon, setup, "echo $http_proxy", **options).stdout == "http://127.0.0.1:9\n"
         done = cli_exec(daemon, setup, "echo $http_proxy", **options | {"network": setup.engine.bridge()})

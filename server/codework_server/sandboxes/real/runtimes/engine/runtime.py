@@ -27,8 +27,8 @@ from ...layout import (
     require_tools,
 )
 from ...mounts import own_mounts, writable_folders
-from ...proxies import on_loopback
-from ...records import HostSide, Phase
+from ...proxies import proxies_for
+from ...records import HostSide
 from ...sandbox import RealSandbox
 from ...shell.scripts import decode, quote, words
 from ...shell.shells import Shells
@@ -93,17 +93,7 @@ class ContainerRuntime(Runtime):
         return self.container.status
 
     def variables(self) -> dict[str, str]:
-        if self._options.network == "none":
-            return {}
-        proxies = container_proxies(self.settings.url)
-        if self._options.network != "host" and (local := on_loopback(proxies)):
-            if self._host.record.phase is Phase.CREATING:
-                self._host.spec.tell(
-                    f"The proxy in {local[0]} is on the host's loopback, which a container cannot reach, so "
-                    "it has no proxy. Set `options.network` to `host`, or give another address in `env`."
-                )
-            return {}
-        return proxies
+        return proxies_for(self._host, container_proxies(self.settings.url), self._options.network)
 
     async def check(self) -> None:
         try:

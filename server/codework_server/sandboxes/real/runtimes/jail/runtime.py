@@ -13,7 +13,7 @@ from codework_protocol.errors import SandboxFailed
 
 from ....interface import Status
 from ...layout import GIT_CONFIG, SPARE_HOME
-from ...proxies import host_proxies
+from ...proxies import host_proxies, proxies_for
 from ...records import HostSide
 from ...sandbox import RealSandbox
 from ...shell.shells import Shells
@@ -70,7 +70,7 @@ class JailRuntime(Runtime):
         self.layers = ReadOnlySystem(settings)
 
     def variables(self) -> dict[str, str]:
-        return host_proxies() if self._settings.networked else {}
+        return proxies_for(self._host, host_proxies(), "host" if self._settings.networked else "none")
 
     def status(self) -> Status:
         return self._status
