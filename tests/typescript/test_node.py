@@ -84,6 +84,11 @@ def test_branches(npm_project, daemon, repository, tmp_path):
     assert {"one", "two"} < set(git(repository, "ls-files").split())
 
 
+def test_a_backlog(npm_project, daemon, repository):
+    assert npm_project.run("in-node", "backlog", daemon=daemon, cwd=repository) == "merged,merged\n"
+    assert {"one", "two"} < set(git(repository, "ls-files").split())
+
+
 def test_answering_resuming_and_forking(npm_project, new_daemon, model):
     model.script(Reply(calls=[Call("ask", {"question": "Colour?"})]), Reply("A"), Reply("B"), Reply("C"))
     assert npm_project.run("in-node", "conversations", daemon=new_daemon(env=model.env)) == "false,true\n"

@@ -43,6 +43,18 @@ const programs: Record<string, (...args: string[]) => Promise<unknown>> = {
     return (await sandbox.merge({ into: "main" })).status;
   },
 
+  async backlog() {
+    await using client = await connect();
+    const started = await client.startBacklog({
+      tasks: [{ name: "first", prompt: "one" }],
+      sandbox: { sandbox: noSandbox() },
+      agent: command("read -r name _; touch $name; git add $name; git commit -qm $name"),
+    });
+    await started.add([{ name: "second", prompt: "two", after: ["first"] }]);
+    const { tasks } = await (await client.attachBacklog(started.id)).wait();
+    return tasks.map((task) => task.status).join();
+  },
+
   async conversations() {
     const first = await run({
       agent: builtin("anthropic/test"),
