@@ -39,7 +39,9 @@ class Source:
     ) -> None:
         self._server, self._token = server, token
         choice = DriverChoice(sandbox) if isinstance(sandbox, str) else sandbox
-        if choice.name in _REAL_DRIVERS and not any(map(params.get, ("branch", "cwd", "project"))):
+        if choice.name in _REAL_DRIVERS and not any(
+            map(params.get, ("branch", "cwd", "repository", "project"))
+        ):
             choice = DriverChoice(choice.name, {"scratch": True, **choice.options})
         self.is_scratch = bool(choice.options.get("scratch"))
         # A plain "memory" leaves the choice of the driver to a project's file.

@@ -53,6 +53,10 @@ def codework(sandbox: DriverChoice | str = "memory", **params: Any) -> SandboxEn
         raise ValueError("Inspect would log the token. Set CODEWORK_TOKEN, or run `codework login`.")
     choice = DriverChoice(sandbox) if isinstance(sandbox, str) else sandbox
     fields = msgspec.to_builtins({"driver": choice.name, "options": choice.options, **params}, enc_hook=str)
+    if any(secret.get("value") for secret in (fields.get("secrets") or {}).values()):
+        raise ValueError(
+            "Inspect would log the secret's value. Name a variable of the daemon with `fromEnv`."
+        )
     return SandboxEnvironmentSpec(NAME, CodeworkConfig(**fields))
 
 

@@ -53,6 +53,14 @@ async def test_a_closed_sandbox_is_unavailable():
         await environments["default"].exec(["true"])
 
 
+@pytest.mark.parametrize(
+    "params", [{"token": "x"}, {"secrets": {"KEY": {"value": "x", "hosts": ["a.test"]}}}]
+)
+def test_no_secret_goes_into_the_log(params):
+    with pytest.raises(ValueError, match="would log"):
+        codework(DRIVER, **params)
+
+
 def test_the_example(capsys):
     def reply(messages, *_):
         call = (

@@ -139,7 +139,10 @@ async def test_resuming_takes_the_open_sandbox_or_else_the_snapshot(tmp_path):
 
 
 async def test_resuming_in_a_repository_keeps_work_that_came_later(repository, tmp_path):
-    where = {"sandbox": local() if VIRTUAL else DRIVER, "cwd": repository, "branch": "agent"}
+    # A virtual sandbox has no repository, so that run tries `local`, in the checkout itself.
+    where = {"cwd": repository} | (
+        {"sandbox": local()} if VIRTUAL else {"sandbox": DRIVER, "branch": "agent"}
+    )
     on_branch = CodeworkSandboxClient(**where)
     async with await on_branch.create(snapshot=LocalSnapshotSpec(base_path=tmp_path)) as first:
         await first.exec("echo uncommitted >work")

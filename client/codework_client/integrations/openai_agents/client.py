@@ -63,7 +63,7 @@ class CodeworkSandboxClient(BaseSandboxClient[None]):
         return self._wrap_session(CodeworkSession(state, sandbox, preserved))
 
     def _in_repository(self, sandbox: Sandbox) -> bool:
-        return sandbox.worktree_path is not None and not self._source.is_scratch
+        return "worktree" in sandbox.info.capabilities and not self._source.is_scratch
 
     async def delete(self, session: SandboxSession) -> SandboxSession:
         await session.shutdown()
