@@ -49,10 +49,14 @@ def test_on_memory(framework, new_daemon, tmp_path):
 def test_on_docker(framework, new_daemon, docker_engine, tmp_path):
     python = Path("/usr/bin/python3").resolve()
     files = {"/usr/bin/python": python, f"/usr/lib/{python.name}": f"/usr/lib/{python.name}"}
+    # Inspect installs its editor in /var/tmp, for the system that os-release names.
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "empty").chmod(0o1777)
+    files |= {"/etc/os-release": "/etc/os-release", "/var/tmp": tmp_path / "empty"}
     for name, script in {"adduser": ADDUSER, "userdel": USERDEL}.items():
         (tmp_path / name).write_text(script)
         (tmp_path / name).chmod(0o755)
         files[f"/usr/bin/{name}"] = tmp_path / name
-    image = docker_engine.image("frameworks", ["python3"], files)
+    image = docker_engine.image("adapters", ["python3"], files)
     options = docker_engine.options(image=image, user="1000:1000")
     run_suite(framework, new_daemon(env=docker_engine.env).start(), tmp_path, "docker", options)

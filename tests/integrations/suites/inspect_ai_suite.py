@@ -4,9 +4,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from inspect_ai import Task, eval
+from inspect_ai.dataset import Sample
 from inspect_ai.log import list_eval_logs, read_eval_log
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
-from inspect_ai.util import SandboxUnavailableError
+from inspect_ai.solver import solver
+from inspect_ai.tool import text_editor
+from inspect_ai.util import SandboxUnavailableError, sandbox
 from inspect_ai.util._sandbox.self_check import *  # noqa: F403
 from target import DRIVER, SQUARES, VIRTUAL, run_example
 
@@ -93,3 +97,18 @@ def test_the_command_finds_it_by_its_entry_point(tmp_path):
         f"sample {n}\nmade\nthe file\n" for n in (1, 2)
     ]
     assert inspect("sandbox", "cleanup", "codework").count("Closed") >= 2
+
+
+def test_the_editor_that_inspect_copies_in():
+    @solver
+    def edit():
+        async def solve(state, _):
+            await text_editor()(command="create", path="/tmp/note", file_text="written")
+            state.output.completion = await sandbox().read_file("/tmp/note")
+            return state
+
+        return solve
+
+    [log] = eval(Task([Sample("Edit.")], solver=edit(), sandbox=codework(DRIVER)), model="none")
+    assert log.status == ("error" if VIRTUAL else "success"), log.error
+    assert VIRTUAL or log.samples[0].output.completion == "written"
