@@ -135,3 +135,8 @@ async def test_a_backlog_pushes_its_branches(client, origin):
     )
     (done,) = (await backlog.wait()).tasks
     assert git(origin, "show", f"{done.branch}:a") == "b"
+
+
+def test_the_command_line_takes_a_url_as_the_repo(daemon, origin):
+    done = daemon.cli("exec", "-d", "local", "-b", "x", "--repo", origin.as_uri(), "cat README.md")
+    assert done.stdout == "hello\n"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
@@ -118,6 +119,13 @@ class SandboxChoice:
     no_project: Annotated[
         bool, flag("--no-project", "Do not read .codework/project.toml.", section="Sandbox")
     ] = False
+
+    def __post_init__(self) -> None:
+        """`--repo` takes a URL too. As a path, that has lost slashes."""
+        given = str(self.repository)
+        if re.match(r"(https?|ssh|git|file):/|[\w.-]+@[\w.-]+:", given):
+            url = re.sub(r"^(\w+):/", lambda found: f"{found[1]}://" + "/" * (found[1] == "file"), given)
+            self.url, self.repository = url, None
 
     @property
     def is_default(self) -> bool:

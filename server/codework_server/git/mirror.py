@@ -100,6 +100,10 @@ class Mirror(HostRepository):
             ref = await git.run("symbolic-ref", f"{_ORIGIN}HEAD")
             await self.set_head(ref, ref.removeprefix(_ORIGIN))
 
+    async def tidy(self) -> None:
+        """Nobody else runs git here. If packs have piled up, it merges them in the background."""
+        await Git(self.root, settings={"gc.auto": "6700"}).attempt("gc", "--auto", "--quiet")
+
     async def receive_bundle(self, bundle: IO[bytes], shallow: Sequence[str]) -> None:
         """Takes only its objects, and checks them, as `git bundle unbundle` does not. Give it unbuffered."""
         if not bundle.readline(100).endswith(b" git bundle\n"):

@@ -116,6 +116,7 @@ class Mirrors:
                     if why and name in named:
                         tell(f"The daemon's {name} lacks the newest commits of origin/{name}: {why}")
             await mirror.set_head(f"refs/heads/{default}", default)
+            await mirror.tidy()
 
     async def describe(self, users: Iterable[str]) -> list[MirrorInfo]:
         return [

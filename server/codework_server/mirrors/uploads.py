@@ -72,6 +72,7 @@ class Uploads:
                 if params.files and params.file_set:
                     await self._store_files(params.files, copies.file_sets(mirror) / params.file_set)
                 result.lacking_lfs = await self._store_lfs(mirror, tips, params.lfs)
+                await mirror.tidy()
         return result
 
     async def _store_files(self, transfer_id: str, target: Path) -> None:
