@@ -86,7 +86,7 @@ async def test_a_request_that_is_too_large_fails_alone(new_daemon, transport):
     async with daemon.connect(transport) as client, await client.create_sandbox() as sandbox:
         running = await started(sandbox, "echo up; until [ -e f ]; do sleep 0.01; done")
         with pytest.raises(errors.LimitExceeded, match="requestBytes"):
-            await sandbox.write("f", "x" * 150_000)
+            await client.fs_write(sandbox_id=sandbox.id, path="f", content="x" * 150_000)
         await sandbox.write("f", "x")
         assert (await running).exit_code == 0
 
