@@ -50,7 +50,7 @@ class Command(TyperCommand):
 
 class Group(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        return super().get_command(ctx, _SYNONYMS.get(cmd_name, cmd_name))
+        return super().get_command(ctx, cmd_name) or super().get_command(ctx, _SYNONYMS.get(cmd_name, ""))
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         commands = [
