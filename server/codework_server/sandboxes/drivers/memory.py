@@ -1,6 +1,6 @@
 """A tree in memory, with an emulated bash."""
 
-from codework_protocol.drivers import MemoryOptions
+from codework_protocol.drivers import MemoryOptions as Options
 
 from ..driver import Spec
 from ..interface import Sandbox
@@ -10,7 +10,7 @@ from ..virtual.sandbox import VirtualSandbox, new_tree
 
 class MemoryDriver(VirtualDriver):
     async def create(self, spec: Spec) -> Sandbox:
-        spec.options(MemoryOptions)
+        spec.options(Options)
         if self.worker_pool is not None:
             return await self.worker_pool.open(spec)
         source, key = (spec.origin.sandbox, spec.origin.snapshot_key) if spec.origin else (None, "")
