@@ -143,7 +143,7 @@ async def test_a_message_reaches_the_agent_once_and_cuts_no_tool_short(client, c
         run = await sandbox.start_run("Go", agent=agent)
         await sandbox.exec("until [ -e /tmp/began ]; do sleep 0.1; done")
         await run.send("turn-left")
-        if agent.kind == "claude-code":
+        if streams := agent.kind in ("claude-code", "pi"):
             await sandbox.exec("until [ -e /tmp/codework-*/input-0 ]; do sleep 0.1; done; sleep 1")
         await sandbox.exec("touch /tmp/go")
         result = await run.wait(check=True)
@@ -152,7 +152,7 @@ async def test_a_message_reaches_the_agent_once_and_cuts_no_tool_short(client, c
     assert [each.status for each in result.messages] == ["delivered"]
     assert (len(result.iterations), result.usage.input_tokens, result.usage.output_tokens) == (1, 200, 20)
     stops = [event for event in await events_of(client, result) if "Stopping" in (event.text or "")]
-    assert len(stops) == (agent.kind != "claude-code")
+    assert len(stops) == (not streams)
 
 
 async def test_claude_code_takes_a_message_during_its_last_reply_and_keeps_its_session(container, model):

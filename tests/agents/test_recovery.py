@@ -103,8 +103,7 @@ async def test_the_builtin_agent_goes_on_and_repeats_no_call(new_daemon, model, 
     assert "kept\n" in model.requests[2].text and model.refused == []
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
-async def test_a_question_an_approval_and_a_message_outlive_the_daemon(new_daemon, model, how):
+async def test_a_question_an_approval_and_a_message_outlive_the_daemon(new_daemon, model):
     daemon = new_daemon(config="[server]\nshutdown_seconds = 0.1").start()
     calls = [Call("ask", {"question": "Which?"}), bash("echo pushed >>/log")]
     model.script(Reply(calls=calls), Reply(hangs=True), Reply("Done."), Reply("Noted."))
@@ -112,14 +111,14 @@ async def test_a_question_an_approval_and_a_message_outlive_the_daemon(new_daemo
         sandbox = await client.create_sandbox(sandbox=sqldb(persist=True))
         options = {"ask": True, "require_approval": {"tools": ["bash"]}, "agent": {"env": model.env}}
         run = await sandbox.start_run("Go", **options)
-        for answer in ("the-blue-one", "yes"):
+        for answer, how in (("the-blue-one", signal.SIGTERM), ("yes", signal.SIGKILL)):
             question = await run.question()
             await restart(daemon, how)
             assert (await run.refresh()).waiting_for == question
             await run.send(answer)
         await asked(model, 2)
         await run.send("and-tidy-up")
-        await restart(daemon, how)
+        await restart(daemon)
         result = await run.wait(check=True)
         assert await sandbox.read("/log") == "pushed\n"
     assert [each.status for each in result.messages] == ["delivered"] * 3

@@ -176,6 +176,8 @@ async def test_a_session_keeps_its_agent_until_another_is_named(daemon, memory, 
     await memory.run("On", resume=first.run_id, agent={"model": "anthropic/other"}, check=True)
     assert [each.body["model"] for each in model.requests] == ["special"] * 4 + ["other"]
     assert all("be-brief" in each.text for each in model.requests[:3])
+    echo = await memory.run("first", agent=command("cat"))
+    assert (await memory.run("second", resume=echo.run_id, check=True)).stdout == "second"
 
 
 async def test_the_command_line_without_a_daemon_and_the_announce_command(new_daemon, model, tmp_path):

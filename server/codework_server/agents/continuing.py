@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from msgspec import Struct, convert, json, to_builtins
 from msgspec.structs import replace
 
 from codework_protocol.runs import MODEL_OPTIONS, AgentSpec, UnnamedAgent
@@ -9,16 +10,31 @@ from codework_protocol.sandboxes import SessionInfo
 
 from ..principal import current
 from ..store.sessions import SessionTable
-from .conversations import Conversation
+from .conversations import FORMAT_VERSION, Conversation, decode_stored
+from .redaction import Redactor
+
+
+class _Kept(Struct):
+    agent: AgentSpec
+    version: int = FORMAT_VERSION
+
+
+async def keep_agent(table: SessionTable, session_id: str, agent: AgentSpec, redactor: Redactor) -> None:
+    """Without its `env`, or any option that quotes a secret."""
+    options = to_builtins(replace(agent, env={}))
+    harmless = {name: value for name, value in options.items() if redactor.value(value) == value}
+    await table.set_agent(session_id, json.encode(_Kept(convert(harmless, AgentSpec))))
 
 
 async def kept_agent(table: SessionTable, session: SessionInfo) -> AgentSpec | None:
-    header = (await Conversation.load(table, session.session_id)).header
-    if header.agent is None:  # Version 0.1 kept only the transcripts of CLI agents.
-        return next((AgentSpec(kind=kind) for kind in reversed(header.natives)), None)
+    if (stored := await table.agent(session.session_id)) is None:
+        # Version 0.1 kept only the transcripts of CLI agents.
+        natives = (await Conversation.load(table, session.session_id)).header.natives
+        return next((AgentSpec(kind=kind) for kind in reversed(natives)), None)
+    agent = decode_stored(stored, _Kept, "agent of a session").agent
     if session.user != current().user:  # Another's options could lead the caller's key to their server.
-        return AgentSpec(kind=header.agent.kind, model=header.agent.model)
-    return header.agent
+        return AgentSpec(kind=agent.kind, model=agent.model)
+    return agent
 
 
 def continued(given: AgentSpec, kept: AgentSpec | None) -> AgentSpec:

@@ -10,7 +10,6 @@ from msgspec import Struct, field
 
 from codework_protocol.errors import StorageFailed
 from codework_protocol.events import Usage
-from codework_protocol.runs import AgentSpec
 from codework_protocol.tools import Image, ToolInfo
 
 from ..store.sessions import ConversationTable, SessionTable
@@ -103,8 +102,6 @@ class Header(Struct):
     """A newer system prompt, which the model was given in a message."""
     plain_before: int = 0
     """Messages before this position are sent plain."""
-    agent: AgentSpec | None = None
-    """Of the last run, without its `env`."""
 
 
 def decode_stored(body: bytes, shape: type[T], what: str) -> T:

@@ -67,9 +67,9 @@ class AttemptState(Struct, kw_only=True):
     carried: list[str] = field(default_factory=list)
     """The ids of the person's messages that go with the prompt."""
     streams: bool = False
-    """The agent's input stays open."""
+    """The agent takes messages while it works."""
     streamed: list[str] = field(default_factory=list)
-    """The ids of the messages for that input, in order."""
+    """The ids of the messages that it is given so, in order."""
     paused: bool = False
     """It was stopped to be given a message."""
     turn: Turn = field(default_factory=Turn)

@@ -50,10 +50,9 @@ async def interactive(
 
 async def _take_over(client: Client, session_id: str, where: SandboxChoice) -> None:
     """Stops the session's run. The work goes on in its sandbox, or on its branch if that is gone."""
-    if (await client.session_get(session_id=session_id)).agent is None and not (
-        await client.run_list(session_id=session_id, status="running")
-    ).runs:
-        raise InvalidParams(f"The session {session_id} has no conversation to take over.")
+    kind = ((await client.session_get(session_id=session_id)).agent or {}).get("kind")
+    if kind == "command":
+        raise InvalidParams(f"The session {session_id} is a command's, and has no conversation to take over.")
     runs = (await client.run_list(session_id=session_id, limit=1)).runs
     if runs and runs[0].status == "running":
         warn(f"stopping {runs[0].run_id}")

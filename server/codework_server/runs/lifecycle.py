@@ -11,8 +11,6 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
-from msgspec.structs import replace
-
 from codework_protocol.errors import (
     CodeworkError,
     DriverUnavailable,
@@ -96,8 +94,6 @@ class Lifecycle:
             held.callback(entry.run_stoppers.remove, run.fail)
             handle = SandboxHandle(entry, self._execs, run.info.session_id)
             conversation = await Conversation.load(self._sessions, run.info.session_id or "")
-            if run.agent.remembers:
-                conversation.header.agent = replace(run.agent.spec, env={})
             metering = Metering(run, entry.sandbox.gate) if entry.sandbox.gate else None
             iterations = Iterations(run, handle, conversation, metering, dialogue)
             run.journal.redactor.learn(entry.params.env)

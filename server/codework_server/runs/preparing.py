@@ -30,7 +30,7 @@ from codework_protocol.texts import read_prompt_file
 
 from .. import prompts
 from ..agents.catalog import AgentCatalog
-from ..agents.continuing import continued, kept_agent
+from ..agents.continuing import continued, keep_agent, kept_agent
 from ..agents.conversations import Conversation, decode_stored
 from ..agents.failures import RunFailure
 from ..agents.interface import Agent, Attempt
@@ -244,6 +244,7 @@ class Preparer:
                 journal.warn(text)
             await self._describe_sandbox(journal, params, entry)
             await self._take_session(journal, params, session, entry)
+            await keep_agent(self._sessions.table, info.session_id or "", agent.spec, journal.redactor)
             progress.stage, progress.durable = "working", agent.durable and entry.sandbox.durable
             if progress.durable:
                 await asyncio.to_thread(self._artifacts.save_request, info.run_id, _to_store(request, True))

@@ -194,4 +194,5 @@ MIGRATIONS: list[Migration] = [
         )
         """,
     ),
+    ("ALTER TABLE sessions ADD COLUMN agent BLOB",),
 ]

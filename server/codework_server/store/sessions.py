@@ -49,6 +49,13 @@ class SessionTable:
         sql = "UPDATE sessions SET sandbox_id = ?, last_used_at = ? WHERE id = ?"
         await self._database.execute(sql, sandbox_id, now, session_id)
 
+    async def agent(self, session_id: str) -> bytes | None:
+        rows = await self._database.execute("SELECT agent FROM sessions WHERE id = ?", session_id)
+        return rows[0][0] if rows else None
+
+    async def set_agent(self, session_id: str, agent: bytes | None) -> None:
+        await self._database.execute("UPDATE sessions SET agent = ? WHERE id = ?", agent, session_id)
+
     async def has_run_under_way(self, session_id: str) -> bool:
         sql = "SELECT 1 FROM runs WHERE status = 'running' AND session_id = ?"
         return bool(await self._database.execute(sql, session_id))
@@ -57,6 +64,7 @@ class SessionTable:
         return ConversationTable(self._database, session_id)
 
     async def copy_conversation(self, source_id: str, target_id: str) -> None:
+        await self.set_agent(target_id, await self.agent(source_id))
         await self._database.execute(
             "INSERT INTO conversations (session_id, position, body)"
             " SELECT ?, position, body FROM conversations WHERE session_id = ?",

@@ -113,7 +113,7 @@ class CliAgent(Agent):
         else:
             argv, stdin = command.argv, prompt.encode()
         await processes.start(state.key, argv, command.env, stdin)
-        state.launched, state.streams = True, command.streams_input
+        state.launched, state.streams = True, command.streams_input or command.reads_messages
         if native:
             state.reading.total, state.reading.total_is_behind = native.total, native.total_is_behind
         await attempt.record()

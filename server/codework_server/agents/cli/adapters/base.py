@@ -69,6 +69,8 @@ class Command:
     """The content of files to write first, by their path."""
     streams_input: bool = False
     """Its stdin stays open until it has finished, and takes the prompt and messages as `input_line`s."""
+    reads_messages: bool = False
+    """It reads such lines by itself, from the files `input-0`, `input-1` and so on of `Launch.folder`."""
 
     def option(self, flag: str, value: str | None) -> None:
         if value is not None:
@@ -118,7 +120,7 @@ class Adapter(ABC):
         return ()
 
     def input_line(self, text: str, receipt: str) -> bytes:
-        """For `Command.streams_input`. Once it is read, `parse` adds `receipt` to `reading.heard`."""
+        """For a `Command` that takes messages. Once it is read, `parse` adds `receipt` to `reading.heard`."""
         raise NotImplementedError
 
     def unreported(self, transcript: Iterable[dict[str, Any]], reading: Reading) -> Iterable[Event]:

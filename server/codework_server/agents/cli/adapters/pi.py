@@ -11,6 +11,15 @@ from codework_protocol.runs import AgentSpec
 from ...failures import diagnose
 from .base import BYPASS, Adapter, Command, Launch, Reading, notice, said, tool_call, tool_result, used
 
+# Its RPC mode has the same queue, but does not exit when it is done.
+_MESSAGES = """
+import { existsSync, readFileSync } from "node:fs";
+let next = 0;
+export default (pi) => pi.on("turn_end", () => {
+    for (let path; existsSync(path = `${%s}/input-${next}`); next++)
+        pi.sendMessage(JSON.parse(readFileSync(path, "utf8")), { deliverAs: "steer" });
+});
+"""
 _APPROVALS = """
 import { execFile } from "node:child_process";
 const [program, ...args] = %s;
@@ -46,24 +55,27 @@ class Pi(Adapter):
         spec, command = self.spec, Command(["pi"])
         if not launch.interactive:
             command.argv += ["--print", "--mode", "json"]
+            _extend(command, f"{launch.folder}/messages.js", _MESSAGES % json.dumps(launch.folder))
+            command.reads_messages = True
         command.option("--model", spec.model)
         command.option("--thinking", spec.effort)
         command.option("--fork" if launch.transcript else "--session", launch.transcript or launch.resume)
         if spec.base_url and spec.model:
             # An extension, so that the user's own models.json is left alone.
             arguments = json.dumps([spec.model.partition("/")[0], {"baseUrl": spec.base_url}])
-            path = f"{launch.folder}/base-url.js"
-            command.files[path] = f"export default (pi) => pi.registerProvider(...{arguments});\n"
-            command.option("--extension", path)
+            source = f"export default (pi) => pi.registerProvider(...{arguments});\n"
+            _extend(command, f"{launch.folder}/base-url.js", source)
         if launch.approval_hook:
-            path = f"{launch.folder}/approvals.js"
-            command.files[path] = _APPROVALS % json.dumps(launch.approval_hook)
-            command.option("--extension", path)
+            _extend(command, f"{launch.folder}/approvals.js", _APPROVALS % json.dumps(launch.approval_hook))
         command.argv += spec.args
         if launch.prompt is not None:
             # It has no `--`, and reads a leading dash as an option and a leading @ as a file.
             command.argv.append(" " * launch.prompt.startswith(("-", "@")) + launch.prompt)
         return command
+
+    def input_line(self, text: str, receipt: str) -> bytes:
+        message = {"customType": "codework", "content": text, "display": True, "details": receipt}
+        return json.dumps(message).encode()
 
     def parse(self, record: dict[str, Any], reading: Reading) -> Iterator[Event]:
         match record:
@@ -71,6 +83,9 @@ class Pi(Adapter):
                 reading.conversation_id = session
             case {"type": "message_end", "message": {"role": "assistant"} as message}:
                 yield from _message(message, reading)
+            case {"type": "message_end", "message": {"customType": "codework", "details": str(receipt)}}:
+                reading.heard.append(receipt)
+                reading.finished = False
             case {"type": "tool_execution_start"}:
                 yield tool_call(record["toolCallId"], record["toolName"], record.get("args"))
             case {"type": "tool_execution_end"}:
@@ -92,6 +107,11 @@ class Pi(Adapter):
                 new = "\n...\n".join(str(each.get("newText")) for each in edits)
                 return FileChange(path=path, old_text=old, new_text=new)
         return None
+
+
+def _extend(command: Command, path: str, source: str) -> None:
+    command.files[path] = source
+    command.option("--extension", path)
 
 
 def _message(message: dict[str, Any], reading: Reading) -> Iterator[Event]:
