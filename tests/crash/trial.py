@@ -4,11 +4,15 @@ import asyncio
 import random
 import traceback
 from collections import Counter
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
+from functools import partial
 
+from tests.agents.model import ModelServer
 from tests.rigs.repositories import git, make_repository
 
 from .clock import Clock
+from .steerer import Steerer
 from .users import BASE, Developer, Dispatcher, Writer
 from .world import World
 
@@ -45,10 +49,12 @@ async def run_trial(daemon, engines, kills, seed, on_round=None, pods=None):
     """`daemon` has the engines in its environment, and is not started yet. `pods` is a cluster's `Setup`."""
     repository = _make_repository(daemon.folder)
     await asyncio.to_thread(daemon.start)
-    async with daemon.connect(reconnect_seconds=PATIENCE_SECONDS) as client:
+    async with AsyncExitStack() as stack:
+        client = await stack.enter_async_context(daemon.connect(reconnect_seconds=PATIENCE_SECONDS))
         world = World(daemon, client, Clock(random.Random(seed)), engines, pods, repository)
         report = Report(checked=world.checked)
         kinds = {**dict.fromkeys(world.drivers, Developer), "one-shot": Dispatcher, "writer": Writer}
+        kinds["steerer"] = partial(Steerer, model=stack.enter_context(ModelServer()))
         users = [kind(world, random.Random(f"{seed} {name}"), name) for name, kind in kinds.items()]
         try:
             # Once undisturbed, which tells the clock how long each step takes on this machine.
