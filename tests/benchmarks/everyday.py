@@ -1,7 +1,7 @@
-"""The scripts of everyday.txt in two halves, and the project that they run on.
+"""Scripts as agents write them, and the project that they run on.
 
-The shell is tuned on one half. The other is for the published figure: once it has been profiled, it says
-nothing of unseen work, and new scripts must take its place.
+The shell is tuned on everyday.txt. unseen.txt is for the published figure: once one of its scripts has been
+profiled, it says nothing of unseen work. Move it to everyday.txt, and write another.
 """
 
 import json
@@ -20,14 +20,9 @@ STATUSES = [200] * 12 + [201, 204, 301, 304, 400, 401, 403, 404, 500, 502, 503]
 LEVELS = ["DEBUG", "INFO", "INFO", "INFO", "WARN", "ERROR"]
 
 
-def halves():
-    """The scripts to tune on, and those that are held out."""
-    _, *parts = re.split(r"^## (.+)\n", Path(__file__).with_suffix(".txt").read_text(), flags=re.MULTILINE)
-    scripts = dict(zip(parts[::2], parts[1::2], strict=True))
-    names = sorted(scripts)
-    random.Random(2027).shuffle(names)
-    middle = len(names) // 2
-    return [{name: scripts[name] for name in sorted(half)} for half in (names[:middle], names[middle:])]
+def scripts(name):
+    _, *parts = re.split(r"^## (.+)\n", Path(__file__).with_name(name).read_text(), flags=re.MULTILINE)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
 
 
 def files():

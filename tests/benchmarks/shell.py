@@ -147,10 +147,9 @@ async def compare(daemon, scripts, files, peers):
 
 
 async def main(daemon, chosen):
-    tuned, unseen = everyday.halves()
     sets = {
-        "unseen": (unseen, everyday),
-        "tuned": (tuned, everyday),
+        "unseen": (everyday.scripts("unseen.txt"), everyday),
+        "tuned": (everyday.scripts("everyday.txt"), everyday),
         "earlier": (workloads.SCRIPTS, workloads),
     }
     if unknown := set(chosen) - {*sets, *PEERS}:
