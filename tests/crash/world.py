@@ -10,6 +10,7 @@ from pathlib import Path
 
 from codework_client import DriverChoice, local
 from codework_protocol.errors import SandboxNotFound
+from codework_server.git.repository import safe_name
 from tests.rigs.engines import locked
 from tests.rigs.repositories import git
 
@@ -140,12 +141,19 @@ class World:
             *(path for folder in folders for path in folder.glob("[!.]*")),
             *anchor.glob("state/trash.*"),
             *self._containers(),
-            *git(self.repository, "for-each-ref", "--format=%(refname)", "refs/codework").split(),
+            *self._stray_refs(),
             *(f"the process {pid}" for pid in _processes_in(self.repository)),
         ]
         git(self.repository, "fsck", "--no-dangling")
         git(self.repository / "library", "fsck", "--no-dangling")
         return [f"{each} was left at the end" for each in left] + self._git_leaks(set())
+
+    def _stray_refs(self):
+        """The record of a merge stays for as long as its branch, which a preserved worktree keeps."""
+        branches = git(self.repository, "for-each-ref", "--format=%(refname:short)", "refs/heads").split()
+        records = tuple(f"refs/codework/merged/{safe_name(each)}/" for each in branches)
+        refs = git(self.repository, "for-each-ref", "--format=%(refname)", "refs/codework").split()
+        return [ref for ref in refs if not ref.startswith(records)]
 
     def remove_containers(self):
         for engine, container in self._own_containers():

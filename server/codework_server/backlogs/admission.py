@@ -5,11 +5,11 @@ from __future__ import annotations
 import secrets
 import time
 
+from msgspec import to_builtins
 from msgspec.structs import fields, replace
 
 from codework_protocol.backlogs import SET_BY_THE_BACKLOG, BacklogInfo, StartBacklog
 from codework_protocol.errors import Forbidden, GitFailed, InvalidParams, Unsupported
-from codework_protocol.runs import StartRun
 
 from ..config import Policy
 from ..git.push import choose_remote
@@ -102,7 +102,7 @@ def _refuse(notice: str) -> None:
 
 
 def _check_shape(params: StartBacklog) -> None:
-    create, usual = params.sandbox, StartRun()
+    create = params.sandbox
     if create.sandbox_id or create.branch or create.options.get("scratch"):
         raise InvalidParams(
             "Each task gets a sandbox and a branch of its own, so leave out the sandbox's `sandboxId`, "
@@ -112,8 +112,9 @@ def _check_shape(params: StartBacklog) -> None:
         raise InvalidParams("Tasks start from `into`, so leave out the sandbox's `baseBranch`.")
     if params.remote and params.finish not in ("push", "pull-request"):
         raise InvalidParams("`remote` is only for a backlog that pushes.")
-    for field in fields(usual):
-        if field.name in SET_BY_THE_BACKLOG and getattr(params.run, field.name) != getattr(usual, field.name):
+    given = to_builtins(params.run)
+    for field in fields(params.run):
+        if field.name in SET_BY_THE_BACKLOG and given.get(field.encode_name) not in (None, {}):
             raise InvalidParams(
                 f"The backlog itself sets {field.encode_name} for its runs: leave it out of `run`."
             )
