@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from codework_client import errors
+from codework_client import connect, errors
 from tests.backlogs.tasks import AGENT, task, writing
 from tests.rigs.repositories import commit, git, lfs_content, track_with_lfs
 
@@ -254,3 +254,16 @@ async def test_the_command_line_with_a_project(daemon, alice, repository):
     assert "x here is now at" in cli("fetch", run_id).stdout
     assert cli("merge", "x").returncode == 0
     assert (repository / "said").read_text() == "On x"
+
+
+async def test_a_user_cannot_choose_an_image_by_the_name_of_a_folder(
+    docker_engine, new_daemon, repository, monkeypatch
+):
+    daemon = new_daemon(env=docker_engine.env).start()
+    monkeypatch.chdir(repository)
+    async with daemon.connect() as admin:
+        await admin.user_set(user="alice", policy={"drivers": ["docker"]})
+        token = (await admin.token_create(user="alice")).token
+    async with connect(daemon.url, token=token) as alice:
+        with pytest.raises(errors.Forbidden, match="codework:repository"):
+            await alice.create_sandbox(sandbox="docker", branch="x")
