@@ -60,7 +60,7 @@ async def answer(request):
 
 
 async def measure(sandbox, url, download):
-    """Milliseconds for a request and to a stream's first line, both on a kept connection; and MB/s."""
+    """On a kept connection: ms for a request and to a stream's first line, MB/s, and the best request."""
     curl = 'curl -sSf --cacert /tmp/trusted -H "Authorization: $TOKEN"'
 
     async def numbers(command):
@@ -72,7 +72,7 @@ async def measure(sandbox, url, download):
     stamp = "while read -r line; do [[ $line == data:* || $line == hello* ]] && echo $EPOCHREALTIME; done"
     stamps = await numbers(f"{curl} -N {url}/small {url}/stream | {stamp}; :")
     (speed,) = await numbers(f"{curl} -o /dev/null -w '%{{speed_download}}' {url}/{download}")
-    return statistics.median(times) * 1000, (stamps[1] - stamps[0]) * 1000, speed / 1e6
+    return statistics.median(times) * 1000, (stamps[1] - stamps[0]) * 1000, speed / 1e6, min(times) * 1000
 
 
 async def compare(client, engine, trust, runner, name):
@@ -99,10 +99,11 @@ async def compare(client, engine, trust, runner, name):
             for _ in range(ROUNDS)
         ]
     before, after = (
-        [statistics.median(each[side][at] for each in rounds) for at in range(3)] for side in (0, 1)
+        [statistics.median(each[side][at] for each in rounds) for at in range(4)] for side in (0, 1)
     )
     print(
         f"{name:22} request {before[0]:5.2f} -> {after[0]:5.2f} ms   "
+        f"at best {before[3]:4.2f} -> {after[3]:4.2f} ms   "
         f"first line {before[1]:5.1f} -> {after[1]:5.1f} ms   "
         f"download {before[2]:5.0f} -> {after[2]:5.0f} MB/s ({after[2] / before[2]:.2f})"
     )
