@@ -343,9 +343,9 @@ class BlockingMethods(Twin):
         'Waits for a run to end.'
         return self._portal.run(self._async.run_wait(run_id=run_id, timeout_ms=timeout_ms))
 
-    def run_get(self, *, run_id: str) -> _runs.RunInfo:
+    def run_get(self, *, run_id: str, with_stdout: bool | None=None) -> _runs.RunInfo:
         'Describes a run.'
-        return self._portal.run(self._async.run_get(run_id=run_id))
+        return self._portal.run(self._async.run_get(run_id=run_id, with_stdout=with_stdout))
 
     def run_cancel(self, *, run_id: str) -> _runs.RunInfo:
         'Stops a run, and leaves its sandbox usable.'

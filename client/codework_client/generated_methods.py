@@ -1138,10 +1138,12 @@ class Methods(Caller):
         self,
         *,
         run_id: str,
+        with_stdout: bool | None = None,
     ) -> _runs.RunInfo:
         """Describes a run."""
         return await self.call(_methods.RUN_GET, {
             "runId": run_id,
+            "withStdout": with_stdout,
         })
 
     async def run_cancel(

@@ -79,7 +79,7 @@ class AskedHost(Result, kw_only=True):
     """How many requests or connections."""
     refused_at: float | None = None
     reason: str | None = None
-    """Why the last request was refused. Null if it was allowed."""
+    """Why the last request was refused. Null if it was allowed, or its `cure` has been added since."""
     cure: list[str] = []
     """The entries to `add` that would let it through. Empty if none is needed, or none would."""
 

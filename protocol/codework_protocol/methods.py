@@ -183,7 +183,7 @@ RUN_START = Method("run.start", runs.StartRun, runs.RunInfo,
     "Gives a prompt to an agent. The run goes on when the caller disconnects.", need=Need.USE)
 RUN_WAIT = Method("run.wait", runs.WaitRun, runs.RunInfo,
     "Waits for a run to end.", repeatable=True, need=Need.VIEW)
-RUN_GET = Method("run.get", runs.RunRef, runs.RunInfo,
+RUN_GET = Method("run.get", runs.GetRun, runs.RunInfo,
     "Describes a run.", repeatable=True, need=Need.VIEW)
 RUN_CANCEL = Method("run.cancel", runs.RunRef, runs.RunInfo,
     "Stops a run, and leaves its sandbox usable.", repeatable=True, need=Need.USE)

@@ -218,6 +218,11 @@ class RunRef(Params, kw_only=True):
     run_id: str
 
 
+class GetRun(RunRef, kw_only=True):
+    with_stdout: bool = True
+    """False leaves `stdout` empty, which is quicker for a long run."""
+
+
 class WaitRun(RunRef, kw_only=True):
     timeout_ms: Count | None = None
     """After this long the run is returned as it stands."""

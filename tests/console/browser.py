@@ -1,6 +1,7 @@
 """Headless Chromium, and the console in it."""
 
 import os
+import re
 import shutil
 from contextlib import asynccontextmanager
 from urllib.parse import urlencode
@@ -9,6 +10,7 @@ from playwright.async_api import async_playwright, expect
 
 PATIENCE_MS = 30_000
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+CHOICES = ("Agent", "Driver", "How", "Sandbox", "When")
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -56,10 +58,10 @@ class Console:
         page.on("console", lambda said: "Security Policy" in said.text and self.faults.append(said.text))
         page.on("request", lambda request: self.requests.append(request.url))
 
-    async def sign_in(self, daemon):
+    async def sign_in(self, daemon, token=None):
         self.url = daemon.url
         await self.page.goto(daemon.url)
-        await self.page.get_by_label("paste the token").fill(daemon.token)
+        await self.page.get_by_label("paste the token").fill(token or daemon.token)
         await self.page.keyboard.press("Enter")
         await expect(self.connection).to_have_text("Connected")
 
@@ -78,6 +80,30 @@ class Console:
         await expect(self.main.get_by_role("button", name="Run", exact=True)).to_be_visible()
         await self.command.fill(command)
         await self.command.press("Enter")
+
+    async def fill_in(self, **fields):
+        """Fields of the open dialog, by the start of their labels."""
+        for label, value in fields.items():
+            control = self.dialog.get_by_label(re.compile(f"^{label}")).filter(visible=True).first
+            await (control.select_option if label in CHOICES else control.fill)(str(value))
+
+    async def submit(self, name):
+        await self.press(name)
+        await expect(self.dialog).to_have_count(0)
+
+    async def open_dialog(self, name):
+        await self.press(name)
+        await expect(self.dialog).to_be_visible()
+
+    async def fits(self):
+        """Nothing is wider than the window."""
+        widths = (
+            "[...document.querySelectorAll('html, main, dialog')].map(e => e.scrollWidth - e.clientWidth)"
+        )
+        assert not any(await self.page.evaluate(widths))
+
+    def region(self, name):
+        return self.main.get_by_role("region", name=name, exact=True)
 
     async def shows(self, text):
         await expect(self.main).to_contain_text(text)

@@ -6,6 +6,7 @@ import pytest
 import pytest_asyncio
 
 from tests.daemons import serving
+from tests.rigs.repositories import make_repository
 
 from .browser import Console, chromium, new_profile
 
@@ -51,3 +52,13 @@ async def console(signed_out, daemon):
 @on_modules_loop
 async def sandbox(client):
     return await client.create_sandbox(sandbox_id="team/one")
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return make_repository(tmp_path.resolve() / "my répo")
+
+
+@on_modules_loop
+async def worktree(client, repository):
+    return await client.create_sandbox(sandbox="local", branch="agent/work", cwd=repository)

@@ -1,14 +1,15 @@
 """Makes docs/console.png from a real daemon and a scripted model: `python -m tests.console.screenshot`."""
 
 import asyncio
-import time
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from playwright.async_api import expect
 
 from codework_client import sqldb
-from tests.agents.model import Call, Failure, ModelServer, Reply, bash
+from tests.agents.model import Call, ModelServer, Reply, bash
+from tests.agents.steps import committing, until
+from tests.backlogs.tasks import start_backlog, task, until_task
 from tests.daemons import serving
 from tests.rigs.repositories import make_repository
 
@@ -34,64 +35,78 @@ FIX = {
     "new_text": "(cents * (100 - discount) + 50) // 100",
 }
 FIXING = [
-    Reply("I'll reproduce it first.", [bash("grep -rn discount shop"), bash("python3 test_cart.py")], 5200),
+    Reply(
+        "I'll reproduce it first.",
+        [bash("grep -rn discount shop"), bash("python3 test_cart.py")],
+        input_tokens=5200,
+    ),
     Reply(calls=[Call("read", {"path": "shop/cart.py"})], input_tokens=5600),
     Reply(
         "The total goes through a float, and is then cut short. Whole cents avoid both.",
         [Call("edit", FIX)],
-        5900,
+        input_tokens=5900,
     ),
     Reply(calls=[bash("python3 test_cart.py && git commit -qam 'Compute discounts in whole cents'")]),
     Reply("Fixed and committed. 30% off $12.90 now comes to $9.03, and the test passes.", input_tokens=6400),
 ]
 
 
-def unhurried(reply):
-    return lambda _: time.sleep(3) or reply
+QUESTION = "Should refunds count against the month of the sale, or the month of the refund?"
 
 
 async def populate(client, model, folder):
-    """Returns the run to show."""
+    """A day with a question, an approval, a branch to review, a failure and a backlog."""
     repository = make_repository(folder / "shop", PROJECT)
     reports = await client.create_sandbox(sandbox_id="sales-report", sandbox=sqldb(persist=True))
     await reports.exec("seq 200000 >orders.csv")
-    scratch = await client.create_sandbox(sandbox_id="scratch")
-    await scratch.copy_in(repository, "/")
-    cart = await client.create_sandbox(
-        sandbox_id="cart", sandbox="local", branch="agent/cart", cwd=repository
+    cart, deps = [
+        await client.create_sandbox(sandbox_id=name, sandbox="local", branch=f"agent/{name}", cwd=repository)
+        for name in ("cart", "deps")
+    ]
+    model.script(*FIXING)
+    prompt = "Totals with a discount are a cent short. Find out why, and fix it."
+    await cart.run(prompt, name="Fix the cart total", check="python3 test_cart.py")
+
+    scripts = {
+        "Add gift cards": committing("gifts"),
+        "Round taxes per line": f"echo 'exit(1)' >test_cart.py; git add -u; {committing('taxes')}",
+        "Email receipts": "sleep 600",
+    }
+    tasks = [*map(task, scripts, scripts.values()), task("Resend receipts", "true", ["Email receipts"])]
+    backlog = await start_backlog(
+        client,
+        repository,
+        *tasks,
+        name="Checkout",
+        parallel=3,
+        max_fixes=0,
+        check="grep -q assert test_cart.py",
     )
-    model.script(
-        Reply(calls=[bash("wc -l orders.csv")], input_tokens=3100), Failure(401, "invalid x-api-key")
-    )
-    await scratch.run("Write docstrings for the shop package")
-    model.script(Reply(calls=[bash("sleep 2; wc -l orders.csv")], input_tokens=4300), Reply("Done."))
-    await reports.run("Sum last month's orders")
-    model.script(*map(unhurried, FIXING))
-    fixed = await cart.run(
-        "Totals with a discount are a cent short. Find out why, and fix it.", name="Fix the cart total"
-    )
-    model.script(Reply(calls=[bash("sleep 600")], input_tokens=2700))
-    await reports.start_run("Export the yearly report")
-    return fixed
+    await until_task(backlog, "Add gift cards", lambda each: each.status == "merged")
+    await until_task(backlog, "Round taxes per line", lambda each: each.status == "failed")
+
+    model.script(Reply(calls=[Call("ask", {"question": QUESTION})], input_tokens=4300))
+    await until(await reports.start_run("Sum last month's orders", ask=True), "question.asked")
+    model.script(Reply(calls=[bash("git push origin agent/deps")], input_tokens=2700))
+    careful = {"commands": ["git push"]}
+    await until(await deps.start_run("Update the dependencies", require_approval=careful), "question.asked")
 
 
 @asynccontextmanager
 async def staged(**options):
-    """The console, on the run to show."""
+    """The console, on its first page."""
     with ModelServer() as model, serving(env=model.env) as daemon:
         async with daemon.connect() as client, chromium(daemon.folder) as browser:
-            run = await populate(client, model, daemon.folder)
+            await populate(client, model, daemon.folder)
             console = Console(await (await new_profile(browser, **options)).new_page())
             await console.sign_in(daemon)
-            await console.visit(run=run.run_id)
-            await console.transcript.locator("summary", has_text="edit").click()
-            await expect(console.runs.get_by_role("link")).to_have_count(4)
+            await expect(console.page).to_have_title("(4) codework")
             await console.page.mouse.move(0, 0)
             yield console
 
 
 async def main():
-    async with staged(viewport={"width": 1180, "height": 700}, device_scale_factor=1.5) as console:
+    async with staged(viewport={"width": 1180, "height": 760}, device_scale_factor=1.5) as console:
         await console.page.screenshot(path=PICTURE)
 
 

@@ -47,6 +47,12 @@ async def test_a_narrow_window_shows_the_lists_or_one_view(console, sandbox):
     await console.sandboxes.get_by_role("link").click()
     await expect(console.command).to_be_in_viewport()
     await expect(console.sandboxes).to_be_hidden()
-    assert await console.page.evaluate("document.documentElement.scrollWidth") == 360
+    await console.fits()
+    await sandbox.exec("seq 100 >long")
+    await console.follow("Changes")
+    await console.main.locator("ins").nth(40).scroll_into_view_if_needed()
+    await expect(console.main.get_by_role("heading", level=1)).not_to_be_in_viewport()
+    back = await console.main.get_by_role("link", name="Back to the lists").bounding_box()
+    assert min(back["width"], back["height"]) >= 44
     await console.follow("Back to the lists")
     await expect(console.sandboxes).to_be_visible()

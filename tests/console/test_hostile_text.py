@@ -23,8 +23,7 @@ SHOWN_AS = {
 
 async def assert_inert(console):
     await expect(console.page.locator("b, img[src=x], body script")).to_have_count(0)
-    fits = "[...document.querySelectorAll('html, main')].every(e => e.scrollWidth <= e.clientWidth)"
-    assert await console.page.evaluate(fits)
+    await console.fits()
 
 
 async def test_file_names_and_content(console, client):

@@ -1,3 +1,4 @@
+import asyncio
 import re
 
 import pytest
@@ -6,7 +7,6 @@ from playwright.async_api import expect
 from codework_client import command, sqldb
 from tests.agents.model import Call, Failure, Reply, bash
 from tests.agents.steps import committing
-from tests.rigs.repositories import make_repository
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -50,13 +50,18 @@ async def test_why_a_run_failed(console, sandbox, model):
     await expect(console.main.get_by_role("alert")).to_contain_text("Why it failed: authentication")
     await console.visit(run="unknown")
     await console.shows("There is no run 'unknown'")
+    await expect(console.main).not_to_contain_text("run.list")
 
 
-async def test_cancelling_keeps_the_commits(console, client, tmp_path):
-    repository = make_repository(tmp_path / "repository")
-    sandbox = await client.create_sandbox(sandbox="local", branch="agent/work", cwd=repository)
-    run = await sandbox.start_run("Go", agent=command(f"{committing('notes')}; echo waiting; sleep 100"))
-    await console.visit(sandbox=sandbox.id)
+async def test_cancelling_keeps_the_commits(console, worktree):
+    await worktree.snapshot(label="clean")
+    script = f"{committing('notes')}; echo >draft; echo waiting; sleep 100"
+    run = await worktree.start_run("Go", agent=command(script))
+    await console.visit(sandbox=worktree.id, tab="snapshots")
+    await console.shows("An agent is at work here: Go")
+    await console.main.get_by_role("button", name="Restore").last.click()
+    await expect(console.dialog).to_contain_text(re.compile("An agent is at work.*git ignores"))
+    await console.press("Go back")
     await console.press("Close")
     await expect(console.dialog).to_contain_text("This cancels 1 run.")
     await console.press("Go back")
@@ -67,13 +72,52 @@ async def test_cancelling_keeps_the_commits(console, client, tmp_path):
     await expect(console.runs).to_contain_text(re.compile("cancelled.*1 commit"))
     await console.follow("Changes")
     await console.shows(f"{(await run.refresh()).commits[0].sha[:8]} notes")
-    await console.shows("git merge agent/work")
+    await console.shows("Review and merge")
+    await console.shows("not in a merge: draft.")
+
+    await run.undo()
+    await console.shows("They were undone")
+    await expect(console.main).not_to_contain_text("Review")
+
+
+async def test_a_folder_that_was_pruned_is_not_named(console, client, repository):
+    script = command("echo >draft")
+    run = await client.run("Go", agent=script, sandbox="local", branch="agent/one", cwd=repository)
+    await console.visit(run=run.run_id)
+    await console.shows(f"kept in {run.preserved_worktree_path}")
+    await client.sandbox_prune(cwd=str(repository))
+    await console.shows("refs/codework/kept/")
+    await expect(console.main).not_to_contain_text(run.preserved_worktree_path)
+
+
+async def test_the_search_reaches_old_runs_and_whole_prompts(console, sandbox):
+    await sandbox.run(f"Old. {'Take care. ' * 30}Mend the oven.", agent=command("true"))
+    await asyncio.gather(*(sandbox.run(f"Chore {number}", agent=command("true")) for number in range(51)))
+    await expect(console.runs.get_by_role("link")).to_have_count(50)
+    await console.page.get_by_role("searchbox").fill("OVEN mend")
+    await expect(console.runs.get_by_role("link")).to_contain_text(["Old."])
+    await expect(console.runs.get_by_role("link")).to_have_count(1)
+
+
+async def test_all_of_a_long_transcript_can_be_reached(console, sandbox, model):
+    model.script(Reply("The start.", [bash(f"echo {number}") for number in range(1100)]), Reply("The end."))
+    run = await sandbox.run("Count")
+    await console.visit(run=run.run_id)
+    await expect(console.transcript).to_contain_text("The end.")
+    await expect(console.transcript).not_to_contain_text("The start.")
+    await console.press("Read from the start")
+    await expect(console.transcript).to_contain_text("The start.")
+    await console.press("Show earlier events")
+    await expect(console.transcript.get_by_role("button")).to_have_count(0)
+    subjects = await console.transcript.locator(".subject").all_text_contents()
+    assert subjects == [f"echo {number}" for number in range(1100)]
+    await expect(console.transcript.locator(".badge")).to_have_count(0)
 
 
 async def test_it_carries_on_after_a_restart(console, daemon, client, model):
     kept = await client.create_sandbox(sandbox_id="kept", sandbox=sqldb(persist=True))
     await client.create_sandbox(sandbox_id="passing")
-    model.script(Reply("said once", [bash("sleep 100")]))
+    model.script(Reply("said once", [bash("sleep 100")]), Reply("and after"))
     run = await kept.start_run("Go")
     await console.visit(run=run.id)
     await expect(console.transcript).to_contain_text("sleep 100")
@@ -86,8 +130,8 @@ async def test_it_carries_on_after_a_restart(console, daemon, client, model):
     await console.press("Go back")
     daemon.start()
     await expect(console.connection).to_have_text("Connected")
-    await console.shows("Why it failed: interrupted")
-    await expect(console.transcript.locator(".said")).to_have_text("said once")
+    await console.shows("Run succeeded")
+    await expect(console.transcript.locator(".said")).to_have_text(["said once", "and after"])
     await expect(console.sandboxes.locator(".name")).to_have_text(["kept"])
     await console.follow("kept")
     await console.run("echo $((6 * 7))")

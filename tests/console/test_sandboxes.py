@@ -1,9 +1,10 @@
 import re
+import tarfile
 
 import pytest
 from playwright.async_api import expect
 
-from tests.rigs.repositories import make_repository
+from codework_client import command
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -78,11 +79,33 @@ async def test_the_diff_against_any_snapshot(console, sandbox):
     assert await added.evaluate(colour) != await deleted.evaluate(colour)
     await console.main.get_by_role("combobox", name="To").select_option("second")
     await console.shows("1 file changed")
+    await console.main.get_by_role("combobox", name="From").select_option(label="When it was created")
+    await expect(added).to_have_text(["one", "++ 2"])
 
     await sandbox.exec("seq 1500 >long")
     await console.visit(sandbox=sandbox.id, tab="changes")
     await console.press("Show more (501 lines left)")
     await expect(added.last).to_have_text("1500")
+
+
+async def test_changes_start_where_the_command_line_does(console, sandbox):
+    await sandbox.run("Go", agent=command("echo first >a"))
+    await sandbox.run("Go", agent=command("true"))
+    await console.visit(sandbox=sandbox.id, tab="changes")
+    await expect(console.main.locator("ins")).to_have_text(["first"])
+
+
+async def test_a_command_outlives_a_reload(console, sandbox):
+    await console.visit(sandbox=sandbox.id)
+    await console.run("mkdir made; cd made; word=kept; twice() { echo $1$1; }")
+    await console.run("echo before; until [ -e /go ]; do sleep 0.05; done; echo after-$word")
+    await expect(console.output.locator(".stdout")).to_have_text("before")
+    await console.page.reload()
+    await expect(console.output.locator(".stdout")).to_have_text("before")
+    await sandbox.write("/go", "")
+    await expect(console.output).to_contain_text("after-kept")
+    await console.run("twice $PWD")
+    await expect(console.output).to_contain_text("/made/made")
 
 
 async def test_the_command_box(console, sandbox):
@@ -111,10 +134,12 @@ async def test_the_command_box(console, sandbox):
     await expect(console.output.get_by_text("stopped", exact=True)).to_have_count(2)
 
 
-async def test_create_snapshot_restore_fork_and_close(console, client):
+async def test_create_snapshot_restore_fork_and_close(console, daemon, client):
     await console.press("New sandbox")
     await console.dialog.get_by_label("Id", exact=True).fill("made")
-    await expect(console.dialog).to_contain_text("deleted when it is closed")
+    await expect(console.dialog).to_contain_text("when the daemon restarts")
+    await console.fill_in(Driver="sqldb")
+    await console.dialog.get_by_label("Keep the files over a restart").check()
     await console.press("Create")
     await console.shows("This folder is empty")
     sandbox = await client.attach("made")
@@ -128,7 +153,7 @@ async def test_create_snapshot_restore_fork_and_close(console, client):
     await console.press("Restore")
     await expect(console.dialog).to_contain_text("saved in a new snapshot first")
     await console.press("Restore")
-    await console.shows("before restoring")
+    await console.shows("before restoring works")
     assert await sandbox.read("/f") == "good"
 
     await console.main.get_by_role("listitem").first.get_by_role("button", name="Fork").click()
@@ -136,27 +161,47 @@ async def test_create_snapshot_restore_fork_and_close(console, client):
     await console.press("Fork")
     await expect(console.dialog.get_by_role("alert")).to_contain_text("made")
     await console.dialog.get_by_label("Id", exact=True).fill("twin")
-    await console.dialog.get_by_role("combobox").select_option("sqldb")
+    await console.fill_in(Driver="memory")
     await console.press("Fork")
     await expect(console.main.get_by_role("heading", level=1)).to_have_text("twin")
     assert await (await client.attach("twin")).read("/f") == "bad"
 
     await console.press("Close")
-    await expect(console.dialog).to_contain_text("deleted for good")
+    await expect(console.dialog).to_contain_text("(3 B) and its snapshots will be deleted for good")
     await console.page.keyboard.press("Enter")  # The focus starts on the way out.
     await expect(console.dialog).to_have_count(0)
     assert len(await client.sandboxes()) == 2
-    await console.press("Close")
+    await (await client.attach("twin")).exec("echo '*.log' >.gitignore; echo x >a.log")
+    await console.open_dialog("Close")
+    async with console.page.expect_download() as saving:
+        await console.press("Download all files")
+    with tarfile.open(await (await saving.value).path()) as archive:
+        assert sorted(archive.getnames()) == [".gitignore", "a.log", "f"]
     await console.press("Close sandbox")
     await expect(console.sandboxes.locator(".name")).to_have_text(["made"])
+    daemon.stop()
+    daemon.start()
+    await console.visit(sandbox="made", path="/f")
+    await console.shows("good")
 
 
-async def test_closing_a_worktree_says_where_the_work_is(console, client, tmp_path):
-    await console.press("New sandbox")
-    await console.dialog.get_by_role("combobox").select_option("local")
+async def test_a_fork_to_local_goes_to_the_repository_that_is_named(console, client, sandbox, repository):
+    await sandbox.write("/new", "carried")
+    await console.visit(sandbox=sandbox.id)
+    await console.open_dialog("Fork")
+    await console.fill_in(Id="moved", Driver="local", Repository="nowhere")
+    await console.press("Fork")
+    await expect(console.dialog.get_by_role("alert")).to_contain_text("“Repository” must be")
+    await console.fill_in(Repository=repository)
+    await console.submit("Fork")
+    assert (await (await client.attach("moved")).exec("cat new README.md")).stdout == "carriedhello\n"
+
+
+async def test_closing_a_worktree_says_where_the_work_is(console, client, repository):
+    await console.open_dialog("New sandbox")
+    await console.fill_in(Driver="local")
     await expect(console.dialog).to_contain_text("No isolation")
-    await console.dialog.get_by_label("Repository").fill(str(make_repository(tmp_path / "repository")))
-    await console.dialog.get_by_label("Branch").fill("agent/work")
+    await console.fill_in(Repository=repository, Branch="agent/work")
     await console.press("Create")
     await expect(console.sandboxes).to_contain_text("agent/work")
     await console.run("echo draft >'é \"q\".txt'")

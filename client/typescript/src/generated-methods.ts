@@ -326,7 +326,7 @@ export class Methods extends Caller {
   }
 
   /** Describes a run. */
-  runGet(params: wire.RunRef, options?: Abortable): Promise<wire.RunInfo> {
+  runGet(params: wire.GetRun, options?: Abortable): Promise<wire.RunInfo> {
     return this.call("run.get", params, options);
   }
 

@@ -70,7 +70,7 @@ export interface MethodTable {
   "events.unsubscribe": { params: wire.SubscriptionRef; result: wire.Nothing };
   "run.start": { params: wire.StartRun; result: wire.RunInfo };
   "run.wait": { params: wire.WaitRun; result: wire.RunInfo };
-  "run.get": { params: wire.RunRef; result: wire.RunInfo };
+  "run.get": { params: wire.GetRun; result: wire.RunInfo };
   "run.cancel": { params: wire.RunRef; result: wire.RunInfo };
   "run.send": { params: wire.SendMessage; result: wire.MessageInfo };
   "run.list": { params: wire.ListRuns; result: wire.RunPage };

@@ -60,7 +60,7 @@ export interface AskedHost {
   /** How many requests or connections. */
   refused: number;
   refusedAt: number | null;
-  /** Why the last request was refused. Null if it was allowed. */
+  /** Why the last request was refused. Null if it was allowed, or its `cure` has been added since. */
   reason: string | null;
   /** The entries to `add` that would let it through. Empty if none is needed, or none would. */
   cure: string[];
@@ -715,6 +715,12 @@ export interface GetProject {
   driver?: string | null | undefined;
   /** The file, for a checkout on the caller's machine. `cwd` is then the top of that checkout. */
   text?: string | null | undefined;
+}
+
+export interface GetRun {
+  runId: string;
+  /** False leaves `stdout` empty, which is quicker for a long run. @default true */
+  withStdout?: boolean | undefined;
 }
 
 export interface GetUsage {

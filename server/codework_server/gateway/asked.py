@@ -13,7 +13,7 @@ import msgspec
 from codework_protocol.egress import AskedHost
 
 from ..writing import write_whole
-from .rules import Refusal, Target
+from .rules import AllowList, Refusal, Target
 
 MOST_HOSTS = 1000
 
@@ -44,6 +44,12 @@ class AskedHosts:
         self._refusal.set()
         self._refusal = asyncio.Event()
         return host
+
+    def settle(self, allowed: AllowList) -> None:
+        """A refusal whose cure is now on the list is over, also before the sandbox asks again."""
+        for host in self._hosts.values():
+            if host.cure and all(allowed.names(Target.parse(each, 0)) for each in host.cure):
+                host.reason, host.cure, self._is_saved = None, [], False
 
     def _newest(self, target: Target) -> AskedHost:
         name, self._is_saved = str(target), False

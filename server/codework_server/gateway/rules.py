@@ -88,9 +88,12 @@ class AllowList:
         entries = [*egress.allow, *(host for name in egress.presets for host in PRESETS[name])]
         self.rules = [Rule.parse(each) for each in entries]
 
+    def names(self, target: Target) -> bool:
+        return any(rule.matches(target) for rule in self.rules)
+
     def check_name(self, target: Target) -> None:
         """Comes before any look-up, or a name could carry data out to its DNS server."""
-        if not any(rule.matches(target) for rule in self.rules):
+        if not self.names(target):
             raise Refusal("it is not in `egress.allow`", [target])
 
     def check_address(self, target: Target, address: Address, is_own: bool, daemon_port: int | None) -> None:

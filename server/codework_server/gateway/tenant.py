@@ -40,6 +40,7 @@ class Tenant:
         values = self.unstored.values | unstored.values
         unstored.values = {each: values[each] for each in grant.keys if each in values}
         self.grant, self.unstored, self._allowed = grant, unstored, AllowList(grant.egress)
+        self.asked.settle(self._allowed)
         self._key_hosts = {
             placeholder: [Rule.parse(host, None) for host in key.hosts]
             for placeholder, key in grant.keys.items()

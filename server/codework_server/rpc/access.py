@@ -15,8 +15,8 @@ from codework_protocol.errors import Unauthorized
 from codework_protocol.users import CreateToken, NewToken
 
 from ..principal import HOME, Principal
-from ..users.tokens import Tokens
-from .sign_in import KEY_LABEL, KEY_SECONDS
+from ..users.tokens import KEY_LABEL, Tokens
+from .sign_in import KEY_SECONDS
 
 LOOPBACK_NAMES = ("localhost",)
 SUBPROTOCOL = "codework"

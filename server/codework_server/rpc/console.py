@@ -7,8 +7,9 @@ from pathlib import Path
 from aiohttp import web
 
 from ..principal import Principal
+from ..users.tokens import KEY_LABEL
 from .access import PRINCIPAL, Access, bearer
-from .sign_in import KEY_LABEL, TICKET_SECONDS, Tickets
+from .sign_in import TICKET_SECONDS, Tickets
 
 FOLDER = Path(__file__).parent.parent / "console"
 TICKET_PATH = "/console/ticket"

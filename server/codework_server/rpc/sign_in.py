@@ -10,7 +10,6 @@ from ..principal import Principal
 
 TICKET_SECONDS = 120
 KEY_SECONDS = 7 * 24 * 3600
-KEY_LABEL = "console"
 _MOST_TICKETS = 16
 """Of one token. A new one ends the oldest."""
 

@@ -159,10 +159,12 @@ class Supervisor:
 
     # Watching
 
-    async def get(self, run_id: str) -> RunInfo:
+    async def get(self, run_id: str, with_stdout: bool = True) -> RunInfo:
         info = await self.describe(run_id)
         if (kept := info.preserved_worktree_path) and not await asyncio.to_thread(os.path.isdir, kept):
             info = replace(info, preserved_worktree_path=None, notices=[*info.notices, _RECLAIMED])
+        if not with_stdout:
+            return info
         stdout, truncated = await self._events.said(run_id, 0, self._most_stdout)
         return replace(info, stdout=stdout, truncated=truncated or await self._was_capped(run_id))
 

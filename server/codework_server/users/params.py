@@ -142,6 +142,7 @@ PARAMS: dict[type, dict[str, Rule]] = {
         **_all(admin_only, "login user_settings")),
     usage.GetUsage: _free("by since until user labels"),
     steering.SendMessage: _free("text approve question_id message_id"),
+    runs.GetRun: _free("with_stdout"),
     runs.WaitRun: _free("timeout_ms"),
     runs.ReadPatch: _free("offset length"),
     runs.ListRuns: _free("search user status sandbox_id session_id"),

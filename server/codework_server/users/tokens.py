@@ -18,6 +18,8 @@ from ..principal import Principal
 from ..store.users import StoredToken, UserTable
 from .accounts import Accounts
 
+KEY_LABEL = "console"
+"""Of the token that signs a browser in."""
 MOST_PER_USER = 10_000
 REFRESH_SECONDS = 1
 """How soon a change that another process made on this home takes effect."""
@@ -79,7 +81,7 @@ class Tokens:
         home_token: str | None = None,
     ) -> NewToken:
         """`sandbox_key` is of `params.sandbox_id`. With `home_token`, it ends when that changes."""
-        info = _narrowed(maker, params)
+        info = _narrowed(maker, params, self._parent(maker, params))
         token = TOKEN_PREFIX + secrets.token_urlsafe(32)
         stored = StoredToken(_digest(token), info, sandbox_key or maker.sandbox_key)
         stored.seal = home_token and _digest(info.token_id + home_token)
@@ -96,6 +98,13 @@ class Tokens:
             await self._table.add_token(stored)
             self._add(stored)
         return NewToken(**asdict(info), token=token)
+
+    def _parent(self, maker: Principal, params: CreateToken) -> TokenInfo | None:
+        """What the admin hands to a user from the console must outlast the browser's sign-in."""
+        own = maker.token
+        if own is None or own.label != KEY_LABEL or params.user in (None, maker.user):
+            return own
+        return next((info for info, _ in self._live.values() if info.token_id == own.parent_id), None)
 
     def visible(self, caller: Principal) -> list[TokenInfo]:
         """A token sees itself and its offspring. A full one from the admin sees all of its user's."""
@@ -151,9 +160,9 @@ def _digest(token: str) -> str:
     return hashlib.sha256(token.encode("utf-8", "surrogateescape")).hexdigest()
 
 
-def _narrowed(maker: Principal, params: CreateToken) -> TokenInfo:
+def _narrowed(maker: Principal, params: CreateToken, parent: TokenInfo | None) -> TokenInfo:
     """The new token has every restriction of its maker."""
-    now, parent, user = time.time(), maker.token, params.user or maker.user
+    now, user = time.time(), params.user or maker.user
     if user != maker.user and not maker.admin:
         raise Forbidden("Only the admin can make a token for another user.")
     if maker.read_only and not (params.read_only and user == maker.user):

@@ -1,6 +1,7 @@
 // JSON-RPC on a WebSocket that comes back by itself.
 // Its events are `open`, `lost`, `refused`, and each notification under its own name.
 
+import { plain } from "../lib/wording.js";
 import { isRefused } from "./key.js";
 
 const FIRST_PAUSE_MS = 250;
@@ -94,7 +95,7 @@ export class Connection extends EventTarget {
 
   #receive({ id, method, params, result, error }) {
     if (method) this.dispatchEvent(new CustomEvent(method, { detail: params }));
-    else if (error) this.#pending.get(id)?.reject(new CallError(error.message, error.data?.kind));
+    else if (error) this.#pending.get(id)?.reject(new CallError(plain(error.message), error.data?.kind));
     else this.#pending.get(id)?.resolve(result);
     this.#pending.delete(id);
   }

@@ -25,7 +25,8 @@ export async function obtainKey(secret) {
   return true;
 }
 
-const call = (key, method, params = {}) => post("rpc", key, JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }));
+const call = (key, method, params = {}) =>
+  post("rpc", key, JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }));
 
 /** A WebSocket does not say why it failed, so this asks over HTTP. */
 export async function isRefused(key) {

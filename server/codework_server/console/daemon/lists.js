@@ -1,38 +1,44 @@
-// The daemon's sandboxes and runs, newest first, read again whenever they may have changed.
-// Its event is `change`.
+// The daemon's sandboxes, runs and backlogs, newest first. Its event is `change`.
 
-/** Sizes and token counts change with no event. */
+import { poll } from "./polling.js";
+
 const POLL_MS = 2000;
-const LEAST_REST_MS = 150;
-/** It rests this many times as long as a reading took, so that a busy daemon is asked less often. */
-const REST_FACTOR = 5;
 const RUNS_PAGE = 50;
+const MOST_BACKLOGS = 30;
 
 export class Lists extends EventTarget {
   sandboxes = [];
-  runs = [];
-  hasOlderRuns = false;
+  backlogs = [];
+  /** All that are running, and the newest of the rest. */
+  running = [];
+  recent = [];
+  /** The runs that the daemon found for the words in `search`. */
+  found = { search: "", runs: [], hasOlder: false };
   loaded = false;
   error = null;
   #connection;
+  #caller;
+  #search = "";
   #runsWanted = RUNS_PAGE;
-  #wake = () => {};
 
-  constructor(connection, signal) {
+  constructor(connection, caller, signal) {
     super();
-    this.#connection = connection;
-    connection.addEventListener("events", () => this.refresh());
-    connection.addEventListener("open", () => {
-      this.refresh();
-      // If this fails, the poll still keeps the lists fresh.
-      connection.call("events.subscribe").catch(() => {});
-    });
-    document.addEventListener("visibilitychange", () => this.refresh(), { signal });
-    this.#keepFresh(signal);
+    [this.#connection, this.#caller] = [connection, caller];
+    // It goes on in a hidden tab, whose title counts the questions.
+    this.refresh = poll(connection, () => this.#read(), { ms: POLL_MS, signal, always: true });
   }
 
-  refresh() {
-    this.#wake();
+  sandbox(sandboxId) {
+    return this.sandboxes.find((each) => each.sandboxId === sandboxId);
+  }
+
+  runsIn(sandboxId) {
+    return this.running.filter((run) => run.sandboxId === sandboxId);
+  }
+
+  search(words) {
+    [this.#search, this.#runsWanted] = [words, RUNS_PAGE];
+    this.refresh();
   }
 
   showOlderRuns() {
@@ -40,29 +46,24 @@ export class Lists extends EventTarget {
     this.refresh();
   }
 
-  async #keepFresh(signal) {
-    while (!signal.aborted) {
-      const due = new Promise((resolve) => {
-        this.#wake = resolve;
-        setTimeout(resolve, POLL_MS);
-      });
-      const began = performance.now();
-      if (this.#connection.isOpen && !(document.hidden && this.loaded)) await this.#read();
-      const rest = Math.max(LEAST_REST_MS, REST_FACTOR * (performance.now() - began));
-      await new Promise((resolve) => setTimeout(resolve, Math.min(rest, REST_FACTOR * POLL_MS)));
-      await due;
-    }
-  }
-
   async #read() {
+    const [connection, search] = [this.#connection, this.#search];
     try {
       // Asked first, as `call` fails at once when the connection is lost.
-      const page = await this.#connection.call("run.list", { limit: this.#runsWanted });
-      this.sandboxes = (await this.#connection.readAll("sandbox.list", {}, "sandboxes")).reverse();
-      [this.runs, this.hasOlderRuns] = [page.runs, Boolean(page.nextCursor)];
+      Object.assign(this.#caller, await connection.call("token.self"));
+      const page = await connection.read("run.list", { limit: this.#runsWanted, search });
+      const [sandboxes, running, recent, backlogs] = await Promise.all([
+        connection.readAll("sandbox.list", {}, "sandboxes"),
+        connection.readAll("run.list", { status: "running" }, "runs"),
+        search ? connection.read("run.list", { limit: RUNS_PAGE }) : page,
+        this.#caller.may("backlog.list") && connection.read("backlog.list", { limit: MOST_BACKLOGS }),
+      ]);
+      [this.sandboxes, this.running, this.recent] = [sandboxes.reverse(), running, recent.runs];
+      this.backlogs = backlogs.backlogs ?? [];
+      this.found = { search, runs: page.runs, hasOlder: Boolean(page.nextCursor) };
       [this.loaded, this.error] = [true, null];
     } catch (error) {
-      this.error = this.#connection.isOpen ? error : null;
+      this.error = connection.isOpen ? error : null;
     }
     this.dispatchEvent(new Event("change"));
   }

@@ -2,6 +2,9 @@
 
 import { revealed } from "./text.js";
 
+/** The reader or a pending call sets these, so drawing again leaves them. */
+const LIVE_ATTRIBUTES = ["open", "aria-disabled"];
+
 function nodes(children) {
   return children
     .flat(Infinity)
@@ -29,9 +32,14 @@ export function fill(element, ...children) {
 
 function matchChildren(element, wanted) {
   const children = [...wanted.childNodes];
+  const keyOf = (node) => node?.dataset?.key;
+  const [oldKeys, newKeys] = [[...element.childNodes], children].map((all) => new Set(all.map(keyOf)));
   children.forEach((node, index) => {
+    // An item keeps its element, and so what is typed in it, when others come or go before it.
+    while (!newKeys.has(keyOf(element.childNodes[index])) && keyOf(element.childNodes[index]))
+      element.childNodes[index].remove();
     const old = element.childNodes[index];
-    if (!old) element.append(node);
+    if (!old || (keyOf(old) && !oldKeys.has(keyOf(node)))) element.insertBefore(node, old ?? null);
     else if (!old.isEqualNode(node)) match(old, node);
   });
   while (element.childNodes.length > children.length) element.lastChild.remove();
@@ -46,7 +54,10 @@ function match(old, wanted) {
     old.replaceWith(wanted);
     return;
   }
-  for (const name of old.getAttributeNames()) if (!wanted.hasAttribute(name)) old.removeAttribute(name);
+  const stale = old
+    .getAttributeNames()
+    .filter((name) => !wanted.hasAttribute(name) && !LIVE_ATTRIBUTES.includes(name));
+  for (const name of stale) old.removeAttribute(name);
   for (const { name, value } of wanted.attributes) old.setAttribute(name, value);
   matchChildren(old, wanted);
 }
@@ -61,13 +72,19 @@ export function keyed(parent, key) {
  * or the focus is not lost. An element with a listener needs a `data-key`, which stands for that listener.
  */
 export function redraw(element, ...children) {
-  const focusedKey = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  const focused = element.contains(document.activeElement) && document.activeElement;
   matchChildren(element, h("div", children));
-  keyed(element, focusedKey)?.focus({ preventScroll: true });
+  if (focused && !focused.isConnected) keyed(element, focused.dataset.key)?.focus({ preventScroll: true });
+}
+
+/** On a phone a view's panel grows, and the whole page scrolls instead. */
+export function scrollerOf(panel) {
+  return getComputedStyle(panel).overflowY === "visible" ? panel.closest("main") : panel;
 }
 
 /** Runs `change`, and keeps the end in view unless the reader has scrolled away from it. */
-export function followingEnd(scroller, change) {
+export function followingEnd(panel, change) {
+  const scroller = scrollerOf(panel);
   const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
   change();
   if (atEnd) scroller.scrollTop = scroller.scrollHeight;

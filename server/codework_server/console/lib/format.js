@@ -1,6 +1,7 @@
 // Numbers and times for people. Times are seconds since 1970, as in the protocol.
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const DOLLARS = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
 const UNITS = [
   ["d", 86400],
   ["h", 3600],
@@ -8,8 +9,8 @@ const UNITS = [
   ["s", 1],
 ];
 
-export function counted(count, noun) {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export function counted(count, noun, plural = `${noun}s`) {
+  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }
 
 export function sizeText(bytes) {
@@ -46,9 +47,38 @@ export function durationText(run) {
   return spanText((run.endedAt ?? Date.now() / 1000) - run.startedAt, 2);
 }
 
+export function tokenCount(usage) {
+  return usage.inputTokens + usage.outputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
+}
+
 export function tokensText(usage) {
-  const total = usage.inputTokens + usage.outputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
-  return `${COMPACT.format(total)} tokens`;
+  return `${COMPACT.format(tokenCount(usage))} tokens`;
+}
+
+export function dollars(amount) {
+  return amount > 0 && amount < 0.005 ? "<$0.01" : DOLLARS.format(amount);
+}
+
+/** Empty if no price is known. A plus stands for the tokens that have none. */
+export function costText({ costUsd, unpricedTokens }) {
+  return costUsd == null ? "" : dollars(costUsd) + (unpricedTokens > 0 ? "+" : "");
+}
+
+export function runState({ status, waitingFor, queued }) {
+  if (status !== "running") return status;
+  return waitingFor ? "needs you" : queued ? "waiting" : status;
+}
+
+export function folderName(path) {
+  return path.split("/").findLast(Boolean) ?? path;
+}
+
+export function backlogTitle({ name, repository, tasks }) {
+  return name || `${counted(tasks.length, "task")} in ${folderName(repository)}`;
+}
+
+export function progressText({ tasks }) {
+  return `${tasks.filter(({ status }) => ["merged", "ready"].includes(status)).length} of ${tasks.length} done`;
 }
 
 export function runTitle(run) {

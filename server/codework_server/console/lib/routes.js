@@ -11,3 +11,8 @@ export function currentPlace() {
 export function go(place) {
   location.hash = link(place);
 }
+
+/** Whoever a live sandbox is shared with can reach its branch only by the sandbox's id. */
+export function branchPlace({ branch, repository, live, sandboxId }) {
+  return live ? { branch, of: sandboxId } : { branch, repository };
+}

@@ -32,20 +32,37 @@ function drawRow({ kind, text, before, after }) {
   return h(`div.line.${kind}`, h("span.number", before), h("span.number", after), h(`${tag}.text`, content));
 }
 
-export function diffRows(rows) {
-  return inSteps(h("div.diff"), rows, ROWS_AT_ONCE, "line", drawRow);
+/** `attach` gets each row of code with its line, and returns what to show in its place. */
+export function diffRows(rows, attach = null) {
+  const draw = (row) => (attach && row.kind !== "note" ? attach(row, drawRow(row)) : drawRow(row));
+  return inSteps(h("div.diff"), rows, ROWS_AT_ONCE, "line", draw);
+}
+
+export function tallyOf(added, deleted) {
+  return h("span.tally", h("span.plus", `+${added}`), " ", h("span.minus", `−${deleted}`));
 }
 
 export function tally(rows) {
   const count = (kind) => rows.filter((row) => row.kind === kind).length;
-  return h("span.tally", h("span.plus", `+${count("added")}`), " ", h("span.minus", `−${count("deleted")}`));
+  return tallyOf(count("added"), count("deleted"));
 }
 
-function drawFile(file, open) {
-  const summary = h("summary", h("span.subject", nameText(file.path)), badge(file.status), tally(file.rows));
-  const ontoggle = () => details.children.length === 1 && details.append(diffRows(file.rows));
-  const details = h("details.card", { open, ontoggle }, summary);
-  return details;
+/** `content` is called when the card is first open. */
+export function fileCard({ path, status }, count, open, content) {
+  const summary = h(
+    "summary",
+    { "data-stop": true },
+    h("span.subject", { title: nameText(path) }, nameText(path)),
+    badge(status),
+    count,
+  );
+  const card = h("details.card", { open }, summary);
+  card.addEventListener("toggle", async () => card.append(h("div", await content())), { once: true });
+  return card;
+}
+
+export function fileList(files, draw, total) {
+  return inSteps(h("div.stack", h("p.muted", total)), files, FILES_AT_ONCE, "file", draw);
 }
 
 export function patchView(patch) {
@@ -54,12 +71,16 @@ export function patchView(patch) {
   const draw = (file) => {
     const open = rowsOpen < 2 * ROWS_AT_ONCE;
     rowsOpen += Math.min(file.rows.length, ROWS_AT_ONCE);
-    return drawFile(file, open);
+    return fileCard(file, tally(file.rows), open, () => diffRows(file.rows));
   };
-  const total = h(
-    "p.muted",
+  return fileList(files, draw, [
     `${counted(files.length, "file")} changed `,
     tally(files.flatMap((file) => file.rows)),
-  );
-  return inSteps(h("div.stack", total), files, FILES_AT_ONCE, "file", draw);
+  ]);
+}
+
+export function commitList(commits) {
+  const row = ({ sha, subject }) =>
+    h("li", h("span", h("code.muted", sha.slice(0, 8)), " ", nameText(subject)));
+  return h("ul.card.rows", commits.map(row));
 }

@@ -4,13 +4,16 @@ import { h } from "../lib/dom.js";
 
 /** Each key stands for the element with that `data-shortcut`. */
 const SHORTCUTS = {
-  "/": "Filter the lists",
+  "/": "Search",
+  r: "New run",
+  b: "New backlog",
   n: "New sandbox",
+  m: "Write to a run's agent",
   c: "Type a command",
 };
 
 export function shortcutList() {
-  const all = { ...SHORTCUTS, "↑ ↓": "Move in a list, or through earlier commands" };
+  const all = { ...SHORTCUTS, "↑ ↓": "Move in a list or a diff, or through earlier commands" };
   return h(
     "dl.shortcuts",
     Object.entries(all).map(([key, what]) => [h("dt", h("kbd", key)), h("dd", what)]),
@@ -21,9 +24,12 @@ function moveInList(event) {
   const list = event.target.closest("[data-arrows]");
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!list || !step) return;
-  const stops = [...list.querySelectorAll("input, a[href]")];
-  if (!stops.includes(event.target)) return;
-  stops[stops.indexOf(event.target) + step]?.focus();
+  const stops = [...list.querySelectorAll("input, a[href]:not(.button), [data-stop]")];
+  let at = stops.indexOf(event.target);
+  if (at < 0) return;
+  do at += step;
+  while (stops[at] && !stops[at].checkVisibility());
+  stops[at]?.focus();
   event.preventDefault();
 }
 

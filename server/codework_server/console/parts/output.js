@@ -52,6 +52,7 @@ export class PacedOutput {
   }
 
   add({ text, stream }) {
+    if (!text) return;
     this.#pieces.push({ text, stream });
     this.#length += text.length;
     // What is left is still more than the output keeps, so it says that some is missing.
@@ -68,4 +69,10 @@ export class PacedOutput {
     followingEnd(this.#scroller, () => pieces.forEach(({ text, stream }) => this.#output.add(text, stream)));
     this.#rest = Math.max(LEAST_REST_MS, REST_FACTOR * (performance.now() - began));
   }
+}
+
+export function textBlock(selector, text) {
+  const output = new Output(h(selector));
+  output.add(text);
+  return output.element;
 }

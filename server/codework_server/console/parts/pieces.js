@@ -9,9 +9,40 @@ export function brand() {
   return h("a.brand", { href: "#" }, h("img", { src: "console/styles/icon.svg", alt: "" }), "codework");
 }
 
-/** A sandbox's state, or a run's or a file's status. */
-export function badge(status) {
-  return h("span.badge", { "data-status": status }, status);
+const TONES = {
+  busy: ["running", "modified", "unmerged", "pending"],
+  good: [
+    "succeeded",
+    "added",
+    "merged",
+    "ready",
+    "passed",
+    "check passed",
+    "allowed",
+    "approved",
+    "answered",
+  ],
+  bad: ["failed", "deleted", "check failed", "refused", "conflict", "undelivered"],
+  caution: ["creating", "closing", "needs you", "question", "approval", "blocked", "expired"],
+};
+
+/** A state or a status. It takes the colour of `like`. */
+export function badge(status, like = status) {
+  const tone = Object.keys(TONES).find((each) => TONES[each].includes(like));
+  return h("span.badge", { "data-tone": tone }, status);
+}
+
+/** Small facts in a row. One that is absent is left out. */
+export function details(...all) {
+  return h(
+    "span.details",
+    all.filter(Boolean).map((each) => h("span", each)),
+  );
+}
+
+/** A link to elsewhere, if the address is one of the web's. */
+export function webLink(url, text = url) {
+  return /^https?:\/\//.test(url) && h("a", { href: url, target: "_blank", rel: "noreferrer" }, text);
 }
 
 export function age(time) {
@@ -27,10 +58,10 @@ export function empty(title, ...advice) {
   return h("div.empty", h("h2", title), advice);
 }
 
-/** In place of a whole view. Its key keeps `redraw` from making it out of the view's own parts. */
+/** In place of a whole view. */
 export function unavailable(title, error) {
   const back = h("a", { href: "#" }, "Back to the lists");
-  return h("div", { "data-key": "unavailable" }, empty(title, h("p", error.message), back));
+  return h("div", { "data-error": error.message }, empty(title, h("p", error.message), back));
 }
 
 export function snippet(command) {
@@ -56,7 +87,7 @@ export function facts(values) {
 
 export function pageHeading(title, status, ...actions) {
   const back = h("a.back", { href: "#", "data-key": "back", "aria-label": "Back to the lists" }, "‹");
-  return h("div.heading", back, h("h1", nameText(title)), badge(status), h("div.actions", actions));
+  return h("div.heading", back, h("h1", nameText(title)), status && badge(status), h("div.actions", actions));
 }
 
 /** Links to the `tab` of a place; `labels` has the text for each. */

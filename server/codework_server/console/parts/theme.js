@@ -3,7 +3,7 @@
 import { h } from "../lib/dom.js";
 
 const ITEM = "codework.theme";
-const THEMES = { system: "System theme", light: "Light", dark: "Dark" };
+const THEMES = { system: "Auto", light: "Light", dark: "Dark" };
 
 export function applyTheme() {
   document.documentElement.dataset.theme = localStorage.getItem(ITEM) ?? "system";

@@ -1,6 +1,6 @@
 import { obtainKey } from "../daemon/key.js";
 import { fill, h } from "../lib/dom.js";
-import { field, textInput } from "../parts/dialog.js";
+import { field, textInput } from "../parts/fields.js";
 import { brand, problem, snippet } from "../parts/pieces.js";
 
 export function signInPage(complaint, onSignedIn) {

@@ -2,7 +2,9 @@
 
 import { forgetKey, obtainKey, revokeKey, storedKey, watchKey } from "../daemon/key.js";
 import { fill } from "../lib/dom.js";
+import { forgetKept } from "../lib/kept.js";
 import { currentPlace } from "../lib/routes.js";
+import { messages } from "../parts/dialog.js";
 import { problem } from "../parts/pieces.js";
 import { applyTheme } from "../parts/theme.js";
 import { frame } from "./frame.js";
@@ -13,6 +15,7 @@ let showing = null;
 function show(complaint = null) {
   showing?.abort();
   showing = new AbortController();
+  fill(messages);
   const key = storedKey();
   document.title = "codework";
   fill(document.body, key ? frame(key, signOut, showing.signal) : signInPage(complaint, show));
@@ -23,8 +26,13 @@ async function signOut(complaint = null) {
   const key = storedKey();
   showing?.abort();
   forgetKey();
+  if (!complaint) forgetKept();
   const ended = complaint || (await revokeKey(key));
-  show(ended ? complaint : "This browser forgot its key, but the daemon could not end it. Use `codework token revoke`.");
+  show(
+    ended
+      ? complaint
+      : "This browser forgot its key, but the daemon could not end it. Use `codework token revoke`.",
+  );
 }
 
 /** Returns what went wrong, if anything. */

@@ -23,8 +23,8 @@ class RunHandlers:
         return await self._runs.wait(params.run_id, seconds)
 
     @handles(methods.RUN_GET)
-    async def get(self, call: Call, params: wire.RunRef) -> wire.RunInfo:
-        return await self._runs.get(params.run_id)
+    async def get(self, call: Call, params: wire.GetRun) -> wire.RunInfo:
+        return await self._runs.get(params.run_id, params.with_stdout)
 
     @handles(methods.RUN_CANCEL)
     async def cancel(self, call: Call, params: wire.RunRef) -> wire.RunInfo:

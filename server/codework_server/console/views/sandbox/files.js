@@ -1,10 +1,12 @@
 // A sandbox's folders, and the content of its files.
 
-import { h } from "../lib/dom.js";
-import { dateText, shellWord, sizeText } from "../lib/format.js";
-import { link } from "../lib/routes.js";
-import { linesOf, nameText } from "../lib/text.js";
-import { button, empty, problem, snippet, warning } from "../parts/pieces.js";
+import { download } from "../../daemon/download.js";
+import { h } from "../../lib/dom.js";
+import { dateText, shellWord, sizeText } from "../../lib/format.js";
+import { link } from "../../lib/routes.js";
+import { linesOf, nameText } from "../../lib/text.js";
+import { actionButton } from "../../parts/dialog.js";
+import { button, empty, problem, snippet, warning } from "../../parts/pieces.js";
 
 const MOST_BYTES = 256 * 1024;
 const ENTRIES_AT_ONCE = 500;
@@ -37,7 +39,7 @@ function entryRow(sandbox, folder, { path, type, size, mtime, target }, index) {
   );
 }
 
-async function folderView({ connection }, sandbox, path, signal) {
+async function folderView({ connection, caller }, sandbox, path, signal) {
   const rows = h("tbody");
   const more = button(
     "Show more",
@@ -59,7 +61,10 @@ async function folderView({ connection }, sandbox, path, signal) {
   await extend();
   if (rows.children.length === 0) {
     const copy = snippet(`codework cp ./. ${shellWord(`${sandbox.sandboxId}:${path}`)}`);
-    return empty("This folder is empty", h("p", "Run a command below, or copy a folder in:"), copy);
+    return empty(
+      "This folder is empty",
+      caller.mayIn(sandbox, "fs.write") && [h("p", "Run a command below, or copy a folder in:"), copy],
+    );
   }
   const headings = h("tr", h("th", "Name"), h("th.figure", "Size"), h("th.figure.optional", "Modified"));
   return h("div.card", h("table", { "data-arrows": true }, h("thead", headings), rows), more);
@@ -83,10 +88,7 @@ async function fileView({ connection }, { sandboxId }, path, signal) {
   );
   const bytes = Uint8Array.from(atob(file.content), (character) => character.charCodeAt(0));
   if (bytes.length === 0) return empty("This file is empty");
-  if (bytes.includes(0)) {
-    const advice = h("p", `It is ${sizeText(file.size)}. `, h("code", "codework cp"), " copies it out.");
-    return empty("This file is binary", advice);
-  }
+  if (bytes.includes(0)) return empty("This file is binary", h("p", `It is ${sizeText(file.size)}.`));
   const isPart = bytes.length < file.size;
   const { text, isUtf8 } = decoded(bytes, isPart);
   const lines = linesOf(text.replaceAll("\r\n", "\n"));
@@ -101,6 +103,7 @@ async function fileView({ connection }, { sandboxId }, path, signal) {
 
 export async function filesTab({ app, sandbox, place }, signal) {
   const path = place.path || sandbox.workdir;
+  const actions = h("div.actions");
 
   async function content() {
     const { type } = await app.connection.read(
@@ -108,9 +111,16 @@ export async function filesTab({ app, sandbox, place }, signal) {
       { sandboxId: sandbox.sandboxId, path, follow: true },
       signal,
     );
+    const name = path.split("/").findLast(Boolean) ?? sandbox.sandboxId;
+    const save = type === "file" ? ["files", path, name] : ["archive", path, `${name}.tar`];
+    actions.append(actionButton("Download", () => download(sandbox.sandboxId, ...save), ".quiet"));
     const view = { directory: folderView, file: fileView }[type];
     return view ? view(app, sandbox, path, signal) : empty("This is a device, a pipe or a socket");
   }
 
-  return h("div.stack", breadcrumbs(sandbox, path), await content().catch((error) => problem(error.message)));
+  return h(
+    "div.stack",
+    h("div.heading", breadcrumbs(sandbox, path), actions),
+    await content().catch((error) => problem(error.message)),
+  );
 }

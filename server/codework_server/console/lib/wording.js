@@ -1,0 +1,62 @@
+// The daemon words its messages for programmers. This puts them in the words of the page.
+
+const METHOD =
+  /`(audit|backlog|branch|egress|events|fs|process|rpc|run|sandbox|secret|session|snapshot|token|user)\.[a-z]+`/;
+const PARAM = /`(?:\$\.)?(?:sandbox\.|run\.)?([A-Za-z.]+)`/g;
+const FIELDS = {
+  agent: "Agent",
+  "agent.command": "Command",
+  "agent.env": "Variables for the agent",
+  "agent.model": "Model",
+  baseBranch: "Start from",
+  branch: "Branch",
+  check: "Check",
+  command: "Command",
+  cwd: "Repository",
+  driver: "Driver",
+  email: "Email",
+  expiresSeconds: "Days",
+  force: "Replace the remote's branch",
+  from: "From",
+  into: "Into",
+  label: "Label",
+  maxCostUsd: "Budget",
+  model: "Model",
+  name: "Name",
+  newSandboxId: "Id",
+  "options.image": "Image",
+  "options.persist": "Keep the files over a restart",
+  "options.scratch": "Start with an empty folder",
+  parallel: "At once",
+  prompt: "Prompt",
+  remote: "Remote",
+  sandboxId: "Id",
+  tasks: "Tasks",
+  user: "User",
+};
+/** Settings that no form here has. */
+const PHRASES = {
+  "egress.allow": "its list of allowed hosts",
+  idleTimeoutSeconds: "the limit on silence",
+  maxFixes: "the limit on fixes",
+  maxTokens: "the limit on tokens",
+  maxTurns: "the limit on turns",
+  timeoutSeconds: "the time limit",
+};
+
+function named(whole, name, at, text) {
+  if (Object.hasOwn(FIELDS, name)) return `“${FIELDS[name]}”`;
+  if (!Object.hasOwn(PHRASES, name)) return whole;
+  const beginsSentence = /(^|\. )$/.test(text.slice(0, at));
+  return beginsSentence ? PHRASES[name].replace(/^./, (letter) => letter.toUpperCase()) : PHRASES[name];
+}
+
+/** A field is named by its label. Advice to call a method is left out, as there is none to call here. */
+export function plain(message) {
+  const [cause, ...advice] = message.split(/(?<=[.;]) (?=[A-Z`])/);
+  const kept = [cause.replace(METHOD, "this"), ...advice.filter((each) => !METHOD.test(each))].join(" ");
+  return kept.replace(/;$/, ".").replace(PARAM, named);
+}
+
+/** Such as "check failed" for `check_failed`. */
+export const spaced = (word) => word.replaceAll("_", " ");
