@@ -77,7 +77,7 @@ async def test_a_crash_half_way_is_undone_around_later_edits(repository, monkeyp
     fail_at_the_last_file(repository)
     before = state(repository)
     with monkeypatch.context() as patch, pytest.raises(asyncio.CancelledError):
-        patch.setattr(checkout_move._Move, "_put_back", crash)
+        patch.setattr(checkout_move, "put_back_files", crash)
         await move(repository)
     (repository / "a").write_text("new")
     (repository / "z").write_text("mine")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Annotated
 import typer
 
 from codework_client import Client
+from codework_protocol.files import path_from_wire
 from codework_protocol.runs import PatchPiece
 from codework_protocol.snapshots import ChangedFile, Diff
 
@@ -134,31 +134,29 @@ async def apply(
     reverse: Annotated[bool, typer.Option("--reverse", "-R", help="Take the changes back out.")] = False,
 ) -> None:
     """Apply what `codework diff` shows to a folder here: all of it, or nothing."""
-    import subprocess
     import tempfile
+
+    from ..git.applying import Patch
 
     files, pieces = await _fetch(client, sandbox_id, snapshot_id, None, path, run)
     if not files:
         warn("nothing changed")
         return
-    with tempfile.TemporaryFile() as patch:
+    with tempfile.TemporaryFile() as text:
         async for piece in pieces:
-            patch.write(piece.encode())
-        patch.seek(0)
-        # Told of no repository, git takes the paths as relative to this folder. Inside one it would
-        # take them as relative to the top, and pass over those outside the folder without a word.
-        done = subprocess.run(
-            ["git", "apply", "--whitespace=nowarn", *["--check"] * check, *["--reverse"] * reverse, "-"],
-            stdin=patch,
-            cwd=into,
-            env={**os.environ, "GIT_DIR": os.devnull},
-            stderr=subprocess.PIPE,
-            check=False,
-        )
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip()
-        fail(f"The patch does not apply to {into.absolute()}, so nothing was changed.\n{said}")
+            text.write(piece.encode())
+        paths = [path_from_wire(each.path) for each in files]
+        patch = Patch(text, paths, await _is_of_a_checkout(client, sandbox_id, run), reverse)
+        await (patch.check if check else patch.apply)(into.resolve())
     _print_files(files, reverse)
+
+
+async def _is_of_a_checkout(client: Client, sandbox_id: str | None, run_id: str | None) -> bool:
+    if run_id is not None:
+        run = await client.run_get(run_id=run_id)
+        return bool(run.branch) or run.in_place
+    sandbox = await client.sandbox_get(sandbox_id=sandbox_id or "")
+    return bool(sandbox.branch) or "isolated" not in sandbox.capabilities
 
 
 def _print_files(files: list[ChangedFile], reverse: bool = False) -> None:

@@ -1,14 +1,12 @@
 """Moves a checkout on the host from one commit to a later one, whole or not at all.
 
-Git replaces files one by one, and stops where the disk fills. So each file that it will replace first gets a
-second name in the git folder. Going back is then a matter of removing and renaming, which needs no room and
-gives back the same bytes, modes and times. Every function here is called with the repository's merge lock.
+Each file that git will replace first gets a second name in the git folder (see `kept_files.py`). Every
+function here is called with the repository's merge lock.
 """
 
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import os
 import shutil
 from collections.abc import Sequence
@@ -24,6 +22,7 @@ from codework_protocol.errors import GitFailed, StorageFailed
 from ..tasks import to_the_end
 from .command import join_names, name_some, split_names
 from .disk import is_plainly_below, read_record, write_record
+from .kept_files import PathChange, is_file, is_same, keep_files, put_back_files, rename_back, second_name
 from .repository import HostRepository
 
 NOT_FILES = ("000000", "160000")
@@ -47,10 +46,7 @@ class PendingMove(Struct):
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
-    path: str
-    was_file: bool
-    is_file: bool
+class Change(PathChange):
     new_object: str
 
 
@@ -113,8 +109,8 @@ class _Move:
         failed = done.code and await self._repository.resolve("HEAD") != self._pending.new
         if failed and not any(words in done.stderr for words in REFUSALS):
             try:
-                await asyncio.to_thread(self._put_back, self._changes)
-                await asyncio.to_thread(_rename_back, self._kept / "index", self._folder / "index")
+                await asyncio.to_thread(put_back_files, self._root, self._kept / "files", self._changes)
+                await asyncio.to_thread(rename_back, self._kept / "index", self._folder / "index")
             except OSError as error:
                 raise self._stuck(str(error)) from None
         await asyncio.to_thread(self.forget)
@@ -126,7 +122,7 @@ class _Move:
         try:
             await self._drop_stale_index_lock()
             ours = await self._not_the_users()
-            await asyncio.to_thread(self._put_back, ours)
+            await asyncio.to_thread(put_back_files, self._root, self._kept / "files", ours)
             # The user may have staged other things since, so the index that was kept is of no use.
             if await self._git.run("diff-index", "--cached", "--name-only", old):
                 changes = await self._repository.index_changes(new, old)
@@ -152,41 +148,22 @@ class _Move:
     def _keep(self) -> None:
         shutil.rmtree(self._kept, ignore_errors=True)
         self._kept.mkdir(mode=0o700)
-        _second_name(self._folder / "index", self._kept / "index")
-        for change in self._changes:
-            if change.was_file and is_plainly_below(self._root, change.path):
-                _second_name(self._root / change.path, self._kept / "files" / change.path)
+        second_name(self._folder / "index", self._kept / "index")
+        keep_files(self._root, self._kept / "files", self._changes)
         write_record(_journal(self._folder), self._pending)
-
-    def _put_back(self, changes: list[Change]) -> None:
-        """What git wrote goes first: that makes room, and frees a name that was a folder's or a file's."""
-        for change in changes:
-            path, kept = self._root / change.path, self._kept / "files" / change.path
-            if not change.is_file or not is_plainly_below(self._root, change.path):
-                continue
-            # With no second name, a file of the old commit has already been put back.
-            if (not change.was_file or os.path.lexists(kept)) and _is_file(path) and not _is_same(path, kept):
-                path.unlink()
-            if not change.was_file:
-                for folder in reversed(list(parents(change.path))):
-                    with contextlib.suppress(OSError):
-                        (self._root / folder).rmdir()
-        for change in changes:
-            if change.was_file and is_plainly_below(self._root, change.path):
-                _rename_back(self._kept / "files" / change.path, self._root / change.path)
 
     async def _not_the_users(self) -> list[Change]:
         """After a crash: the paths that are empty, or hold the new file or a beginning of it."""
         ours = []
         for change in self._changes:
             path = self._root / change.path
-            if not _is_file(path) or (change.is_file and await self._is_from_git(change)):
+            if not is_file(path) or (change.is_file and await self._is_from_git(change)):
                 ours.append(change)
         return ours
 
     async def _is_from_git(self, change: Change) -> bool:
         path = self._root / change.path
-        if _is_same(path, self._kept / "files" / change.path):
+        if is_same(path, self._kept / "files" / change.path):
             return False
         if path.is_symlink():
             return os.readlink(path) == await self._git.ask("cat-file", "blob", change.new_object)
@@ -229,14 +206,14 @@ async def _overlapping(repository: HostRepository, changes: list[Change]) -> lis
 def _in_the_way(root: Path, changes: list[Change]) -> set[str]:
     """Files that the old commit lacks, where the new one needs the name for a file or a folder."""
     added = [change.path for change in changes if change.is_file and not change.was_file]
-    found = {name for name in {each for path in added for each in parents(path)} if _is_file(root / name)}
+    found = {name for name in {each for path in added for each in parents(path)} if is_file(root / name)}
     for path in added:
         if not is_plainly_below(root, path):
             continue
-        if _is_file(root / path):
+        if is_file(root / path):
             found.add(path)
         elif (root / path).is_dir():
-            found.update(str(each.relative_to(root)) for each in (root / path).rglob("*") if _is_file(each))
+            found.update(str(each.relative_to(root)) for each in (root / path).rglob("*") if is_file(each))
     going = [change.path for change in changes if change.was_file and not change.is_file]
     found.difference_update(going)
     # Where the filesystem ignores case, a file that is renamed to another case finds itself.
@@ -244,35 +221,5 @@ def _in_the_way(root: Path, changes: list[Change]) -> set[str]:
     return {
         name
         for name in found
-        if name.casefold() not in folded or not _is_same(root / name, root / folded[name.casefold()])
+        if name.casefold() not in folded or not is_same(root / name, root / folded[name.casefold()])
     }
-
-
-def _is_file(path: Path) -> bool:
-    """As git counts: a link is one too."""
-    return os.path.islink(path) or (os.path.exists(path) and not os.path.isdir(path))
-
-
-def _is_same(one: Path, other: Path) -> bool:
-    try:
-        return os.path.samestat(one.lstat(), other.lstat())
-    except OSError:
-        return False
-
-
-def _second_name(path: Path, kept: Path) -> None:
-    if not _is_file(path):  # It is outside a sparse checkout.
-        return
-    kept.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        os.link(path, kept, follow_symlinks=False)
-    except OSError:  # The git folder is on another filesystem, or this one has no hard links.
-        shutil.copy2(path, kept, follow_symlinks=False)
-
-
-def _rename_back(kept: Path, path: Path) -> None:
-    if _is_file(kept) and not _is_same(kept, path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.is_dir() and not path.is_symlink():
-            path.rmdir()
-        shutil.move(kept, path)

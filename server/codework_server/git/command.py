@@ -7,7 +7,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -194,6 +194,13 @@ def stall_limit(milliseconds: int, setting: str, doing: str) -> Deadline:
     """Like `time_limit`, but the time starts anew whenever git makes progress."""
     message = f"{doing} made no progress for {milliseconds} ms. Raise `timeouts.{setting}`."
     return Deadline(milliseconds / 1000, lambda: TimedOut(message, timeout=setting))
+
+
+def filters_off(names: Iterable[str]) -> dict[str, str]:
+    """Settings that switch off each filter that settings of these names define."""
+    drivers = {name.rpartition(".")[0] for name in names if name.startswith("filter.")}
+    off = {"clean": "", "smudge": "", "process": "", "required": "false"}
+    return {f"{driver}.{key}": value for driver in drivers for key, value in off.items()}
 
 
 def split_names(text: str) -> list[str]:

@@ -57,7 +57,7 @@ async def list_settings(git: Git) -> list[tuple[str, str]]:
     return listed[: -len(SAFE_SETTINGS)]
 
 
-def _rewound(file: IO[bytes]) -> IO[bytes]:
+def rewound(file: IO[bytes]) -> IO[bytes]:
     """For a child process too, which does not see Python's buffer."""
     file.seek(0)
     os.lseek(file.fileno(), 0, os.SEEK_SET)
@@ -213,12 +213,12 @@ class HostRepository:
     async def receive_pack(self, pack: IO[bytes]) -> None:
         """Takes objects from a sandbox. Git refuses any that is malformed or refers to a missing one."""
         if pack.seek(0, os.SEEK_END) >= LOOSE_BYTES:
-            await self.git.run("index-pack", "--stdin", "--strict", stdin=_rewound(pack))
+            await self.git.run("index-pack", "--stdin", "--strict", stdin=rewound(pack))
             return
         # Some checks come only after the objects are written, so they are first unpacked elsewhere.
         with tempfile.TemporaryDirectory() as trial:
             for git in (self._writing_objects_to(Path(trial)), self.git):
-                await git.run("unpack-objects", "-q", "--strict", stdin=_rewound(pack))
+                await git.run("unpack-objects", "-q", "--strict", stdin=rewound(pack))
 
     def _writing_objects_to(self, folder: Path) -> Git:
         (folder / "info").mkdir()

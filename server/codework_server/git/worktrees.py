@@ -20,7 +20,7 @@ from msgspec import Struct, field
 from codework_protocol.errors import BranchInUse, GitFailed
 
 from ..writing import write_whole
-from .command import Git, join_names, split_names
+from .command import Git, filters_off, join_names, split_names
 from .disk import read_record, remove_trees, write_record
 from .repository import UNFINISHED, HostRepository, is_true, list_settings, safe_name
 
@@ -162,10 +162,7 @@ class Worktree:
 
     async def git(self, filters: bool = False) -> Git:
         """Without `filters`, no attribute in the worktree can start a program."""
-        names = [] if filters else await self.settings()
-        drivers = {name.rpartition(".")[0] for name in names if name.startswith("filter.")}
-        off = {"clean": "", "smudge": "", "process": "", "required": "false"}
-        settings = {f"{driver}.{key}": value for driver in drivers for key, value in off.items()}
+        settings = {} if filters else filters_off(await self.settings())
         settings["index.sparse"] = "false"  # An older git in a container could not read that.
         return Git(self.path, {"GIT_DIR": str(self.admin), "GIT_WORK_TREE": str(self.path)}, settings)
 

@@ -198,3 +198,18 @@ async def test_a_new_submodule_is_in_doubt_only_with_commits_of_its_own(reposito
     result = await merging(f"{adding} plain; {adding} own; {own}; {COMMIT}")
     assert "only in the sandbox's worktree: own." in result.error.message
     assert result.preserved_worktree_path
+
+
+@one_container
+async def test_an_applied_patch_gives_content_and_line_ends_as_a_checkout_does(create, daemon, repository):
+    commit(repository, {"app/.gitattributes": "*.bat eol=crlf\n", "app/go.bat": "a\r\n"})
+    track_with_lfs(repository, {"app/old.dat": "old\n"})
+    sandbox = await create()
+    await output(sandbox, "cd app; printf 'b\\r\\n' >> go.bat; echo new | tee old.dat new.dat")
+    apply = ("apply", sandbox.id, "--path", "app", "--into", str(repository / "app"))
+    assert "only LFS pointers for new.dat, old.dat" in daemon.cli(*apply).stderr
+    assert git(repository, "status", "--porcelain") == ""
+    await output(sandbox, COMMIT)
+    assert daemon.cli(*apply).stderr == ""
+    files = [(repository / "app" / name).read_bytes() for name in ("go.bat", "old.dat", "new.dat")]
+    assert files == [b"a\r\nb\r\n", b"new\n", b"new\n"]
