@@ -8,13 +8,13 @@ import asyncio
 import os
 import shutil
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 import pytest
 
-from codework_client import DriverChoice, errors
+from codework_client import DriverChoice, command, errors
 from tests.rigs.engines import own_engine
 from tests.rigs.repositories import git, make_repository
 
@@ -36,7 +36,12 @@ def mount(folder, size, *options):
 @contextmanager
 def with_room(disk, room):
     """The disk is made smaller and not filled, so no filler can land on a real one by mistake."""
-    mount(disk, max(PAGE, shutil.disk_usage(disk).used + room), "remount")
+    for _ in range(20):
+        with suppress(subprocess.CalledProcessError):  # The daemon has written more since it was measured.
+            mount(disk, max(PAGE, shutil.disk_usage(disk).used + room), "remount")
+            break
+    else:
+        pytest.fail(f"{disk} could not be made smaller")
     try:
         yield
     finally:
@@ -125,6 +130,19 @@ async def test_local(disks, full):
     daemon, found = disks
     repository = make_repository(found["repository"] / "r", {"table": OLD})
     await live_a_life(daemon, "local", repository, found[full])
+
+
+async def test_an_undo_that_does_not_fit_leaves_the_branch(disks):
+    daemon, found = disks
+    repository = make_repository(found["repository"] / "r", {"large": "text\n" * 400_000})
+    async with daemon.start().connect() as client:
+        sandbox = await client.create_sandbox(sandbox="local", cwd=repository)
+        run = await sandbox.start_run("Go", agent=command("git rm -q large; git commit -qm Gone"))
+        await run.wait()
+        with with_room(found["repository"], 100 * PAGE), pytest.raises(errors.StorageFailed):
+            await run.undo()
+        assert git(repository, "log", "-1", "--format=%s") == "Gone"
+        assert git(repository, "status", "--porcelain") == ""
 
 
 @pytest.mark.engine

@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import time
-from contextlib import suppress
-from functools import partial
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
-from codework_protocol.errors import SandboxBusy, SandboxNotFound, SnapshotNotFound, StorageFailed
+from codework_protocol.errors import (
+    CodeworkError,
+    SandboxBusy,
+    SandboxNotFound,
+    SnapshotNotFound,
+    StorageFailed,
+)
 from codework_protocol.runs import RunInfo, Undone
 
 from ..agents.conversations import decode_stored
+from ..sandboxes.interface import Repository
 from ..sandboxes.service.entry import Entry
 from ..sandboxes.service.registry import Registry
 from ..sandboxes.service.snapshots import SnapshotService
@@ -47,7 +54,7 @@ class Undo:
             changed_since = await self._patches.changed_after(info, entry)
             repository, first, commits, rewind = entry.sandbox.repository, progress.first_commit, [], None
             if repository is not None and first and (tip := await repository.sync()) != first:
-                commits, rewind = await repository.commits(first, tip), partial(repository.rewind, first)
+                commits, rewind = await repository.commits(first, tip), _rewound(repository, tip, first)
             # Moving the branch changes the index, so it comes first, and the snapshot's index stays.
             restored = await self._snapshots.restore(entry, info.snapshot_id, rewind)
         with suppress(StorageFailed):  # The undo has happened, and must be reported.
@@ -67,6 +74,18 @@ class Undo:
         except SandboxNotFound:
             pass
         raise SandboxNotFound(f"The sandbox of the run {info.run_id} is gone. {_by_hand(info)}")
+
+
+@asynccontextmanager
+async def _rewound(repository: Repository, tip: str, commit: str) -> AsyncIterator[None]:
+    """The branch goes back to its tip if the files cannot follow it."""
+    await repository.rewind(commit)
+    try:
+        yield
+    except CodeworkError:
+        with suppress(CodeworkError):  # The tip is kept under a ref in any case.
+            await repository.rewind(tip)
+        raise
 
 
 def _by_hand(info: RunInfo) -> str:

@@ -6,7 +6,7 @@ import asyncio
 import secrets
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from typing import IO
 
 from msgspec.structs import asdict
@@ -101,17 +101,16 @@ class SnapshotService:
                     await _drop(entry, snapshot)
 
     async def restore(
-        self, entry: Entry, snapshot_id: str, between: Callable[[], Awaitable[None]] | None = None
+        self, entry: Entry, snapshot_id: str, around: AbstractAsyncContextManager[None] | None = None
     ) -> Restored:
-        """`between` is done after a snapshot is taken of what will be replaced, and before the restore."""
+        """`around` is entered for the restore itself, once there is a snapshot of what will be replaced."""
         async with entry.edit_turn:
             snapshot = entry.find_snapshot(snapshot_id)
             title = snapshot.info.label or snapshot_id
             replaced = await self._take(entry, None, f"before restoring {title}", True, snapshot.key)
-            if between is not None:
-                await between()
             try:
-                await entry.snapshot_store().restore(snapshot.key)
+                async with around or nullcontext():
+                    await entry.snapshot_store().restore(snapshot.key)
             except GitFailed as error:
                 raise await _take_back(entry, replaced, error) from None
             await self._thin_out(entry)
