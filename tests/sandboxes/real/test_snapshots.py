@@ -177,10 +177,11 @@ async def test_an_undo_gives_back_the_same_bytes_and_modes(create, repository):
     before = await output(
         sandbox,
         f"""printf 'a\\r\\nb\\n' > mixed; printf 'a\\r\\n' | tee only-ends $'\\xff\\n' >./-
-        echo unix > lf.bat
+        echo unix > lf.bat; mkdir -p uploads d/$'\\xff' logs/old; chmod 700 logs/old
         mkdir -m 700 keys; echo k > keys/k; chmod 600 keys/k ./-; chmod 444 mixed; {EXACTLY}""",
     )
-    script = """rm -rf keys mixed; echo a > only-ends; echo x | tee -a lf.bat ./- $'\\xff\\n'
+    script = """rm -rf keys mixed logs d/?/; mkdir -p new/deep; touch uploads/u
+        echo a > only-ends; echo x | tee -a lf.bat ./- $'\\xff\\n'
         printf '1\\r\\n' > same; chmod 666 README.md; echo y > d/x; chmod 500 d"""
     run = await sandbox.start_run("Go", agent=command(script))
     await run.wait()

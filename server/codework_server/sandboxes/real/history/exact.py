@@ -36,6 +36,8 @@ class Exact(msgspec.Struct):
     """The blob with the very bytes of each file that git converts."""
     skipped: list[str] = []
     """What git could not store. A restore leaves it alone."""
+    empty_folders: dict[str, int] = {}
+    """The mode of each."""
 
 
 class ExactFiles:

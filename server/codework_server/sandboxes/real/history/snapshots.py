@@ -26,6 +26,7 @@ from ..shell.scripts import decode, quote, words
 from ..shell.shells import REPLY_BYTES
 from .branches import HostBranch
 from .checkout import Checkout, object_id
+from .empty_folders import EmptyFolders
 from .exact import Exact, ExactFiles
 from .patch_text import is_text, replace_what_is_not_text
 from .reading import read_file
@@ -59,6 +60,7 @@ class GitSnapshots:
         self._branch = branch
         self._trees = Trees(checkout, f"{context.state_folder}/snapshot-index")
         self._exact = ExactFiles(checkout, f"{context.state_folder}/exact")
+        self._empty_folders = EmptyFolders(checkout, self._trees.index)
         self._turn = asyncio.Lock()
         self._has_store = branch is not None
 
@@ -68,7 +70,9 @@ class GitSnapshots:
             if restoring is not None:
                 tree = await self._trees.add_endangered(tree, await self.find(restoring))
             if key != BASE:  # Nothing restores that one.
-                await self._exact.save(key, await self._exact.look(tree, self._trees.skipped))
+                exact = await self._exact.look(tree, self._trees.skipped)
+                exact.empty_folders = await self._empty_folders.find()
+                await self._exact.save(key, exact)
             staged = await self._checkout.commit_index() if self._branch else None
             script = f"""head=$(git rev-parse -q --verify HEAD)
                 git commit-tree --no-gpg-sign ${{head:+-p "$head" {f"-p {staged}" if staged else ""}}} \\
@@ -132,6 +136,7 @@ class GitSnapshots:
             else:
                 await self._exact.open_folders(await self._exact.look(tree, self._trees.skipped))
                 await self._trees.read(commit, exact.skipped)
+                await self._empty_folders.put_back(exact.empty_folders)
                 await self._exact.put_back(commit, exact)
             await self._checkout.run(
                 f"""staged=$(git rev-parse -q --verify {commit}^2) || exit 0
