@@ -262,6 +262,7 @@ async def test_a_tilde_is_the_home_and_never_a_new_folder(call, sandbox, home):
     await call("edit", path=f"{home}/memo", old_text="one", new_text="two")
     assert (await call("read", path=f"{home}/memo")).text == "1\ttwo"
     assert (await sandbox.exec(f"test ! -e './{home}' && cat ~/memo")).stdout == "two"
+    assert (await call("write", path="~root/memo", content="")).is_error
     with pytest.raises(errors.InvalidParams, match="not expanded"):
         await sandbox.write("~/memo", "")
     await sandbox.write("./~/memo", "meant")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 import shlex
 from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import Future
@@ -50,6 +51,8 @@ class ToolContext:
     async def locate(self, path: str) -> str:
         """The path for `handle.files`. A model that writes `~/x` or `$HOME/x` means the sandbox's home."""
         first, slash, rest = checked_path(path).partition("/")
+        if slash and re.fullmatch(r"~[a-z_][\w-]*", first):
+            raise ToolError(f"{path}: a user's home is not looked up. Give an absolute path, or `./{path}`.")
         if first in ("~", "$HOME", "${HOME}"):
             first = os.fsdecode((await self.handle.exec("printf %s ~", env=self.handle.env)).stdout)
             if not first.startswith("/"):
