@@ -12,7 +12,7 @@ from tests.daemons import CODEWORK
 
 from .keyboard import Pty
 from .model import KEY, Call, Reply, bash
-from .steps import events_of, until
+from .steps import events_of, eventually, until
 
 ASK = Reply(calls=[Call("ask", {"question": "Which colour?"})])
 WAITS = bash("until [ -e /go ]; do sleep 0.02; done")
@@ -210,3 +210,20 @@ async def test_the_command_line_without_a_daemon_and_the_announce_command(new_da
         pty.type("\x04")
         assert pty.wait() == 0
     assert "sent-answer" in model.requests[3].text
+
+
+async def test_a_message_of_a_million_characters_and_an_announce_command_that_hangs(new_daemon, model):
+    daemon = new_daemon(env=model.env, config="[announce]\ncommand = 'exec sleep 600'\ntimeout_seconds = 0.1")
+    model.script(ASK, Reply("Done."))
+    text = "é\0 \r\n" * 200_000
+
+    async def killed_twice():
+        return daemon.log().count("announce.command took over") == 2
+
+    async with daemon.start().connect() as client:
+        run = await client.start_run("Go", ask=True, agent={"contextTokens": 10**6})
+        await run.question()
+        await run.send(text)
+        await run.wait(check=True)
+        await eventually(killed_twice)
+    assert text in model.requests[1].text
