@@ -180,7 +180,7 @@ OPTIONS: dict[str, dict[str, Rule]] = {
     "memory": {},
     "sqldb": _free("persist"),
     "local": _free("scratch env"),
-    "jail": _REAL | _free("pids image user ports", network=rules.network, mounts=rules.mounts),
+    "jail": _free("scratch env", pids=admin_only, network=rules.network, mounts=rules.mounts),
     "docker": _ENGINE,
     "podman": _ENGINE,
     "kubernetes": _REAL | _free(

@@ -39,6 +39,7 @@ from ...paging import by_age, paginate
 from ...store.sandboxes import StoredSnapshot
 from .. import interface
 from ..driver import BRANCH, VIRTUAL, Origin
+from ...principal import current
 from ..gate.keyring import without_secrets
 from .entry import Entry
 from .files import explained
@@ -168,6 +169,8 @@ class SnapshotService:
         # A virtual sandbox has no network to restrict. Any other must be as closed as its source.
         gate = None if VIRTUAL in self._registry.catalog.get(driver).capabilities else source.sandbox.gate
         egress, secrets = gate.for_a_fork() if gate else (None, {})
+        if current().access(source.owned) != "own":  # They would outlast the share.
+            secrets = {}
         return CreateSandbox(
             egress=egress,
             secrets={name: secret for name, secret in secrets.items() if name not in params.env},
