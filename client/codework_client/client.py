@@ -65,6 +65,8 @@ class Client(Methods):
         With `project`, what is not given comes from the `.codework/project.toml` of `cwd`. A checkout that
         the daemon cannot read is sent to it, and commits come back after each run and at the close.
         """
+        if branch:
+            sandbox = await self._for_a_branch(sandbox, cwd, repository, project)
         params = self.create_params(
             sandbox,
             cwd,
@@ -89,6 +91,13 @@ class Client(Methods):
         info = await self.call(methods.SANDBOX_CREATE, await self.remote.prepare(params, cwd))
         info.notices += self.remote.take_notices()
         return Sandbox(self, info, owned=True)
+
+    async def _for_a_branch(
+        self, sandbox: DriverChoice | str, cwd: HostPath | None, url: str | None, project: bool
+    ) -> DriverChoice | str:
+        if _chosen_driver(sandbox) or (project and (await self._defaults(sandbox, cwd)).chooses_driver):
+            return sandbox
+        return await self.remote.choose_driver(url) or sandbox
 
     async def _defaults(self, sandbox: DriverChoice | str, cwd: HostPath | None) -> ProjectDefaults:
         return ProjectDefaults(
@@ -169,6 +178,8 @@ class Client(Methods):
         """
         for_run = {name: options.pop(name) for name in options.keys() & RunOptions.__annotations__.keys()}
         options["labels"] = for_run.get("labels")  # The sandbox gets them too.
+        if options.get("branch") or branch_strategy == "merge-to-head":
+            sandbox = await self._for_a_branch(sandbox, cwd, options.get("repository"), project)
         is_here = branch_strategy == "merge-to-head" and self.is_local and not options.get("repository")
         create = self.create_params(sandbox, cwd or ("." if is_here else None), **options)
         defaults = await self._defaults(sandbox, cwd) if project else None

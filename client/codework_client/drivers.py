@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from codework_protocol.errors import Forbidden
+from codework_protocol.server import DriverInfo
 from codework_protocol.settings import camel_case as camel_case
 
 VIRTUAL_DRIVERS = ("memory", "sqldb")
@@ -15,6 +18,25 @@ class DriverChoice:
     name: str
     options: dict[str, Any] = field(default_factory=dict)
     """As on the wire."""
+
+
+def driver_for_a_branch(drivers: Sequence[DriverInfo], with_image: bool) -> str:
+    """The best that the caller may use. An engine that is down never leads to a driver with no isolation."""
+    usable = [each for each in drivers if "branch" in each.capabilities]
+    if not usable:
+        raise Forbidden(
+            "A branch needs a real driver, such as jail or docker, and none is granted to you. The admin can "
+            "add one to `policy.drivers`.",
+            grant="drivers",
+        )
+    order = ["docker", "podman", "kubernetes"]
+    order.insert(len(order) if with_image else 0, "jail")
+
+    def rank(driver: DriverInfo) -> tuple[bool, bool, int]:
+        place = order.index(driver.name) if driver.name in order else len(order)
+        return "isolated" not in driver.capabilities, not driver.available, place
+
+    return min(usable, key=rank).name
 
 
 def _choose(name: str, options: dict[str, Any]) -> DriverChoice:

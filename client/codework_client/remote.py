@@ -19,7 +19,7 @@ from codework_protocol.sandboxes import CreateSandbox
 from codework_protocol.texts import decode_text, read_prompt_file
 
 from .checkout import Checkout
-from .drivers import VIRTUAL_DRIVERS
+from .drivers import VIRTUAL_DRIVERS, driver_for_a_branch
 from .fetching import Fetched, fetch
 from .generated_methods import Methods
 from .sending import open_mirror, send
@@ -55,6 +55,13 @@ class Remote:
                 pass
             return None
         return checkout
+
+    async def choose_driver(self, url: str | None, with_image: bool = False) -> str | None:
+        """For a branch, if nothing names a driver. None for a folder on one's own daemon: nothing is sent."""
+        client = self._client
+        if client.is_local and client.is_own and not (client.is_user or url):
+            return None
+        return driver_for_a_branch((await client.server_info()).drivers, with_image)
 
     async def prepare(self, params: CreateSandbox, folder: Folder, merging: bool = False) -> CreateSandbox:
         """Sends the repository if it must. `folder` is the one that the caller named.

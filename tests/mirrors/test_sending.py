@@ -7,6 +7,12 @@ from pathlib import Path
 import pytest
 
 from codework_client import connect, errors
+from codework_client.drivers import driver_for_a_branch
+from codework_protocol.sandboxes import CreateSandbox
+from codework_protocol.server import DriverInfo
+from codework_protocol.users import UserPolicy
+from codework_server.principal import Account, Principal
+from codework_server.users.vetting import vet_create
 from tests.backlogs.tasks import AGENT, task, writing
 from tests.rigs.repositories import commit, git, lfs_content, track_with_lfs
 
@@ -254,6 +260,42 @@ async def test_the_command_line_with_a_project(daemon, alice, repository):
     assert "x here is now at" in cli("fetch", run_id).stdout
     assert cli("merge", "x").returncode == 0
     assert (repository / "said").read_text() == "On x"
+
+
+async def test_a_branch_needs_no_driver_to_be_named(daemon, people, alice, repository):
+    words = ("run", "--server", daemon.url, "--branch", "x", "--command", COMMITTING["command"], "one")
+    done = daemon.cli(*words, cwd=repository, env={"CODEWORK_TOKEN": alice.token.token})
+    assert "using the local driver" in done.stderr
+    await alice.run("two", agent=COMMITTING, branch="x", check=True)
+    assert git(repository, "show", "x:said") == "onetwo"
+    with pytest.raises(errors.Forbidden, match="needs a real driver"):
+        await (await people("bob")).create_sandbox(branch="x")
+
+
+@pytest.mark.parametrize(
+    ("up", "down", "with_image", "chosen"),
+    [
+        ("local docker jail", "", False, "jail"),
+        ("local docker jail", "", True, "docker"),
+        ("local kubernetes", "jail docker", False, "kubernetes"),
+        ("local", "docker", False, "docker"),
+    ],
+)
+def test_the_driver_that_a_branch_gets(up, down, with_image, chosen):
+    drivers = [
+        DriverInfo(
+            name=name, available=name in up, capabilities=["branch", *["isolated"] * (name != "local")]
+        )
+        for name in f"{up} {down}".split()
+    ]
+    assert driver_for_a_branch(drivers, with_image) == chosen
+
+
+def test_a_users_only_image_is_the_default_in_a_mirror():
+    alice = Principal(Account("alice", policy=UserPolicy(drivers=["docker"], images=["shop-dev"])))
+    create = CreateSandbox(driver="docker", repository="https://git.invalid/shop", branch="x")
+    assert vet_create(create, alice).options == {"image": "shop-dev", "network": "none"}
+    assert "image" not in vet_create(CreateSandbox(driver="docker"), alice).options
 
 
 async def test_a_user_cannot_choose_an_image_by_the_name_of_a_folder(

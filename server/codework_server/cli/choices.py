@@ -143,6 +143,15 @@ class SandboxChoice:
         chosen = defaults.settings(self.settings)["sandbox"].get("driver", self.driver)
         return await defaults.load(client, self.repository, attached.info.driver if attached else chosen)
 
+    async def choose_driver(self, client: Client, needs_branch: bool = False) -> None:
+        """If a branch is wanted and nothing names a driver. Call it before a project's defaults are used."""
+        named = self.driver or "driver" in defaults.settings(self.settings)["sandbox"]
+        if named or not (needs_branch or self.branch) or (await self.project(client)).chooses_driver:
+            return
+        self.driver = await client.remote.choose_driver(self.url, "image" in self.kind().options)
+        if self.driver:
+            warn(f"using the {self.driver} driver; -d chooses another")
+
     def kind(self) -> DriverChoice:
         return driver_choice(self.driver, self.options)
 
@@ -170,6 +179,7 @@ class SandboxChoice:
 
     async def params(self, client: Client, *, invent_branch: bool = True, **more: Any) -> CreateSandbox:
         """The project's defaults, under the flags and `more`, under `--set`."""
+        await self.choose_driver(client)
         flags = client.create_params(
             self.kind(), self.repository, branch=self.branch, repository=self.url, **self.furnishing(), **more
         )

@@ -146,6 +146,8 @@ async def run(
             resumed = named.get("resume") and (await client.run_get(run_id=named["resume"])).session_id
             where.sandbox_id = await sandbox_of_session(client, resumed or named.get("sessionId", session))
         sandbox = await where.attach(client)
+        if sandbox is None:
+            await where.choose_driver(client, needs_branch=merge)
         params = await where.run(client, params, context, sandbox)
         if (params.prompt is None) == (params.prompt_file is None):
             raise InvalidParams("Give either a PROMPT or --prompt-file.")

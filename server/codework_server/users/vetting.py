@@ -73,6 +73,11 @@ def vet_create(params: CreateSandbox, principal: Principal) -> CreateSandbox:
     for name, value in options.items():
         if value not in (None, [], {}):
             known.get(name, rules.admin_only)(value, principal, f"options.{name}")
-    if "network" in known and options.get("network") is None and not principal.has("networks", "default"):
-        return replace(params, options={**options, "network": "none"})
-    return params
+    defaults = {}
+    if "network" in known and not principal.has("networks", "default"):
+        defaults["network"] = "none"
+    images = principal.account.policy.images or []
+    on_mirror = params.repository is not None or principal.has_mirror(params.cwd)
+    if "image" in known and on_mirror and len(images) == 1 and "*" not in images[0]:
+        defaults["image"] = images[0]
+    return replace(params, options=options | {k: v for k, v in defaults.items() if options.get(k) is None})

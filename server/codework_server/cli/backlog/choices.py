@@ -89,6 +89,7 @@ class BacklogChoice:
             timeout_seconds=self.timeout,
             labels=pairs(self.label, "--label"),
         )
+        await where.choose_driver(client, needs_branch=True)
         run, usual = await where.run(client, flags, context), StartRun()
         sandbox = await where.params(client, invent_branch=False)
         run.prompt_file, run.prompt_template = await place_prompt(client, run.prompt_file)

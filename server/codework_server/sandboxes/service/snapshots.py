@@ -36,10 +36,10 @@ from codework_protocol.tools import without_saved_output
 
 from ...config import Retention
 from ...paging import by_age, paginate
+from ...principal import current
 from ...store.sandboxes import StoredSnapshot
 from .. import interface
 from ..driver import BRANCH, VIRTUAL, Origin
-from ...principal import current
 from ..gate.keyring import without_secrets
 from .entry import Entry
 from .files import explained
