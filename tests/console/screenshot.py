@@ -106,7 +106,7 @@ async def staged(**options):
 
 
 async def main():
-    async with staged(viewport={"width": 1180, "height": 760}, device_scale_factor=1.5) as console:
+    async with staged(viewport={"width": 1180, "height": 880}, device_scale_factor=1.5) as console:
         await console.page.screenshot(path=PICTURE)
 
 

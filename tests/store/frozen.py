@@ -44,7 +44,9 @@ def _dump(path):
 
     with closing(sqlite3.connect(path)) as database:
         [(version,)] = database.execute("PRAGMA user_version")
-        lines = ["PRAGMA journal_mode = WAL;", *database.iterdump(), f"PRAGMA user_version = {version};"]
+        # The rows of the search index are in the dump a second time, in the tables that hold them.
+        rows = [line for line in database.iterdump() if not line.startswith('INSERT INTO "run_words" ')]
+        lines = ["PRAGMA journal_mode = WAL;", *rows, f"PRAGMA user_version = {version};"]
     return re.sub(r"X'([0-9A-F]+)'", readable, "\n".join(lines)) + "\n"
 
 

@@ -1,7 +1,10 @@
 // The daemon words its messages for programmers. This puts them in the words of the page.
 
-const METHOD =
-  /`(audit|backlog|branch|egress|events|fs|process|rpc|run|sandbox|secret|session|snapshot|token|user)\.[a-z]+`/;
+const NOUNS = "backlog|branch|egress|events|fs|mirror|process|run|sandbox|session|snapshot|token|user";
+/** Not just any word, since `user.name` is git's and `process.env` is a program's. */
+const VERBS =
+  "cancel|close|create|delete|diff|discard|fork|get|import|list|merge|patch|push|retry|send|set|start|update";
+const METHOD = new RegExp(`\`(${NOUNS})\\.(${VERBS})\``);
 const PARAM = /`(?:\$\.)?(?:sandbox\.|run\.)?([A-Za-z.]+)`/g;
 const FIELDS = {
   agent: "Agent",

@@ -45,6 +45,7 @@ class BranchView {
   #refresh;
   #comments = null;
   #busy = false;
+  #standing = null;
   branch = null;
 
   constructor(app, place, signal) {
@@ -98,17 +99,17 @@ class BranchView {
   }
 
   #draw(branch) {
-    const before = this.branch;
     this.branch = branch;
-    if (!before) {
+    if (!this.#comments) {
       this.#comments = new Comments(branch);
       this.#comments.addEventListener("change", () => this.#drawTabs());
     }
     const state =
       branch.ahead > 0 ? "unmerged" : branch.mergeStatus === "merged" ? "merged" : "nothing to merge";
     redraw(this.#header, pageHeading(branch.branch, state, !this.#busy && this.#actions()), describe(branch));
-    const standing = (each) => JSON.stringify([each?.commit, each?.ahead, each?.check?.endedAt, each?.runId]);
-    if (standing(before) !== standing(branch)) this.#showTab();
+    const standing = JSON.stringify([branch.commit, branch.ahead, branch.check?.endedAt, this.#hasAgent]);
+    if (standing !== this.#standing) this.#showTab();
+    this.#standing = standing;
   }
 
   #actions() {

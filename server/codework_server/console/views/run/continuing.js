@@ -28,13 +28,12 @@ export async function reopen({ connection }, { sandbox, sandboxId, branch, repos
   await connection.call("sandbox.create", params);
 }
 
-/** The budget that the project sets for each run. */
+/** The budget and the approvals that the project sets for each run. */
 async function projectLimits({ connection, caller }, branch) {
   if (!branch || !caller.granted("repositories")) return {};
-  const { maxCostUsd, maxTokens, timeoutSeconds } = (
-    await connection.read("project.get", { cwd: branch.repository })
-  ).run;
-  return { maxCostUsd, maxTokens, timeoutSeconds };
+  const { run } = await connection.read("project.get", { cwd: branch.repository });
+  const { maxCostUsd, maxTokens, timeoutSeconds, ask, requireApproval } = run;
+  return { maxCostUsd, maxTokens, timeoutSeconds, ask, requireApproval };
 }
 
 /** Returns the id of the run that got the text. */

@@ -44,7 +44,11 @@ export class Place extends EventTarget {
   #branch = textInput("branch");
   #particular = h("div.stack");
   #defaults = h("div.stack");
-  #repositoryField = field("Repository", this.#repository, "An absolute path on the daemon's host. A new sandbox also takes a git URL.");
+  #repositoryField = field(
+    "Repository",
+    this.#repository,
+    "An absolute path on the daemon's host. A new sandbox also takes a git URL.",
+  );
 
   /**
    * `how` has `info`, a promise of `server.info`, and may have `source`, the sandbox to fork, `needsBranch`
