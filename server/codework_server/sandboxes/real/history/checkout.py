@@ -18,7 +18,6 @@ from ..shell.scripts import decode, export, quote, words
 from ..shell.shells import Shells
 
 OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
-GITLINKS = re.compile(r"(?:^|\0)(?:\S )?160000 \w+ \d\t([^\0]*)")
 SETTINGS = {**SAFE_SETTINGS, "core.safecrlf": "false", "core.untrackedCache": "false"}
 ENV = {**OWN_IDENTITY, "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
 NESTING = 16

@@ -47,10 +47,15 @@ class ExactFiles:
         self._prelude = f"{FILE_FUNCTIONS}exact={quote(folder)}\n"
         self._last = ("", Exact())
         """With a digest of what it was made from."""
+        self._listed = ""
+        """The tree whose names are in the folder."""
 
     async def look(self, tree: str, skipped: list[str]) -> Exact:
         """At the files now, of which the tree has just been made."""
-        script = f"""mkdir -p "$exact/objects" && git ls-tree -rtz --name-only {tree} >"$exact/names" || exit
+        listed, self._listed = self._listed, ""
+        script = f"""if [[ {tree} != {quote(listed)} || ! -e $exact/names ]]; then
+                mkdir -p "$exact/objects" && git ls-tree -rtz --name-only {tree} >"$exact/names" || exit
+            fi
             in_batches=(for_names); ! type -P xargs >/dev/null || in_batches=(xargs -0)
             stat=(stat --printf '%f %s %.9Y %n\\0' --)
             # Files outside a sparse checkout are not there. To stat, a lone dash is stdin.
@@ -60,6 +65,7 @@ class ExactFiles:
             [[ $digest == {quote(self._last[0])} ]] ||
                 {{ echo "$digest" && cat "$exact/stats" && printf '\\0\\0' && git ls-tree -rtz {tree}; }}"""
         digest, _, listings = decode(await self._run(script)).partition("\n")
+        self._listed = tree
         if digest:
             modes, files = await asyncio.to_thread(_compare, listings)
             contents = await self._store(await self._converted([f for f in files if f[0] not in skipped]))

@@ -21,6 +21,7 @@ from codework_protocol.snapshots import ChangedFile, Diff
 
 from ....git.command import name_some, split_names
 from ....git.salvage import VERBATIM
+from ....tasks import all_of
 from ..shell.commands import Context
 from ..shell.scripts import decode, quote, words
 from ..shell.shells import REPLY_BYTES
@@ -69,18 +70,23 @@ class GitSnapshots:
             tree = await self._write_files()
             if restoring is not None:
                 tree = await self._trees.add_endangered(tree, await self.find(restoring))
-            if key != BASE:  # Nothing restores that one.
-                exact = await self._exact.look(tree, self._trees.skipped)
-                exact.empty_folders = await self._empty_folders.find()
-                await self._exact.save(key, exact)
-            staged = await self._checkout.commit_index() if self._branch else None
-            script = f"""head=$(git rev-parse -q --verify HEAD)
-                git commit-tree --no-gpg-sign ${{head:+-p "$head" {f"-p {staged}" if staged else ""}}} \\
-                    -m "Snapshot of $(git symbolic-ref -q HEAD || echo HEAD)" {tree}"""
-            commit = object_id(decode(await self._checkout.run(script)))
-            if self._branch:
-                await self._branch.to_host([commit])
-            await self.name(key, commit)
+            await all_of(self._commit(key, tree), self._record_exact(key, tree))
+
+    async def _commit(self, key: str, tree: str) -> None:
+        staged = await self._checkout.commit_index() if self._branch else None
+        script = f"""head=$(git rev-parse -q --verify HEAD)
+            git commit-tree --no-gpg-sign ${{head:+-p "$head" {f"-p {staged}" if staged else ""}}} \\
+                -m "Snapshot of $(git symbolic-ref -q HEAD || echo HEAD)" {tree}"""
+        commit = object_id(decode(await self._checkout.run(script)))
+        if self._branch:
+            await self._branch.to_host([commit])
+        await self.name(key, commit)
+
+    async def _record_exact(self, key: str, tree: str) -> None:
+        if key != BASE:  # Nothing restores that one.
+            exact = await self._exact.look(tree, self._trees.skipped)
+            exact.empty_folders = await self._empty_folders.find()
+            await self._exact.save(key, exact)
 
     async def take_empty(self, key: str) -> None:
         """Like `take`, in fewer trips, for files in no repository of which there are likely none."""
@@ -176,6 +182,8 @@ class GitSnapshots:
         compare = f"diff-tree -r --no-renames --no-ext-diff --no-textconv {words(scope)} {old} {new}"
         as_patch = f"{compare} -p --binary --full-index --src-prefix=a/ --dst-prefix=b/"
         names = split_names(decode(await self._checkout.run(f"git {compare} -z --name-status")))
+        if not names:
+            return []
         await self._checkout.run(f"git -c core.quotePath=true {as_patch}", sink=sink)
         if not await asyncio.to_thread(is_text, sink):
             with tempfile.TemporaryFile() as binary:

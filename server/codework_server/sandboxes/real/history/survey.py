@@ -11,10 +11,9 @@ from ....git.command import split_names
 from ....git.repository import AUTOSTASHES, UNFINISHED
 from ....git.worktrees import Worktree
 from ..shell.scripts import quote, words
-from .checkout import GITLINKS, NESTING, Checkout, object_id
+from .checkout import NESTING, Checkout, object_id
+from .index import gitlinks_in, left_out_in, overlooked_in
 
-UNWATCHED = re.compile(r"(?:^|\0)[a-zS] ")
-"""In `git ls-files -v`, an entry whose changes git was told to overlook."""
 WARNINGS = 'printf %s "$(<"$cw_folder/warnings")"'
 UNREADABLE = re.compile(r"(?m)^(?!warning: unable to access).*: Permission denied$")
 """Of a folder that it cannot look into, git only warns."""
@@ -27,7 +26,6 @@ OTHER_STORES = """for store in "$git_folder"/*/objects .dvc/cache; do
     [[ $store == */lfs/objects || ! -d $store || -z $(ls -A "$store") ]] || echo "$store"
 done"""
 """Where git-annex, git-fat, DVC and the like keep content that commits name."""
-LEFT_OUT = re.compile(r"(?:^|\0)[Ss] [^\t]*\t([^\0]*)")
 TIPS = f"""{{
     for head in "$git_folder"/worktrees/*/HEAD "$git_folder/HEAD"; do
         [[ -e $head ]] && printf '%s %s\\n' "${{head#"$git_folder"/}}"{{,}}
@@ -86,8 +84,9 @@ async def take_survey(checkout: Checkout, files: bool = True) -> Survey:
         f'for name in {words(UNFINISHED)} modules; do [[ ! -e $git_folder/$name ]] || echo "$name"; done',
         files=files,
     )
-    hidden = bool(UNREADABLE.search(warnings)) or await _nested_work(checkout, GITLINKS.findall(tracked))
-    if UNWATCHED.search(tracked):
+    hidden = bool(UNREADABLE.search(warnings)) or await _nested_work(checkout, gitlinks_in(tracked))
+    left_out = left_out_in(tracked)
+    if left_out or overlooked_in(tracked):
         script = """export GIT_INDEX_FILE=$cw_folder/index
             git read-tree HEAD && git diff --no-ext-diff --name-only --diff-filter=MT"""
         hidden |= bool(await checkout.run(script))
@@ -100,7 +99,7 @@ async def take_survey(checkout: Checkout, files: bool = True) -> Survey:
         linked_work=bool(linked_changes),
         hidden_work=hidden or bool(stores),
         has_other_stores=bool(stores),
-        left_out=LEFT_OUT.findall(tracked),
+        left_out=left_out,
     )
 
 
@@ -115,7 +114,7 @@ async def _nested_work(checkout: Checkout, gitlinks: list[str], depth: int = 0) 
             elif [[ -d $path ]]; then ls -A -- "$path"; fi""",
             '[[ ! -e $path/.git ]] || git_in "$path" ls-files -z --stage',
         )
-        inner = [f"{path}/{each}" for each in GITLINKS.findall(staged)]
+        inner = [f"{path}/{each}" for each in gitlinks_in(staged)]
         if work or depth == NESTING or await _nested_work(checkout, inner, depth + 1):
             return True
     return False

@@ -10,11 +10,10 @@ from codework_protocol.errors import GitFailed, StorageFailed
 
 from ....git.command import join_names, split_names
 from ..shell.scripts import decode, quote, words
-from .checkout import GITLINKS, NESTING, Checkout, object_id
-from .survey import LEFT_OUT, WARNINGS, status_script
+from .checkout import NESTING, Checkout, object_id
+from .index import gitlinks_in, left_out_in, overlooked_in
+from .survey import WARNINGS, status_script
 
-OVERLOOKED = re.compile(r"(?:^|\0)[a-z] [^\t]*\t([^\0]*)")
-"""In `git ls-files -v --stage`, a file that git was told to assume unchanged."""
 NOT_SPARSE = "'core.sparseCheckout=false'"
 """Git would neither add nor restore a file outside the patterns."""
 ASIDE = 'aside=$cw_folder/aside; trap \'rm -rf "$aside" "$aside.index"\' EXIT\n'
@@ -77,8 +76,8 @@ class Trees:
         self._copied, known = "", self._copied
         stamp, _, tracked = decode(await self._checkout.run(script)).partition("\n")
         if stamp:
-            self._gitlinks, self._left_out = GITLINKS.findall(tracked), LEFT_OUT.findall(tracked)
-            if overlooked := OVERLOOKED.findall(tracked):
+            self._gitlinks, self._left_out = gitlinks_in(tracked), left_out_in(tracked)
+            if overlooked := overlooked_in(tracked):
                 script = f"{self._use_copy}git update-index --no-assume-unchanged -z --stdin"
                 await self._checkout.run(script, join_names(overlooked))
         self._copied = stamp or known
@@ -185,7 +184,7 @@ class Trees:
             except GitFailed:
                 self.skipped.append(folder.removesuffix("/"))
                 continue
-            gitlinks = [folder + path for path in GITLINKS.findall(staged)]
+            gitlinks = [folder + path for path in gitlinks_in(staged)]
             inner = [folder + name for name in split_names(listed) if folder + name not in gitlinks]
             inner += [f"{path}/" for path in await self._populated(gitlinks)]
             files += await self._expand(inner, depth + 1)
