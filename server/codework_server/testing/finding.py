@@ -33,6 +33,13 @@ class SearchContract:
             paged, cursor = paged + [each.path for each in page.entries], page.next_cursor
         assert (paged, cursor) == (sorted([*names, "loop"]), None)
 
+    async def test_globs_match_a_name_that_is_not_utf_8(self, sandbox):
+        name = "caf\uefe9/\uefff.txt"
+        await sandbox.write(f"latin/{name}", "hit\n")
+        for pattern in ("**", "*/?.txt", name):
+            assert [each.path for each in await sandbox.glob(pattern, "latin")] == [name]
+        assert [each.path async for each in sandbox.search("hit", "latin", glob="*.txt")] == [name]
+
     async def test_ignore_files_count_from_above_and_within(self, client, sandbox):
         files = dict.fromkeys(
             ["a.log", "b/keep.log", "b/x.log", "b/y", "b/z", "out/o", ".git/HEAD"], b"hit\n"

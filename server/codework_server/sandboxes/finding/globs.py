@@ -20,7 +20,7 @@ class Glob:
         if pattern.startswith("/") or ".." in parts:
             raise InvalidParams(f"The glob {pattern!r} must stay below `path`. Give its folder as `path`.")
         try:
-            self.matches = compile_globs([pattern]).test
+            self.matches = compile_globs([pattern])
         except (Failure, LimitExceeded) as error:
             raise InvalidParams(f"The glob is not valid: {error}.") from None
         self._fixed = list(takewhile(lambda part: not _SPECIAL.search(part), parts[:-1]))

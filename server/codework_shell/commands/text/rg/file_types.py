@@ -218,7 +218,7 @@ class TypeFilter:
 
     def verdict(self, name: str) -> bool | None:
         """Whether a file is wanted; None if the types say nothing of it."""
-        for pattern, wanted in reversed(self._choices):
-            if pattern.test(name):
+        for matches, wanted in reversed(self._choices):
+            if matches(name):
                 return wanted
         return False if self._selective else None

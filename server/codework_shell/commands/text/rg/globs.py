@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ....patterns import Dialect, Options, Pattern, PatternError, compile_any
+from ....patterns import Dialect, Options, PatternError, compile_any
 from ....runtime import tick
 from .options import Failure
 
 _TOKEN = re.compile(r"(?:^|(?<=/))\*\*(?:/|$)|\*+|\[[!^]?+.[^\]]*\]|\\?.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:.*/)?", "?": "[^/]"}
+_STRAY_BYTES = {0xDC00 + byte: 0x10FF00 + byte for byte in range(0x80, 0x100)}
+"""No wildcard of a regular expression matches a byte that is not UTF-8, so each becomes a character."""
+Matcher = Callable[[str], bool]
 
 
 def _quoted(text: str) -> str:
@@ -58,17 +61,18 @@ def _translate(glob: str, shown: str) -> str:
     return "".join(parts)
 
 
-def compile_globs(globs: Sequence[str], ignore_case: bool = False, shown: str | None = None) -> Pattern:
-    """A pattern that a text passes if any of the globs matches all of it."""
-    source = "|".join(_translate(glob, shown or glob) for glob in globs)
+def compile_globs(globs: Sequence[str], ignore_case: bool = False, shown: str | None = None) -> Matcher:
+    """Whether any of the globs matches all of a text."""
+    source = "|".join(_translate(glob.translate(_STRAY_BYTES), shown or glob) for glob in globs)
     try:
-        return compile_any([f"^(?:{source})$"], Options(Dialect.RUST, ignore_case, dot_all=True))
+        pattern = compile_any([f"^(?:{source})$"], Options(Dialect.RUST, ignore_case, dot_all=True))
     except PatternError:
         raise Failure(f"error parsing glob '{shown or globs[0]}': invalid range") from None
+    return lambda text: pattern.test(text if text.isascii() else text.translate(_STRAY_BYTES))
 
 
 class _Rule(NamedTuple):
-    pattern: Pattern
+    matches: Matcher
     negated: bool
     folders_only: bool
     anchored: bool
@@ -91,15 +95,15 @@ class RuleList:
         glob = line[negated:]
         folders_only = glob.endswith("/")
         glob = glob.removesuffix("/")
-        pattern = compile_globs([glob.removeprefix("/")], ignore_case, line)
-        self._rules.append(_Rule(pattern, negated, folders_only, "/" in glob))
+        matches = compile_globs([glob.removeprefix("/")], ignore_case, line)
+        self._rules.append(_Rule(matches, negated, folders_only, "/" in glob))
         self.has_plain_rule |= not negated
 
     def verdict(self, path: str, is_folder: bool) -> bool | None:
         """True if the last rule that matches is plain, False if it starts with `!`, None if none does."""
         relative, name = path.removeprefix(self._root), path.rpartition("/")[2]
-        for pattern, negated, folders_only, anchored in reversed(self._rules):
+        for matches, negated, folders_only, anchored in reversed(self._rules):
             tick()
-            if (is_folder or not folders_only) and pattern.test(relative if anchored else name):
+            if (is_folder or not folders_only) and matches(relative if anchored else name):
                 return not negated
         return None
