@@ -6,9 +6,9 @@ import stat
 from .errors import InvalidParams, LimitExceeded
 
 
-def decode_text(data: bytes) -> str:
+def decode_text(data: bytes, errors: str = "strict") -> str:
     """Windows editors save with a byte-order mark, and PowerShell as UTF-16."""
-    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors)
 
 
 def read_prompt_file(path: str, limit: int) -> str:

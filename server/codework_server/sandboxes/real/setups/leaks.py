@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import base64
+import io
 import tarfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO
 
-from dotenv import dotenv_values
+from dotenv.parser import parse_stream
+
+from codework_protocol.texts import decode_text
 
 from ....secret_names import SHORTEST, secrets_in
 
@@ -21,20 +24,24 @@ def needles(env: Mapping[str, str], copied: Iterable[Path]) -> dict[bytes, str]:
     found: dict[bytes, str] = {}
     variables = list(env.items())
     for path in copied:
-        if path.is_file() and SHORTEST <= path.stat().st_size <= SMALL_BYTES:
-            content = path.read_bytes()
-            if path.name.startswith(".env") and content.isascii():
-                variables += [
-                    (name, value or "") for name, value in dotenv_values(path, interpolate=False).items()
-                ]
-            if len(content.strip()) >= SHORTEST:
-                found[content.strip()] = f"the copied file {path.name}"
+        for file in path.rglob("*.env*") if path.is_dir() else [path]:
+            if file.is_file() and file.stat().st_size <= SMALL_BYTES:
+                content = file.read_bytes()
+                variables += _assignments(content)
+                if file == path and len(content.strip()) >= SHORTEST:
+                    found[content.strip()] = f"the copied file {path.name}"
     for name, value in variables:
         for secret in secrets_in({name: value}):
             if len(secret) >= SHORTEST:
                 plain = secret.encode()
                 found |= dict.fromkeys((plain, base64.b64encode(plain).rstrip(b"=")), f"the value of {name}")
     return found
+
+
+def _assignments(content: bytes) -> Iterator[tuple[str, str]]:
+    """Its lines of NAME=value, as a `.env`, a `.npmrc` or a `.pypirc` has them."""
+    lines = parse_stream(io.StringIO(decode_text(content, "replace"), newline=None))
+    return ((line.key, line.value) for line in lines if line.key and line.value)
 
 
 def find_leak(archive: IO[bytes], wanted: Mapping[bytes, str]) -> str | None:
