@@ -75,7 +75,8 @@ async def test_cancelling_keeps_the_commits(console, worktree):
     await console.shows("Review and merge")
     await console.shows("not in a merge: draft.")
 
-    await run.undo()
+    await console.open_dialog("Undo")
+    await console.submit("Undo")
     await console.shows("They were undone")
     await expect(console.main).not_to_contain_text("Review")
 

@@ -100,3 +100,15 @@ async def test_a_backlog_on_its_board(console, client, repository, tmp_path):
     await console.submit("Retry")
     await expect(console.region("Done").get_by_text("check passed")).to_have_count(3)
     assert files_on(repository) == {"a", "b", "c"}
+
+    await console.open_dialog("Add tasks")
+    await console.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    await console.page.evaluate(
+        "text => navigator.clipboard.writeText(text)", "- sleep 100\r\n- [ ] sleep 200"
+    )
+    await console.page.keyboard.press("Control+v")
+    await console.submit("Add")
+    await expect(console.region("At work").locator(".title")).to_have_text(["sleep 100", "sleep 200"])
+    await console.open_dialog("Cancel backlog")
+    await console.submit("Cancel backlog")
+    await expect(console.region("Stopped").get_by_text("cancelled", exact=True)).to_have_count(2)
