@@ -94,6 +94,12 @@ async def test_tac_is_linear_with_a_separator_that_nearly_matches_everywhere():
     assert (await virtual.outcome(script, timeout=120)).stdout == b"3000000\n"
 
 
+async def test_tac_is_linear_with_a_pattern_that_matches_often():
+    """Each search recoded the whole of a text that is not ASCII, which took minutes."""
+    script = """{ printf 'é%1000000s'; seq 10000; } > f; tac -r -s '[0-9]\n' f | head -c 10"""
+    assert (await virtual.outcome(script)).stdout == b"10000\n9999"
+
+
 async def test_a_large_list_is_freed_over_several_turns():
     items, turns = list(range(100_000)), 0
     memory.discard_gradually(items)

@@ -201,6 +201,17 @@ class Pattern:
             return standard.finditer(text, position)
         return self._matches(text, position, abutting)
 
+    def overlapping(self, text: AnyStr) -> Iterator[Match[AnyStr]]:
+        """The match at each place where one starts. A loop of `search` would scan the text for each."""
+        engine, data, _, outward = self._prepare(text, 0)
+        narrow = self.is_narrow(text)
+
+        def step(_origin: int, start: int, _end: int) -> int:
+            return start + 1 if narrow else next_character(data, start)
+
+        for spans in engine.matches(data, 0, Anchoring.NONE, step):
+            yield SpanMatch(text, outward.spans(spans) if outward else spans)
+
     def _prepare(self, text: str | bytes, position: int) -> tuple[Engine, str | bytes, int, OffsetMap | None]:
         """The engine for a text, the text and position as it wants them, and the way back for offsets."""
         narrow = self.is_narrow(text)

@@ -61,13 +61,11 @@ def _by_pattern(stream: Stream, source: str, before: bool) -> Iterator[bytes]:
         pattern = compile_pattern(source, Dialect.EMACS, multiline=True)
     except PatternError as error:
         raise CommandError(error.message) from None
-    data, starts, at = stream.read_all(), [], 0
-    while at < len(data) and (found := pattern.search(data, at)):
-        starts.append(found.span(0))
-        at = starts[-1][0] + 1
-        tick()
+    data = stream.read_all()
+    starts = [found.span(0) for found in pattern.overlapping(data) if found.start() < len(data)]
     limit = written = len(data)
     for start, stop in reversed(starts):
+        tick()
         if stop > limit:
             if not (found := pattern.match(data[start:limit])):
                 continue
@@ -75,7 +73,6 @@ def _by_pattern(stream: Stream, source: str, before: bool) -> Iterator[bytes]:
         cut = start if before else stop
         yield data[cut:written]
         limit, written = start, cut
-        tick()
     yield data[:written]
 
 

@@ -64,7 +64,7 @@ class Inside(Matcher):
         found: list[Hit] = []
         for number, pattern in enumerate(self._patterns if self.test(cell) else ()):
             tick()
-            for match in _from_each_start(pattern, cell) if overlapping else matches(pattern, cell):
+            for match in pattern.overlapping(cell) if overlapping else matches(pattern, cell):
                 found.append(Hit(match.span(0)[0], number, match.span(0)[1], match))
                 fit_items(len(found))
         if overlapping or len(self._sources) == 1:
@@ -79,14 +79,6 @@ class Inside(Matcher):
         if self._is_regex and hit.match:
             return expand_references(replacement, self._patterns[hit.pattern], hit.match)
         return replacement
-
-
-def _from_each_start(pattern: Pattern, cell: str) -> Iterator[Match[str]]:
-    at = 0
-    while at <= len(cell) and (match := pattern.search(cell, at)):
-        tick()
-        yield match
-        at = match.span(0)[0] + 1
 
 
 class Whole(Matcher):
