@@ -10,7 +10,7 @@ import gc
 import time
 from collections.abc import Callable
 
-from codework_shell.runtime.resident import give_back, resident_bytes, use_one_heap
+from codework_shell.runtime.resident import give_back, keep_freed_blocks, resident_bytes, use_one_heap
 
 _YOUNG_OBJECTS = 5000
 _CHECK_SECONDS = 0.5
@@ -29,6 +29,7 @@ _PATIENCE_SECONDS = 60
 def tune() -> None:
     """Young collections stay small, and full ones are all but left to `keep_collecting`."""
     use_one_heap()
+    keep_freed_blocks()
     gc.freeze()  # What is loaded by now lives for ever.
     gc.set_threshold(_YOUNG_OBJECTS, 4, 2000)
 

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 _M_ARENA_MAX = -8
+_KEPT_BLOCK_BYTES = 6 * 1024 * 1024
 
 
 def open_size(pid: int | str) -> int:
@@ -70,6 +71,14 @@ def use_one_heap() -> None:
     """Before any thread starts. Each would get a heap of its own, whose top `give_back` cannot reach."""
     if glibc := _glibc():
         glibc.mallopt(_M_ARENA_MAX, 1)
+
+
+def keep_freed_blocks() -> None:
+    """Has glibc reuse freed blocks of a few MiB until `give_back`, as touching new pages is slow.
+
+    It does so up to the size of the largest block that was ever freed. `mallopt` would stop that growing.
+    """
+    bytes(_KEPT_BLOCK_BYTES)
 
 
 def give_back() -> None:

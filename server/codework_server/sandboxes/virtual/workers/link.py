@@ -13,6 +13,15 @@ Message = tuple[Any, ...]
 
 _LENGTH = struct.Struct("<Q")
 _BUFFER_BYTES = 2 * 1024 * 1024
+_MOST_JOINED = 256 * 1024
+"""Copying a longer part costs more than writing it by itself."""
+
+
+class _Parts(list[bytes]):
+    """As a file for `pickle`, it is handed large content as it is, where `dumps` would copy that."""
+
+    def write(self, part: bytes, /) -> None:
+        self.append(bytes(part))
 
 
 class Link(asyncio.BufferedProtocol):
@@ -27,8 +36,9 @@ class Link(asyncio.BufferedProtocol):
 
     def hold(self, *message: Any) -> None:
         """Queues a message to go out in one write with the next that is sent."""
-        body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-        self._unsent += (_LENGTH.pack(len(body)), body)
+        parts = _Parts()
+        pickle.dump(message, parts, pickle.HIGHEST_PROTOCOL)
+        self._unsent += (_LENGTH.pack(sum(map(len, parts))), *parts)
 
     def send(self, *message: Any) -> None:
         self.hold(*message)
@@ -38,7 +48,7 @@ class Link(asyncio.BufferedProtocol):
         if self._transport is None or not self._unsent:
             return
         parts, self._unsent = self._unsent, []
-        for part in parts if len(parts[-1]) > _BUFFER_BYTES else (b"".join(parts),):
+        for part in parts if max(map(len, parts)) > _MOST_JOINED else (b"".join(parts),):
             if not self._transport.is_closing():
                 self._transport.write(memoryview(part))
 
