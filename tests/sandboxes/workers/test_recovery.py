@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import signal
 import subprocess
 
 import pytest
@@ -12,7 +11,7 @@ from tests.daemons import serving
 from tests.sandboxes.contract import EVERY_BYTE, output, started
 
 from .kills import campaign
-from .trouble import replace_workers, until, workers
+from .trouble import replace_workers, stop, until, workers
 
 pytestmark = pytest.mark.slow
 
@@ -72,17 +71,18 @@ async def test_a_session_says_what_it_lost_and_keeps_its_folder(client, box):
     assert await output(box, "ls") == "a b\n"
 
 
-async def test_a_job_that_ended_is_kept_and_one_that_was_cut_short_is_told_of(client, box):
+async def test_what_jobs_wrote_is_kept_and_one_that_was_cut_short_is_told_of(client, box):
     await output(box, "(sleep 0.2; echo late > f) &")
     async with await client.create_sandbox() as other:
-        await output(other, "sleep 60 &")
+        await output(other, "(sleep 0.2; echo seen > f; sleep 60) &")
 
         async def ended():
-            return (await box.refresh()).size_bytes
+            return (await box.refresh()).size_bytes and [each.size for each in await other.entries()] == [5]
 
         await until(ended)
         await replace_workers(client)
-        assert "background jobs ended" in (await other.exec("true")).notices[0]
+        result = await other.exec("cat f")
+        assert result.stdout == "seen\n" and "background jobs ended" in result.notices[0]
     result = await box.exec("cat f")
     assert (result.stdout, result.notices) == ("late\n", [])
 
@@ -107,7 +107,7 @@ async def test_a_stopped_worker_is_replaced_and_nobody_is_blamed(client, box):
     await box.write("f", "kept")
     sleeping = asyncio.ensure_future(box.exec("until [ -e go ]; do sleep 0.01; done"))
     await box.read("f")
-    os.kill((await workers(client))[0].pid, signal.SIGSTOP)
+    await stop((await workers(client))[0].pid)
     await box.write("go", "")
     assert (await sleeping).exit_code == 0 and await box.read("f") == "kept"
 

@@ -87,8 +87,22 @@ async def replace_workers(client, how=signal.SIGKILL):
     await until(replaced)
 
 
+async def stop(pid):
+    """The signal goes to one thread, and the others work on until that one has had its turn."""
+    os.kill(pid, signal.SIGSTOP)
+
+    async def stopped():
+        return all(_state(thread) == "T" for thread in Path(f"/proc/{pid}/task").iterdir())
+
+    await until(stopped)
+
+
+def _state(folder):
+    return (folder / "stat").read_text().rpartition(")")[2].split()[0]
+
+
 def is_alive(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        return _state(Path(f"/proc/{pid}")) != "Z"
     except OSError:
         return False

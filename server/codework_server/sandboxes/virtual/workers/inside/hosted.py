@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import io
 import shlex
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _PIECE_BYTES = 256 * 1024
+_SAVE_SECONDS = 1
 _UNDONE = (
     "the disk of the daemon's home was full, so the sandbox's unsaved changes were undone, "
     "and its commands stopped"
@@ -36,7 +38,7 @@ class Hosted:
 
     __slots__ = (
         *("_closed", "_family", "_host", "_journalled", "_notice", "_opening", "_undoings", "_waits"),
-        *("_allotment", "being_saved", "growth", "number", "sandbox", "weight"),
+        *("_allotment", "_unattended", "being_saved", "growth", "number", "sandbox", "weight"),
     )
 
     sandbox: VirtualSandbox
@@ -51,6 +53,8 @@ class Hosted:
         self._undoings = 0
         self._allotment: Allotment | None = None
         self._notice: str | None = None
+        self._unattended = False
+        """Whether jobs or processes run, whose changes no answer is about to save."""
         self.being_saved = False
         """Whether some of its changes are being written. Any call may have made them, so each must wait."""
         self.weight = self.growth = 0
@@ -187,6 +191,26 @@ class Hosted:
         if not self._closed:
             self._host.tasks.start(self._save_late())
 
+    def _attend(self) -> None:
+        if not self._unattended:
+            self._unattended = True
+            self._host.tasks.start(self._keep_saving())
+
+    async def _keep_saving(self) -> None:
+        while self._unattended:
+            await asyncio.sleep(_SAVE_SECONDS)
+            self._unattended = not self._closed and self.sandbox.shell.busy
+            if self._unattended:
+                await self._save_late()
+
+    async def _for_reading(self, call: Call) -> VirtualSandbox:
+        """Saves what jobs have written first, since whoever sees a file will count on it."""
+        sandbox = await self.ready()
+        if self._unattended:
+            await self._save_late()
+        call.stop_if_abandoned()
+        return sandbox
+
     async def _save_late(self) -> None:
         try:
             await self.sandbox.commit()
@@ -233,12 +257,16 @@ class Hosted:
                         f"the command did not run: the session's folder, {resume_in}, is gone, so it is in /"
                     )
                     return entered
+            if stdin is None:
+                self._attend()
             return await sandbox.exec(request)
 
         try:
             result = await self._changing(run)
         finally:
             call.end_input()
+        if self.sandbox.shell.busy:
+            self._attend()
         if self._notice is not None:
             result.notices.append(self._notice)
             self._notice = None
@@ -255,21 +283,17 @@ class Hosted:
     # Files
 
     async def read_files(self, call: Call, method: str, *arguments: Any) -> Any:
-        files = (await self.ready()).files
-        call.stop_if_abandoned()
+        files = (await self._for_reading(call)).files
         return await getattr(files, method)(*arguments)
 
     async def ask_marks(self, call: Call, method: str, *arguments: str) -> Any:
-        sandbox = await self.ready()
-        call.stop_if_abandoned()
-        return await sandbox.ask_marks(method, *arguments)
+        return await (await self._for_reading(call)).ask_marks(method, *arguments)
 
     async def change_files(self, call: Call, method: str, *arguments: Any) -> None:
         await self._changing(lambda sandbox: getattr(sandbox.files, method)(*arguments))
 
     async def pack(self, call: Call, path: str, members: Sequence[str] | None) -> None:
-        files, sink = (await self.ready()).files, ArchiveSink(call)
-        call.stop_if_abandoned()
+        files, sink = (await self._for_reading(call)).files, ArchiveSink(call)
         await files.pack(path, members, cast(IO[bytes], sink))
         await sink.finish()
 
@@ -322,12 +346,10 @@ class Hosted:
                 await self._family.note_deletion(self, key)
 
     async def read_snapshots(self, call: Call, method: str, *arguments: Any) -> Any:
-        snapshots = (await self.ready()).snapshots
-        call.stop_if_abandoned()
+        snapshots = (await self._for_reading(call)).snapshots
         return await getattr(snapshots, method)(*arguments)
 
     async def pack_snapshot(self, call: Call, key: str) -> None:
-        snapshots, sink = (await self.ready()).snapshots, ArchiveSink(call)
-        call.stop_if_abandoned()
+        snapshots, sink = (await self._for_reading(call)).snapshots, ArchiveSink(call)
         await snapshots.pack(key, cast(IO[bytes], sink))
         await sink.finish()
