@@ -59,6 +59,12 @@ class Checkout:
         succeeded, text = run_git(self.root, *arguments)
         return text if succeeded else None
 
+    def submodule(self, path: str) -> Checkout | None:
+        """None unless a repository is checked out there, within this one."""
+        folder = (self.root / path).resolve()
+        is_there = self.root.resolve() in folder.parents and (folder / ".git").exists()
+        return Checkout(folder) if is_there else None
+
     def key(self) -> str:
         """Names its mirror. It is stored, so that it outlasts a move of the folder or a new host name."""
         path, key = self.root / self.run("rev-parse", "--git-dir") / "codework-key", ""

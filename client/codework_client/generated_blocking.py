@@ -171,17 +171,17 @@ class BlockingMethods(Twin):
         "Packs a branch's commits as a git bundle, for `transfer.read`."
         return self._portal.run(self._async.branch_bundle(sandbox_id=sandbox_id, branch=branch, cwd=cwd, known=known))
 
-    def repository_find(self, *, cwd: str) -> _mirrors.RepositoryInfo:
-        'The repository that a `cwd` is in, if the host has one there that the caller may use.'
-        return self._portal.run(self._async.repository_find(cwd=cwd))
+    def repository_find(self, *, cwd: str | None=None, repository: str | None=None) -> _mirrors.RepositoryInfo:
+        'The repository that a `cwd` is in, if the caller may use it, or their mirror of a URL.'
+        return self._portal.run(self._async.repository_find(cwd=cwd, repository=repository))
 
     def mirror_open(self, *, name: str, key: str, object_format: Literal['sha1', 'sha256'] | None=None) -> _mirrors.MirrorState:
         "Finds or makes the mirror of a checkout on the caller's machine, and says what it has."
         return self._portal.run(self._async.mirror_open(name=name, key=key, object_format=object_format))
 
-    def mirror_update(self, *, cwd: str, head: str, head_branch: str | None=None, bundle: str | None=None, shallow: list[str] | None=None, branches: dict[str, _mirrors.SentBranch | dict[str, Any]] | None=None, tags: dict[str, str] | None=None, name: str | None=None, email: str | None=None, env_file: str | None=None, files: str | None=None, file_set: str | None=None, lfs: dict[str, str] | None=None) -> _mirrors.MirrorUpdated:
+    def mirror_update(self, *, cwd: str, head: str, head_branch: str | None=None, bundle: str | None=None, shallow: list[str] | None=None, branches: dict[str, _mirrors.SentBranch | dict[str, Any]] | None=None, tags: dict[str, str] | None=None, name: str | None=None, email: str | None=None, env_file: str | None=None, files: str | None=None, file_set: str | None=None, lfs: dict[str, str] | None=None, submodules: dict[str, _mirrors.SentSubmodule | dict[str, Any]] | None=None) -> _mirrors.MirrorUpdated:
         'Brings that mirror in step with the checkout. It drops no commit that was made on the host.'
-        return self._portal.run(self._async.mirror_update(cwd=cwd, head=head, head_branch=head_branch, bundle=bundle, shallow=shallow, branches=branches, tags=tags, name=name, email=email, env_file=env_file, files=files, file_set=file_set, lfs=lfs))
+        return self._portal.run(self._async.mirror_update(cwd=cwd, head=head, head_branch=head_branch, bundle=bundle, shallow=shallow, branches=branches, tags=tags, name=name, email=email, env_file=env_file, files=files, file_set=file_set, lfs=lfs, submodules=submodules))
 
     def mirror_list(self, *, user: str | None=None, sandbox_id: str | None=None) -> _mirrors.MirrorList:
         "Lists the mirrors of URLs and of callers' checkouts."

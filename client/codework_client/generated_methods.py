@@ -379,11 +379,13 @@ class Methods(Caller):
     async def repository_find(
         self,
         *,
-        cwd: str,
+        cwd: str | None = None,
+        repository: str | None = None,
     ) -> _mirrors.RepositoryInfo:
-        """The repository that a `cwd` is in, if the host has one there that the caller may use."""
+        """The repository that a `cwd` is in, if the caller may use it, or their mirror of a URL."""
         return await self.call(_methods.REPOSITORY_FIND, {
             "cwd": cwd,
+            "repository": repository,
         })
 
     async def mirror_open(
@@ -416,6 +418,7 @@ class Methods(Caller):
         files: str | None = None,
         file_set: str | None = None,
         lfs: dict[str, str] | None = None,
+        submodules: dict[str, _mirrors.SentSubmodule | dict[str, Any]] | None = None,
     ) -> _mirrors.MirrorUpdated:
         """Brings that mirror in step with the checkout. It drops no commit that was made on the host."""
         return await self.call(_methods.MIRROR_UPDATE, {
@@ -432,6 +435,7 @@ class Methods(Caller):
             "files": files,
             "fileSet": file_set,
             "lfs": lfs,
+            "submodules": submodules,
         })
 
     async def mirror_list(

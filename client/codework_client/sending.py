@@ -17,7 +17,8 @@ from msgspec.structs import replace
 
 from codework_protocol import methods
 from codework_protocol.errors import GitFailed, InvalidParams
-from codework_protocol.mirrors import MirrorState, SentBranch, UpdateMirror
+from codework_protocol.files import path_from_wire
+from codework_protocol.mirrors import MirrorState, SentBranch, SentSubmodule, UpdateMirror
 from codework_protocol.sandboxes import CreateSandbox
 from codework_protocol.texts import decode_text
 
@@ -63,8 +64,14 @@ async def send(client: Methods, checkout: Checkout, params: CreateSandbox) -> tu
         if (fetched := await fetch(client, checkout, branch=branch, cwd=state.cwd)).status == "aside":
             raise GitFailed(f"The daemon has work on {branch} that you have not taken. {fetched.message}")
     await asyncio.to_thread(_note_agreement, checkout, update, updated.diverged)
+    again = replace(update, bundle=None, files=None, file_set=None, tags={})
     if updated.lacking_lfs:
-        await _send_lfs(client, checkout, update, updated.lacking_lfs)
+        await _send_lfs(client, checkout, again, updated.lacking_lfs)
+    lacking = updated.lacking_submodules
+    while packed := await _upload_submodules(client, checkout, lacking, state.submodule_commits):
+        lacking = (
+            await client.call(methods.MIRROR_UPDATE, replace(again, submodules=packed))
+        ).lacking_submodules
     sent = replace(params, cwd=state.cwd, base_branch=base, copy_to_worktree=paths, copy_from=file_set)
     return sent, updated.notices
 
@@ -130,8 +137,22 @@ async def _send_lfs(client: Methods, checkout: Checkout, update: UpdateMirror, l
         if oid.isalnum() and (path := objects / oid[:2] / oid[2:4] / oid).is_file():
             sent[oid] = await _upload(client, path, secrets.token_hex(16))
     if sent:
-        again = replace(update, bundle=None, files=None, file_set=None, tags={}, lfs=sent)
-        await client.call(methods.MIRROR_UPDATE, again)
+        await client.call(methods.MIRROR_UPDATE, replace(update, lfs=sent))
+
+
+async def _upload_submodules(
+    client: Methods, checkout: Checkout, lacking: dict[str, str], known: list[str]
+) -> dict[str, SentSubmodule]:
+    """Those that are checked out here, and have the commit."""
+    sent = {}
+    for commit, path in lacking.items():
+        inner = await asyncio.to_thread(checkout.submodule, path_from_wire(path))
+        if inner and await asyncio.to_thread(inner.resolve, commit) == commit:
+            sent[commit] = SentSubmodule(shallow=await asyncio.to_thread(inner.shallow))
+            with tempfile.TemporaryDirectory() as folder:
+                if await asyncio.to_thread(inner.write_bundle, Path(folder, "draft"), [commit], known):
+                    sent[commit].bundle = await _upload(client, Path(folder, "draft"), secrets.token_hex(16))
+    return sent
 
 
 def _relative(root: Path, given: str) -> str:

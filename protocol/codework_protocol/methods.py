@@ -82,8 +82,8 @@ BRANCH_DISCARD = Method("branch.discard", merges.BranchRef, merges.Discarded,
 BRANCH_BUNDLE = Method("branch.bundle", mirrors.BundleBranch, mirrors.BranchBundle,
     "Packs a branch's commits as a git bundle, for `transfer.read`.", repeatable=True, need=Need.USE)
 
-REPOSITORY_FIND = Method("repository.find", mirrors.RepositoryRef, mirrors.RepositoryInfo,
-    "The repository that a `cwd` is in, if the host has one there that the caller may use.", repeatable=True,
+REPOSITORY_FIND = Method("repository.find", mirrors.FindRepository, mirrors.RepositoryInfo,
+    "The repository that a `cwd` is in, if the caller may use it, or their mirror of a URL.", repeatable=True,
     need=Need.ANY)
 MIRROR_OPEN = Method("mirror.open", mirrors.OpenMirror, mirrors.MirrorState,
     "Finds or makes the mirror of a checkout on the caller's machine, and says what it has.", repeatable=True,

@@ -17,6 +17,13 @@ class RepositoryRef(Params, kw_only=True):
     """An absolute path on the host."""
 
 
+class FindRepository(Params, kw_only=True):
+    cwd: str | None = None
+    """An absolute path on the host."""
+    repository: str | None = None
+    """In its place, a git URL of which the caller has a mirror."""
+
+
 class RepositoryInfo(Result, kw_only=True):
     cwd: str
     """The top of its checkout."""
@@ -33,6 +40,8 @@ class OpenMirror(Params, kw_only=True):
 class MirrorState(RepositoryInfo, kw_only=True):
     commits: list[str] = []
     """Some that it has, each with its history. A bundle can leave them out."""
+    submodule_commits: list[str] = []
+    """The same for a submodule's bundle."""
     tags: dict[str, str] = {}
     file_sets: list[str] = []
     """Those that `copyFrom` can name."""
@@ -43,6 +52,12 @@ class SentBranch(Params, kw_only=True):
     """Null if the caller has no such branch."""
     agreed: ObjectId | None = None
     """Where both last had it. If the mirror's is still there, it follows even a rewrite."""
+
+
+class SentSubmodule(Params, kw_only=True):
+    bundle: TransferId | None = None
+    """Null if its commit is in the history of one in `submoduleCommits`."""
+    shallow: list[ObjectId] = []
 
 
 class UpdateMirror(RepositoryRef, kw_only=True):
@@ -67,6 +82,8 @@ class UpdateMirror(RepositoryRef, kw_only=True):
     """The name by which `copyFrom` is to know them. A set that exists stays as it is."""
     lfs: dict[ObjectId, TransferId] = {}
     """LFS objects, by hash."""
+    submodules: dict[ObjectId, SentSubmodule] = {}
+    """By the commit that each is at."""
 
 
 class MirrorUpdated(Result, kw_only=True):
@@ -74,6 +91,8 @@ class MirrorUpdated(Result, kw_only=True):
     """Branches that stay as they were, since they have commits that the caller's lack."""
     lacking_lfs: list[str] = []
     """The hashes of the LFS objects that these commits' files need."""
+    lacking_submodules: dict[str, str] = {}
+    """The path of each, by its commit. Those within one are named once it has been sent."""
     notices: list[str] = []
 
 

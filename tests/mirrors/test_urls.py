@@ -138,5 +138,7 @@ async def test_a_backlog_pushes_its_branches(client, origin):
 
 
 def test_the_command_line_takes_a_url_as_the_repo(daemon, origin):
-    done = daemon.cli("exec", "-d", "local", "-b", "x", "--repo", origin.as_uri(), "cat README.md")
-    assert done.stdout == "hello\n"
+    script = "cat README.md; git commit -q --allow-empty -m More"
+    assert daemon.cli("exec", "-d", "local", "-b", "x", "--repo", origin.as_uri(), script).stdout == "hello\n"
+    assert daemon.cli("push", "x", "--repo", origin.as_uri()).returncode == 0
+    assert git(origin, "log", "-1", "--format=%s", "x") == "More"

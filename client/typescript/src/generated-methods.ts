@@ -110,8 +110,8 @@ export class Methods extends Caller {
     return this.call("branch.bundle", params, options);
   }
 
-  /** The repository that a `cwd` is in, if the host has one there that the caller may use. */
-  repositoryFind(params: wire.RepositoryRef, options?: Abortable): Promise<wire.RepositoryInfo> {
+  /** The repository that a `cwd` is in, if the caller may use it, or their mirror of a URL. */
+  repositoryFind(params: wire.FindRepository = {}, options?: Abortable): Promise<wire.RepositoryInfo> {
     return this.call("repository.find", params, options);
   }
 

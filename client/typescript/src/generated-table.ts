@@ -27,7 +27,7 @@ export interface MethodTable {
   "branch.diff": { params: wire.DiffBranch; result: wire.BranchDiff };
   "branch.discard": { params: wire.BranchRef; result: wire.Discarded };
   "branch.bundle": { params: wire.BundleBranch; result: wire.BranchBundle };
-  "repository.find": { params: wire.RepositoryRef; result: wire.RepositoryInfo };
+  "repository.find": { params: wire.FindRepository; result: wire.RepositoryInfo };
   "mirror.open": { params: wire.OpenMirror; result: wire.MirrorState };
   "mirror.update": { params: wire.UpdateMirror; result: wire.MirrorUpdated };
   "mirror.list": { params: wire.ListMirrors; result: wire.MirrorList };

@@ -644,6 +644,13 @@ export interface FileContent {
   version: string | null;
 }
 
+export interface FindRepository {
+  /** An absolute path on the host. */
+  cwd?: string | null | undefined;
+  /** In its place, a git URL of which the caller has a mirror. */
+  repository?: string | null | undefined;
+}
+
 export interface ForkSandbox {
   sandboxId: string;
   /** By default the files as they are now. */
@@ -1037,6 +1044,8 @@ export interface MirrorState {
   cwd: string;
   /** Some that it has, each with its history. A bundle can leave them out. */
   commits: string[];
+  /** The same for a submodule's bundle. */
+  submoduleCommits: string[];
   tags: Record<string, string>;
   /** Those that `copyFrom` can name. */
   fileSets: string[];
@@ -1047,6 +1056,8 @@ export interface MirrorUpdated {
   diverged: string[];
   /** The hashes of the LFS objects that these commits' files need. */
   lackingLfs: string[];
+  /** The path of each, by its commit. Those within one are named once it has been sent. */
+  lackingSubmodules: Record<string, string>;
   notices: string[];
 }
 
@@ -1670,6 +1681,12 @@ export interface SentBranch {
   agreed?: string | null | undefined;
 }
 
+export interface SentSubmodule {
+  /** Null if its commit is in the history of one in `submoduleCommits`. */
+  bundle?: string | null | undefined;
+  shallow?: string[] | undefined;
+}
+
 export interface ServerInfo {
   version: string;
   /** It rises with each release that adds methods or params. The first release does not send it. */
@@ -2117,6 +2134,8 @@ export interface UpdateMirror {
   fileSet?: string | null | undefined;
   /** LFS objects, by hash. */
   lfs?: Record<string, string> | undefined;
+  /** By the commit that each is at. */
+  submodules?: Record<string, SentSubmodule> | undefined;
 }
 
 export interface UpdateResult {

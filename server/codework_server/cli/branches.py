@@ -28,17 +28,22 @@ WorkArgument = Annotated[
 ]
 
 
-async def _locate(client: Client, name: str, repository: Path | None) -> tuple[dict[str, Any], str | None]:
+async def _repository(client: Client, folder: Path | None, url: str | None = None) -> str:
+    """Its `cwd` on the daemon: that of a URL's mirror, of a checkout's, or the folder itself."""
+    if url := url or choices.as_url(folder):
+        return (await client.repository_find(repository=url)).cwd
+    checkout = await client.remote.checkout_to_send(folder)
+    return await client.remote.mirror_of(checkout) if checkout else client.host_path(folder or Path.cwd())
+
+
+async def _locate(
+    client: Client, name: str, repository: Path | None, url: str | None = None
+) -> tuple[dict[str, Any], str | None]:
     """The params that name the work, and its repository. A sandbox, live or closed, goes before a branch."""
     try:
         cwd = (await client.branch_get(sandbox_id=name)).repository
     except SandboxNotFound:
-        checkout = await client.remote.checkout_to_send(repository)
-        cwd = (
-            await client.remote.mirror_of(checkout)
-            if checkout
-            else client.host_path(repository or Path.cwd())
-        )
+        cwd = await _repository(client, repository, url)
         return {"branch": name, "cwd": cwd}, cwd
     except (GitFailed, InvalidParams):
         return {"sandbox_id": name}, None  # If the trouble matters, the call itself reports it.
@@ -70,7 +75,7 @@ async def merge(
     \b
     codework merge agent/fix-42 --check 'npm test' --strategy squash
     """
-    work, cwd = await _locate(client, name, where.repository)
+    work, cwd = await _locate(client, name, where.repository, where.url)
     sandbox: CreateSandbox | None = await where.params(client, invent_branch=False) if where.driver else None
     result = await client.remote.merge(
         cwd,
@@ -177,7 +182,9 @@ async def branches(
     client: Client, repository: choices.RepositoryOption = None, as_json: JsonOption = False
 ) -> None:
     """List the branches of sandboxes, live or closed, that are not merged yet."""
-    page = await client.branch_list(cwd=client.host_path(repository) if repository else None, limit=100_000)
+    page = await client.branch_list(
+        cwd=await _repository(client, repository) if repository else None, limit=100_000
+    )
     if as_json:
         print_json(page)
     elif page.branches:

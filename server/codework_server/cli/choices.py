@@ -73,6 +73,14 @@ def json_or_text(text: str) -> Any:
         return text
 
 
+def as_url(repository: Path | None) -> str | None:
+    """`--repo` takes a URL too. As a path, that has lost slashes."""
+    given = str(repository)
+    if not re.match(r"(https?|ssh|git|file):/|[\w.-]+@[\w.-]+:", given):
+        return None
+    return re.sub(r"^(\w+):/", lambda found: f"{found[1]}://" + "/" * (found[1] == "file"), given)
+
+
 def driver_choice(driver: str | None, options: list[str] | None) -> DriverChoice:
     given = pairs(options, "--option")
     return DriverChoice(
@@ -121,10 +129,7 @@ class SandboxChoice:
     ] = False
 
     def __post_init__(self) -> None:
-        """`--repo` takes a URL too. As a path, that has lost slashes."""
-        given = str(self.repository)
-        if re.match(r"(https?|ssh|git|file):/|[\w.-]+@[\w.-]+:", given):
-            url = re.sub(r"^(\w+):/", lambda found: f"{found[1]}://" + "/" * (found[1] == "file"), given)
+        if url := as_url(self.repository):
             self.url, self.repository = url, None
 
     @property

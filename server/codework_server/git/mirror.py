@@ -41,7 +41,7 @@ class Mirror(HostRepository):
         super().__init__(root, root / ".git")
 
     async def initialize(self, object_format: str) -> None:
-        self.root.mkdir(parents=True)
+        self.root.mkdir(parents=True, exist_ok=True)
         await self.git.run("init", "-q", "--template=", f"--object-format={object_format}")
         await self._finish()
 
@@ -99,6 +99,10 @@ class Mirror(HostRepository):
             await git.run("remote", "set-head", "origin", "--auto")
             ref = await git.run("symbolic-ref", f"{_ORIGIN}HEAD")
             await self.set_head(ref, ref.removeprefix(_ORIGIN))
+
+    async def fetch_commit(self, url: str, transport: str, commit: str, ref: str) -> None:
+        options = ("-q", "--no-tags", "--no-recurse-submodules")
+        await _reaching(self.root, transport).run("fetch", *options, "--", url, f"{commit}:{ref}")
 
     async def tidy(self) -> None:
         """Nobody else runs git here. If packs have piled up, it merges them in the background."""

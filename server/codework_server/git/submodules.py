@@ -17,7 +17,7 @@ from .command import Git
 from .disk import is_plainly_below
 from .lfs import Store
 from .repository import HostRepository, safe_name
-from .worktrees import ANCHOR, Worktree
+from .worktrees import ANCHOR
 
 ON_HOST = "refs/remotes/host"
 """Marks what the host has, so that closing can tell it from commits that exist only in the worktree."""
@@ -28,9 +28,9 @@ COLLECTED = "submodule"
 
 async def populate(source: Path, checkout: Git) -> list[str]:
     """Returns the submodules that were filled. One that the host lacks stays empty, as git leaves it."""
-    filled, wanted = [], await _listed(checkout)
+    filled, wanted = [], await listed(checkout)
     # The branch could name any folder, such as a repository that a sandbox has planted in its worktree.
-    own = {path for path, _ in await _listed(Git(source)) if ANCHOR not in Path(path).parts} if wanted else ()
+    own = {path for path, _ in await listed(Git(source)) if ANCHOR not in Path(path).parts} if wanted else ()
     for path, commit in wanted:
         if path in own and await _has(source / path, commit):
             nested = await _clone(source / path, commit, checkout, path)
@@ -38,13 +38,9 @@ async def populate(source: Path, checkout: Git) -> list[str]:
     return filled
 
 
-async def are_named(worktree: Worktree) -> bool:
-    return await worktree.repository.git.ask("cat-file", "-e", f"{worktree.ref}:.gitmodules") is not None
-
-
 async def embed(checkout: Git, admin: Path) -> None:
     """Moves into place the repositories of submodules that a hook made, which git puts below `admin`."""
-    for path, _ in await _listed(checkout):
+    for path, _ in await listed(checkout):
         nested, pointer = Git(checkout.folder / path), checkout.folder / path / ".git"
         if pointer.exists():
             await embed(nested, admin)
@@ -66,7 +62,7 @@ async def repository_at(parent: HostRepository, path: str) -> HostRepository | N
         or os.path.realpath(folder) != str(folder)
     ):
         return None
-    return await HostRepository.find(folder) if path in dict(await _listed(parent.git)) else None
+    return await HostRepository.find(folder) if path in dict(await listed(parent.git)) else None
 
 
 async def holds(repository: HostRepository, commit: str) -> bool:
@@ -80,7 +76,7 @@ async def holds(repository: HostRepository, commit: str) -> bool:
     )
 
 
-async def _listed(checkout: Git) -> list[tuple[str, str]]:
+async def listed(checkout: Git) -> list[tuple[str, str]]:
     """The path and the commit of each submodule."""
     if not (checkout.folder / ".gitmodules").exists():
         return []

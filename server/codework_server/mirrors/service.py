@@ -6,6 +6,7 @@ mirrors/USER/draft.*/     one that is being made or deleted
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 import time
@@ -15,7 +16,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from codework_protocol.errors import GitFailed, SandboxBusy, StorageFailed
+from codework_protocol.errors import Forbidden, GitFailed, InvalidParams, SandboxBusy, StorageFailed
 from codework_protocol.mirrors import MirrorInfo
 from codework_protocol.sandboxes import CreateSandbox
 
@@ -23,14 +24,17 @@ from ..config import Policy
 from ..git.disk import locked, remove_trees, size_on_disk
 from ..git.mirror import Diverged, Mirror
 from ..git.repository import safe_name
+from ..git.submodule_store import Submodule, SubmoduleStore
 from ..git.target import Blocked
 from ..git.worktrees import Worktree, state_folders
 from ..principal import current
 from .transfers import Transfers, storing
-from .urls import GitUrl, allowed_url
+from .urls import GitUrl, allowed_url, submodule_url
 
 FILE_SETS_KEPT_SECONDS = 7 * 24 * 3600
 """Since the last use."""
+
+log = logging.getLogger(__name__)
 
 
 def mirrors_folder(home: Path, user: str | None = None) -> Path:
@@ -45,7 +49,7 @@ class Mirrors:
 
     async def open(self, key: str, name: str, make: Callable[[Mirror], Awaitable[None]]) -> Mirror:
         """The caller's mirror by that key. A new one appears whole or not at all."""
-        folder = mirrors_folder(self._home, current().user) / safe_name(key)
+        folder = self._folder(key)
         with storing("The mirror"):
             if not folder.exists():
                 await self._transfers.admit(1)
@@ -55,6 +59,15 @@ class Mirrors:
                         await make(Mirror(draft / name))
                         draft.rename(folder)
             return self.find(str(next(folder.iterdir())))
+
+    def _folder(self, key: str) -> Path:
+        return mirrors_folder(self._home, current().user) / safe_name(key)
+
+    def of_url(self, text: str) -> Mirror:
+        """The caller's. It is neither made nor fetched."""
+        for root in self._folder(allowed_url(text, self._policy).key).glob("*"):
+            return self.find(str(root))
+        raise GitFailed(f"You have no mirror of {text}. A sandbox on that URL makes one.")
 
     @asynccontextmanager
     async def _draft(self, folder: Path) -> AsyncIterator[Path]:
@@ -84,9 +97,7 @@ class Mirrors:
         if params.repository is None:
             return params
         url, asked_at = allowed_url(params.repository, self._policy), time.monotonic()
-        mirror = await self.open(
-            url.server + url.path, url.name, lambda new: new.clone(url.text, url.transport)
-        )
+        mirror = await self.open(url.key, url.name, lambda new: new.clone(url.text, url.transport))
         await self._refresh(mirror, url, asked_at, filter(None, (params.branch, params.base_branch)), tell)
         return replace(params, repository=None, cwd=str(mirror.root))
 
@@ -116,7 +127,20 @@ class Mirrors:
                     if why and name in named:
                         tell(f"The daemon's {name} lacks the newest commits of origin/{name}: {why}")
             await mirror.set_head(f"refs/heads/{default}", default)
+            await self._fetch_submodules(mirror, url, await mirror.resolve_each(*filter(None, named)))
             await mirror.tidy()
+
+    async def _fetch_submodules(self, mirror: Mirror, top: GitUrl, tips: Sequence[str | None]) -> None:
+        """One that cannot be had stays empty, which the create then says."""
+        store, tried = SubmoduleStore(mirror), set[Submodule]()
+        while lacking := set(await store.lacking(filter(None, tips))) - tried:
+            tried |= lacking
+            for each in lacking:
+                try:
+                    url = submodule_url(top, each.urls, self._policy)
+                    await store.fetch(each.commit, url.text, url.transport)
+                except (Forbidden, GitFailed, InvalidParams) as error:
+                    log.warning("the submodule %s of %s was not fetched: %s", each.path, top.text, error)
 
     async def describe(self, users: Iterable[str]) -> list[MirrorInfo]:
         return [

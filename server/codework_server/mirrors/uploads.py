@@ -7,7 +7,7 @@ import io
 import secrets
 import shutil
 import tarfile
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -15,12 +15,14 @@ from dotenv.parser import parse_stream
 
 from codework_client.host_folder import HostFolder
 from codework_protocol.errors import GitFailed, InvalidParams
-from codework_protocol.mirrors import MirrorState, MirrorUpdated, OpenMirror, UpdateMirror
+from codework_protocol.files import path_to_wire
+from codework_protocol.mirrors import MirrorState, MirrorUpdated, OpenMirror, SentSubmodule, UpdateMirror
 
 from ..git import copies, lfs
 from ..git.disk import remove_trees
 from ..git.mirror import Diverged, Mirror
 from ..git.repository import check_branch_name
+from ..git.submodule_store import SubmoduleStore
 from ..git.target import Blocked
 from ..git.worktrees import ANCHOR
 from ..principal import current
@@ -43,6 +45,7 @@ class Uploads:
         return MirrorState(
             cwd=str(mirror.root),
             commits=sorted(filter(None, commits)),
+            submodule_commits=sorted(await SubmoduleStore(mirror).commits()),
             tags={ref.removeprefix(_TAGS): target for ref, target in (await mirror.refs(_TAGS)).items()},
             file_sets=[each.name for each in copies.file_sets(mirror).glob("*")],
         )
@@ -72,8 +75,19 @@ class Uploads:
                 if params.files and params.file_set:
                     await self._store_files(params.files, copies.file_sets(mirror) / params.file_set)
                 result.lacking_lfs = await self._store_lfs(mirror, tips, params.lfs)
+                result.lacking_submodules = await self._store_submodules(mirror, tips, params.submodules)
                 await mirror.tidy()
         return result
+
+    async def _store_submodules(
+        self, mirror: Mirror, tips: list[str], sent: dict[str, SentSubmodule]
+    ) -> dict[str, str]:
+        """Returns what is still lacking."""
+        store = SubmoduleStore(mirror)
+        for commit, each in sent.items():
+            with self._transfers.taking(each.bundle) if each.bundle else nullcontext() as bundle:
+                await store.receive(commit, bundle, each.shallow)
+        return {each.commit: path_to_wire(each.path) for each in await store.lacking(tips)}
 
     async def _store_files(self, transfer_id: str, target: Path) -> None:
         """A set never changes, so nothing can be swapped for a link between its check and its copy."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -36,6 +38,10 @@ class GitUrl:
     """Without a last slash or `.git`, which name the same repository."""
 
     @property
+    def key(self) -> str:
+        return self.server + self.path
+
+    @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
 
@@ -57,6 +63,18 @@ def _parse(text: str) -> GitUrl | None:
         if found := re.fullmatch(form, text, re.ASCII):
             return GitUrl(text, transport, found[1].lower(), found[2].rstrip("/").removesuffix(".git"))
     return None
+
+
+def submodule_url(top: GitUrl, urls: Sequence[str], policy: Policy) -> GitUrl:
+    """`urls` are those on the way to it. A repository's content cannot lead to the host's own files."""
+    url = top
+    for text in urls:
+        if text.startswith(("./", "../")):
+            text = url.server + posixpath.normpath(f"{url.path}/{text}")
+        url = allowed_url(text, policy)
+    if url.server != top.server and url.transport not in ("https", "ssh"):
+        raise Forbidden(f"A submodule on another server needs https or ssh, unlike {url.text}.")
+    return url
 
 
 def allowed_url(text: str, policy: Policy) -> GitUrl:

@@ -92,9 +92,10 @@ PARAMS: dict[type, dict[str, Rule]] = {
     merges.DiffBranch: _free("path"),
 
     mirrors.RepositoryRef: _free("", cwd=rules.repository_path),
+    mirrors.FindRepository: _free("repository", cwd=rules.repository_path),
     mirrors.OpenMirror: _free("name key object_format"),
     mirrors.UpdateMirror: _free(
-        "head head_branch bundle shallow branches tags name email env_file files file_set lfs"),
+        "head head_branch bundle shallow branches tags name email env_file files file_set lfs submodules"),
     mirrors.ListMirrors: _free("user sandbox_id"),
     mirrors.BundleBranch: _free("known"),
     mirrors.WriteTransfer: _free("transfer_id offset content"),

@@ -19,7 +19,9 @@ class MirrorHandlers:
         self._uploads, self._accounts = Uploads(mirrors, transfers), accounts
 
     @handles(methods.REPOSITORY_FIND)
-    async def find(self, call: Call, params: wire.RepositoryRef) -> wire.RepositoryInfo:
+    async def find(self, call: Call, params: wire.FindRepository) -> wire.RepositoryInfo:
+        if params.repository is not None:
+            return wire.RepositoryInfo(cwd=str(self._mirrors.of_url(params.repository).root))
         return wire.RepositoryInfo(cwd=str((await self._branches.repository(params.cwd)).root))
 
     @handles(methods.MIRROR_OPEN)

@@ -12,8 +12,9 @@ from codework_protocol.sandboxes import Hook
 
 from ...git import copies, filtered, submodules
 from ...git.carried import differences
-from ...git.command import stall_limit, time_limit
+from ...git.command import Git, name_some, stall_limit, time_limit
 from ...git.disk import is_plainly_below
+from ...git.submodule_store import SubmoduleStore
 from ...git.worktrees import Worktree
 from ...tasks import all_of
 from ..driver import Origin
@@ -121,8 +122,6 @@ class Creation:
         if private:
             for notice in await differences(worktree.repository, await worktree.settings(), worktree.ref):
                 self._host.spec.tell(notice)
-        if await worktree.repository.is_mirror() and await submodules.are_named(worktree):
-            self._host.spec.tell("A mirror has no submodules, so they are empty. A hook can clone them.")
         if (
             fresh
             and not (self._hooks.on_host or self._cached)
@@ -133,8 +132,7 @@ class Creation:
             if fresh:
                 git = await (filtered.with_lfs_only(worktree) if private else worktree.git(filters=True))
                 await git.run("read-tree", "--reset", "-u", "HEAD")
-                filled = await submodules.populate(worktree.repository.root, git)
-                self._pristine &= not filled
+                self._pristine &= not await self._fill_submodules(worktree, git)
             else:
                 self._pristine = False
                 await self._check_reusable(worktree, private)
@@ -145,6 +143,17 @@ class Creation:
             root = copies.source_folder(worktree.repository, self._host.spec.params.copy_from)
             for given in self._host.spec.params.copy_to_worktree:
                 await self._copy(root, worktree, copies.checked_path(root, given))
+
+    async def _fill_submodules(self, worktree: Worktree, git: Git) -> list[str]:
+        if not await worktree.repository.is_mirror():
+            return await submodules.populate(worktree.repository.root, git)
+        filled, empty = await SubmoduleStore(worktree.repository).populate(git)
+        if empty:
+            self._host.spec.tell(
+                f"These submodules are empty: {name_some(empty)}. The daemon takes one that you have checked "
+                "out, or one of a URL's repository whose own URL you are granted and it can fetch."
+            )
+        return filled
 
     async def _check_reusable(self, worktree: Worktree, private: bool) -> None:
         unfinished = worktree.has_unfinished_operation()
