@@ -45,6 +45,16 @@ async def test_messages_come_once_and_in_order_before_the_next_model_call(client
         await run.send("late")
 
 
+async def test_a_message_outlasts_a_summary_word_for_word(memory, model):
+    model.script(*[Reply(calls=[WAITS], input_tokens=190_000)] * 2, Reply("Done."))
+    run = await memory.start_run("Go", agent={"contextTokens": 200_000})
+    await until(run, "tool.call")
+    await run.send("leave-the-schema")
+    await memory.write("/go", "")
+    await run.wait(check=True)
+    assert (len(model.asides), [each.text.count("leave-the-schema") for each in model.requests]) == (2, [0, 1, 1])
+
+
 async def test_a_message_during_the_check_reopens_the_work_and_the_answer_is_the_new_one(memory, model):
     model.script(Reply("<n>1</n>"), Reply("<n>2</n>"))
     run = await memory.start_run("Go", output={"tag": "n"}, check=WAITS.input)
@@ -99,6 +109,7 @@ async def test_a_run_that_waits_is_not_idle_and_goes_on_when_nobody_answers(memo
     options = {"ask": True, "require_approval": {"tools": ["BASH"]}}
     await memory.run("Go", ask_timeout_seconds=0.05, check=True, **options)
     assert model.requests[2].text.count("Nobody answered") == 2
+    assert "Nobody can answer" not in model.requests[0].text
     assert (await memory.exec("ls /made")).exit_code
 
     model.script(ASK, Reply("Done."))

@@ -49,6 +49,8 @@ class Turn(Struct, omit_defaults=True):
     """Where the result goes of the call that has a `tool.call` event and no `tool.result` yet."""
     call_began: bool = False
     """That call may have had an effect."""
+    told: list[str] = field(default_factory=list)
+    """The ids of the person's messages that it got on the way."""
 
 
 class AttemptState(Struct, kw_only=True):

@@ -83,7 +83,7 @@ class BuiltinAgent(Agent):
                     raise InvalidParams(
                         f"`requireApproval` names {pattern!r}, but the tools are {', '.join(tools)}."
                     )
-            system = await system_prompt(attempt.handle, self.spec.instructions)
+            system = await system_prompt(attempt.handle, self.spec.instructions, attempt.person.can_be_asked)
             preamble = Preamble(system, list(offered.values()))
             replies = Replies(attempt, model, preamble, self._retries, self.spec.context_tokens)
             await Loop(self, attempt, replies, tools).run()

@@ -75,11 +75,12 @@ def record(messages: Sequence[Message], most: int) -> str:
     return _cut("\n".join(lines), most)
 
 
-def fresh_start(summary: str, task: str, most: int) -> Message:
+def fresh_start(summary: str, task: str, told: str, most: int) -> Message:
+    """`told` are the user's messages since the task, which may overrule it. A summary could lose them."""
     return Message(
         "user",
         f"Your context was full, so this summary replaces the conversation so far.\n\n{summary}\n\n"
-        f"Go on with the task, which was:\n\n{_cut(task, most)}",
+        f"Go on with the task, which was:\n\n{_cut(task, most)}\n\n{_cut(told, most // 2)}".rstrip(),
     )
 
 

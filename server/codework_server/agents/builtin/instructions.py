@@ -9,11 +9,14 @@ from ...sandboxes.service.handle import SandboxHandle
 _LONGEST_FILE = 64 * 1024
 
 _ROLE = """\
-You are a coding agent, working unattended in a sandbox. Nobody can answer a question, so decide for \
-yourself, and carry the task through. Look before you change, check your work, and end with a short, \
-truthful account of what you did and what is left.
+You are a coding agent, working unattended in a sandbox. {questions}, and carry the task through. \
+Look before you change, check your work, and end with a short, truthful account of what you did and what is \
+left.
 
 The working directory is {workdir}. Your tools all work on the same files."""
+
+_ALONE = "Nobody can answer a question, so decide for yourself"
+_MAY_ASK = "Use the tool `ask` for what only the user can decide, decide the rest for yourself"
 
 _VIRTUAL = """\
 This sandbox is virtual: its bash is emulated, and no real program runs in it. It has no network, git, \
@@ -26,9 +29,10 @@ _HOST = (
 _ISOLATED = "This sandbox is isolated from the user's machine, and has only the programs that it came with."
 
 
-async def system_prompt(handle: SandboxHandle, extra: str | None) -> str:
+async def system_prompt(handle: SandboxHandle, extra: str | None, may_ask: bool) -> str:
     sandbox = handle.entry.sandbox
-    parts = [_ROLE.format(workdir=sandbox.workdir), await _limits(handle)]
+    role = _ROLE.format(workdir=sandbox.workdir, questions=_MAY_ASK if may_ask else _ALONE)
+    parts = [role, await _limits(handle)]
     if sandbox.branch:
         parts.append(f"You are on the git branch {sandbox.branch}. Commit your work to it, and stay on it.")
     parts += [await _project_instructions(handle), extra or ""]

@@ -81,6 +81,7 @@ class Loop:
             if message not in self._conversation.messages:  # A daemon may have ended just after adding it.
                 await self._conversation.add(message)
             attempt.person.delivered([message_id])
+            attempt.state.turn.told.append(message_id)
             await attempt.record()
 
     async def _check_last_words(self, text: str) -> None:

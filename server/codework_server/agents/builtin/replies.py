@@ -95,7 +95,8 @@ class Replies:
         except ContextFull:
             summary = ""
         summary = summary or compaction.record(messages, most // 4)
+        told = "\n\n".join(map(self._attempt.person.wording, self._attempt.state.turn.told))
         await self._conversation.begin_again(
-            compaction.fresh_start(summary, self._attempt.prompt, room), self.preamble
+            compaction.fresh_start(summary, self._attempt.prompt, told, room), self.preamble
         )
         self._window.empty()
