@@ -49,6 +49,11 @@ def test_a_markdown_list_however_it_is_saved(tmp_path, encoding, line_end):
     assert read(tmp_path / "tasks.md", LIST.replace("\n", line_end).encode(encoding)) == READ
 
 
+def test_no_break_spaces_and_blank_lines_lose_no_task_and_no_setting(tmp_path):
+    text = "-\xa0[ ]\xa0A\xa0b\n\n\xa0\xa0after:\xa0c\n\n  name: a\n- C"
+    assert read(tmp_path / "tasks.md", text) == [("a", "A\xa0b", ["c"]), ("c", "C", [])]
+
+
 def test_a_printed_list_reads_back_and_made_up_names_avoid_those_taken(tmp_path):
     read(tmp_path / "a", LIST)
     assert read(tmp_path / "b", as_markdown(read_tasks(str(tmp_path / "a")))) == READ

@@ -20,7 +20,8 @@ from codework_protocol.texts import decode_text
 
 PROMPT_SUFFIXES = (".md", ".markdown", ".txt")
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s*(?:\[([ xX])\](?:\s+|$))?")
-_SETTING = re.compile(r"(?:[-*+] +)?(name|after): *(\S.*?)\s*", re.IGNORECASE)
+_LINE_START = re.compile(r"^[^\S\n]*(?:(?:[-*+]|\d+[.)])[^\S\n]+)?", re.MULTILINE)
+_SETTING = re.compile(r"(?:[-*+] +)?(name|after):\s*(\S.*?)\s*", re.IGNORECASE)
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*(?:\n|$)", re.DOTALL)
 _NAME_WORDS = 5
 
@@ -82,6 +83,8 @@ def _decode(data: bytes, source: object) -> str:
 def _from_markdown(text: str) -> list[_Draft]:
     """Each item of a top-level list, with all that is nested in it."""
     text = text[front.end() :] if (front := _FRONT_MATTER.match(text)) else text
+    # Pasted lists often have no-break spaces, with which Markdown would take an item for prose.
+    text = _LINE_START.sub(lambda start: start[0].replace("\xa0", " "), text)
     lines, drafts = text.split("\n"), []
     for token in MarkdownIt().parse(text):
         if token.type == "list_item_open" and token.level == 1 and token.map:
@@ -91,7 +94,7 @@ def _from_markdown(text: str) -> list[_Draft]:
             body = f"{first[marker.end() :]}\n{textwrap.dedent(chr(10).join(rest))}".strip().split("\n")
             draft = _Draft("", done=marker[1] in ("x", "X"))
             while len(body) > 1 and (setting := _SETTING.fullmatch(body[-1])):
-                body.pop()
+                body = "\n".join(body[:-1]).rstrip().split("\n")
                 if setting[1].lower() == "name":
                     draft.name = setting[2]
                 else:
