@@ -52,7 +52,10 @@ async def test_a_message_outlasts_a_summary_word_for_word(memory, model):
     await run.send("leave-the-schema")
     await memory.write("/go", "")
     await run.wait(check=True)
-    assert (len(model.asides), [each.text.count("leave-the-schema") for each in model.requests]) == (2, [0, 1, 1])
+    assert (len(model.asides), [each.text.count("leave-the-schema") for each in model.requests]) == (
+        2,
+        [0, 1, 1],
+    )
 
 
 async def test_a_message_during_the_check_reopens_the_work_and_the_answer_is_the_new_one(memory, model):

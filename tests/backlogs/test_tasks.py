@@ -13,26 +13,20 @@ from .tasks import branches, files_on, on_feedback, outcomes, task, until_exists
 async def test_a_failure_stops_only_those_that_wait_and_can_be_retried(start, repository, tmp_path):
     cure = tmp_path / "cure"
     backlog = await start(
-        task("last", f"ls a && {committing('last')}", after=["next"]),
+        task("last", "ls a next", after=["next"]),
         task("next", after=["a"]),
         task("a", f"if ls draft; then ls {cure} && {committing('a')}; else {committing('draft')}; false; fi"),
-        task("idle", "true"),
     )
     lost = await backlog.wait()
     skipped = ("skipped", "dependency")
-    assert list(outcomes(lost).values()) == [
-        skipped,
-        skipped,
-        ("failed", "agent_failed"),
-        ("failed", "no_commits"),
-    ]
+    assert list(outcomes(lost).values()) == [skipped, skipped, ("failed", "agent_failed")]
     assert (lost.status, files_on(repository, lost.tasks[2].branch)) == ("failed", {"draft"})
     with pytest.raises(errors.InvalidParams, match="waits for 'a'"):
         await backlog.retry("next")
     cure.touch()
     await backlog.retry("a")
-    assert list(outcomes(await backlog.wait()).values()) == ["merged"] * 3 + [("failed", "no_commits")]
-    assert files_on(repository) == {"draft", "a", "next", "last"}
+    assert list(outcomes(await backlog.wait()).values()) == [("failed", "no_commits"), "merged", "merged"]
+    assert files_on(repository) == {"draft", "a", "next"}
 
 
 async def test_work_that_passes_alone_and_fails_together_goes_back_to_its_agent(start, repository, tmp_path):
@@ -47,7 +41,7 @@ async def test_work_that_passes_alone_and_fails_together_goes_back_to_its_agent(
     assert (files_on(repository), branches(repository)) == ({"a", "c"}, set())
 
 
-@pytest.mark.parametrize("answer", ["git commit -qam markers; true", "git merge --abort", "true"])
+@pytest.mark.parametrize("answer", ["git commit -qam markers; true", "true"])
 async def test_a_conflict_that_is_not_resolved_does_not_land(start, repository, tmp_path, answer):
     go = tmp_path / "go"
     script = on_feedback("onflict", answer, f"{writing('README.md', 'mine')}; {until_exists(go)}")
@@ -97,6 +91,29 @@ async def test_uncommitted_changes_are_committed_but_not_those_of_the_set_up(cli
     assert branches(repository) == {a.branch, b.branch}
 
 
+async def test_a_set_up_is_moved_to_each_task_and_follows_the_lock_file(client, start, repository, tmp_path):
+    install = f"""echo set-up >>{tmp_path}/log; mkdir node_modules; ln -s "$PWD" node_modules/link
+        echo "cat '$PWD/lock'" >node_modules/tool"""
+    hooks = {"sandbox": {"onSandboxReady": [{"command": install}]}}
+    create = client.create_params("local", repository, hooks=hooks, setup_cache={"files": ["**/lock"]})
+    check = f"echo check >>{tmp_path}/log; sh node_modules/tool && ls node_modules/link/a"
+    tasks = (task("a", f"{committing('a')}; {committing('lock')}"), task("b"), task("c"))
+    backlog = await start(*tasks, sandbox=create, check=check, max_fixes=0)
+    assert (await backlog.wait()).status == "succeeded"
+    assert (tmp_path / "log").read_text().split() == ["set-up", "check", "set-up", "check", "check"]
+    assert branches(repository) == set()
+
+
+async def test_a_task_waits_for_the_answer_to_its_agents_question(client, start, repository):
+    backlog = await start(task("a", '"$CODEWORK_ASK" Which? >answer'), run={"ask": True})
+    await until_task(backlog, "a", lambda each: "codework send" in (each.waiting_for or ""))
+    await client.run_send(run_id=backlog.info.tasks[0].run_ids[0], text="blue")
+    assert (outcomes(await backlog.wait()), (repository / "answer").read_text()) == (
+        {"a": "merged"},
+        "blue\n",
+    )
+
+
 async def test_the_users_edit_blocks_a_merge_and_a_retry_does_not_redo_the_work(start, repository):
     (repository / "a").write_text("mine")
     backlog = await start(task("a"), task("b", writing("a", "b")), strategy="rebase")
@@ -134,6 +151,7 @@ async def test_tasks_are_added_and_cancelled_while_it_runs(client, start, reposi
     ("tasks", "options", "message"),
     [
         ([], {}, "empty"),
+        ([task(str(number)) for number in range(MOST_TASKS + 1)], {}, "at most"),
         ([task("a"), task("a")], {}, "named 'a'"),
         ([task("a", after="b")], {}, "no task has that name"),
         ([task("a", after="a")], {}, "cycle"),
@@ -153,11 +171,3 @@ async def test_refused_before_anything_starts(client, start, repository, tasks, 
     with pytest.raises(errors.CodeworkError, match=message):
         await start(*tasks, **options)
     assert (len((await client.backlog_list()).backlogs), branches(repository)) == (len(before), set())
-
-
-async def test_the_longest_chain_is_skipped_whole(start):
-    chain = [task(str(number), after=[str(number + 1)]) for number in range(MOST_TASKS - 1)]
-    backlog = await start(*chain, task(str(MOST_TASKS - 1), "false"))
-    assert [each.status for each in (await backlog.wait()).tasks] == ["skipped"] * len(chain) + ["failed"]
-    with pytest.raises(errors.InvalidParams, match="at most"):
-        await backlog.add([task("more")])

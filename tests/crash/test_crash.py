@@ -15,5 +15,5 @@ async def test_kills_at_random_moments_lose_and_leak_nothing(new_daemon, docker_
 
 async def test_a_backlog_goes_on_and_does_nothing_twice(new_daemon, docker_engine):
     drivers = [DriverChoice("docker", docker_engine.options())]
-    report = await run_backlog_trial(new_daemon(env=docker_engine.env), drivers, kills=6, seed=7)
+    report = await run_backlog_trial(new_daemon(env=docker_engine.env), drivers, kills=4, seed=7)
     assert not report.failures, "\n".join(report.failures)

@@ -18,7 +18,7 @@ from ..git.target import Target
 from ..mirrors.service import Mirrors
 from ..principal import current
 from ..runs.preparing import Preparer
-from ..sandboxes.driver import BRANCH
+from ..sandboxes.driver import BRANCH, ISOLATED
 from ..sandboxes.real.planning import allowed_repository
 from ..sandboxes.service.admission import check_create
 from ..sandboxes.service.catalog import Catalog
@@ -61,7 +61,9 @@ class Admission:
         )
         # Git cannot have both a branch and a folder of branches by one name.
         prefix = "codework-" if await repository.resolve("refs/heads/codework") else "codework/"
-        shares = create.hooks is not None and create.setup_cache is None and len(params.tasks) > 1
+        # Without isolation there is no cache, and a fork lacks nothing that the hooks installed.
+        forks = create.setup_cache is None or ISOLATED not in capabilities
+        shares = create.hooks is not None and forks and len(params.tasks) > 1
         return StoredBacklog(info=info, branch_prefix=f"{prefix}{info.backlog_id}/", shares_set_up=shares)
 
     async def _target(self, params: StartBacklog, repository: HostRepository) -> str:

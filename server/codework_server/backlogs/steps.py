@@ -193,7 +193,7 @@ class Steps:
             check_timeout_ms=params.run.check_timeout_ms,
             merge_anyway=params.run.merge_anyway,
         )
-        merge = await self._merging.queue.merge(request)
+        merge = await self._merging.queue.merge(request, self._progress.checked)
         tell(self._task, *merge.notices)
         if merge.check:
             self._show(merge.check)

@@ -116,7 +116,7 @@ class Workplaces:
 
     async def _set_up(self, backlog: Backlog) -> Entry:
         source = await self.find(backlog, backlog.stored.set_up_sandbox_id)
-        if source is None:
+        if source is None or await self._is_outdated(backlog, source):
             await self.close_set_up(backlog)
             create = _params(backlog, backlog.stored.branch_prefix + _SET_UP, {BACKLOG_LABEL: backlog.id})
             backlog.stored.set_up_sandbox_id = create.sandbox_id
@@ -126,6 +126,16 @@ class Workplaces:
             async with self.use(source):
                 await self._snapshots.take(source, _SET_UP)
         return source
+
+    async def _is_outdated(self, backlog: Backlog, source: Entry) -> bool:
+        """Whether a file that the set-up depends on, such as a lock file, has changed in the target."""
+        cache = backlog.params.sandbox.setup_cache
+        if not (cache and cache.files):
+            return False
+        branch = await self._branches.of(source)
+        commits = (await branch.tip(), f"refs/heads/{backlog.info.into}")
+        git = branch.repository.git.with_env(GIT_LITERAL_PATHSPECS="0", GIT_GLOB_PATHSPECS="1")
+        return bool(await git.run("diff-tree", "-r", "--name-only", *commits, "--", *cache.files))
 
     async def close_set_up(self, backlog: Backlog) -> None:
         if backlog.stored.set_up_sandbox_id is None:

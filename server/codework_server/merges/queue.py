@@ -16,7 +16,7 @@ from codework_protocol.sandboxes import CreateSandbox, Timeouts
 
 from ..git import doubts
 from ..git.command import stall_limit
-from ..git.merge import Conflict, Landings, Merge
+from ..git.merge import Conflict, Landings, Merge, differences
 from ..git.repository import safe_name
 from ..git.target import Blocked, Target
 from ..principal import current
@@ -36,8 +36,11 @@ class MergeQueue:
     def __init__(self, registry: Registry, execs: Execs, branches: Branches) -> None:
         self._registry, self._execs, self._branches = registry, execs, branches
 
-    async def merge(self, params: MergeBranch) -> MergeResult:
-        """Safe to repeat, also after a crash: what was merged gives `nothing`, with `mergedBefore`."""
+    async def merge(self, params: MergeBranch, passed: str | None = None) -> MergeResult:
+        """Safe to repeat, also after a crash: what was merged gives `nothing`, with `mergedBefore`.
+
+        `passed` is a commit that has passed this check. A result with the same files is not checked again.
+        """
         branch = await self._branches.find(params)
         result = MergeResult(status="nothing", branch=branch.name, into=params.into or await branch.base())
         current().require_merge(str(branch.repository.root), result.into)
@@ -47,7 +50,7 @@ class MergeQueue:
         await target.tip()
         try:
             async with self._sandbox_for(branch, params, result) as handle, target.turn():
-                await _Merging(branch, target, params, handle, result).run()
+                await _Merging(branch, target, params, handle, result, passed).run()
         except (GitFailed, TimedOut) as error:
             raise MergeFailed(
                 f"The branch {branch.name!r} was not merged: {error.message}", branch=branch.name
@@ -112,9 +115,10 @@ class _Merging:
         params: MergeBranch,
         handle: SandboxHandle | None,
         result: MergeResult,
+        passed: str | None,
     ) -> None:
         self._branch, self._target, self._params = branch, target, params
-        self._handle, self._result = handle, result
+        self._handle, self._result, self._passed = handle, result, passed
         self._landings = Landings(branch.repository, branch.name)
         create = branch.stored.sandbox
         self._timeouts = (create and create.timeouts) or Timeouts()
@@ -150,7 +154,8 @@ class _Merging:
         if not params.merge_anyway and (found := await doubts.among(repository, old, new)):
             reason = f"some of its files are in doubt. {' '.join(doubts.explain(found))}"
             raise Blocked(f"{reason} To insist, set `mergeAnyway`.", sorted({each.path for each in found}))
-        if self._handle and params.check:
+        has_passed = self._passed and not await differences(repository, self._passed, new)
+        if self._handle and params.check and not has_passed:
             await self._target.foresee(old, new)
             result.check = await check_commit(self._handle, new, params.check, params.check_timeout_ms)
             result.output = result.check.output

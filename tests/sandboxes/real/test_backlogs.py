@@ -2,7 +2,7 @@ from tests.backlogs.contract import BacklogContract
 
 from .choices import on
 
-pytestmark = on("local", "jail", "docker", "podman")
+pytestmark = on("jail", "docker")  # tests/backlogs is on `local`, and the long crash test on Podman too.
 
 
 class TestBacklog(BacklogContract):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import asyncio
+import re
+import shlex
 import tarfile
 from collections.abc import Callable
 from typing import IO
@@ -19,6 +21,15 @@ from .planning import source_repository
 from .records import HostSide
 from .sandbox import RealSandbox
 from .shell.scripts import decode
+
+_IGNORED = "git ls-files -z --others --ignored --exclude-standard --directory"
+_RELOCATE = f"""export LC_ALL=C
+each() {{ {_IGNORED} | while IFS= read -rd '' path; do find "./$path" "$@" -print0; done; }}
+each -type f | {{ xargs -0r grep -IlZF -e "$old" || true; }} | xargs -0r sed -i -e "$edit" || exit
+each -type l -lname '/*' | while IFS= read -rd '' link; do
+    to=$(readlink "$link")
+    [[ $to/ != "$old"/* ]] || ln -sfn "$new${{to#"$old"}}" "$link" || exit
+done"""
 
 
 async def fork_point(host: HostSide, worktree: Worktree) -> str | None:
@@ -83,10 +94,20 @@ def _kinds(archive: IO[bytes]) -> dict[str, bool]:
 
 async def carry_ignored(source: RealSandbox, target: RealSandbox, spare_tracked: bool) -> None:
     """The files that no snapshot holds, such as installed dependencies. Another base may track some."""
-    script = """git ls-files -z --others --ignored --exclude-standard --directory |
+    script = f"""{_IGNORED} |
         tar -cf - --exclude=.codework/worktrees --exclude=.codework/state --null -T -; (($? < 2))"""
     with spool() as archive:
         await source.checkout.run(script, sink=archive)
         await target.checkout.run(
             f"tar -xf - --preserve-permissions --no-same-owner{' --skip-old-files' * spare_tracked}", archive
         )
+    if source.workdir != target.workdir:
+        await _relocate(target, source.workdir)
+
+
+async def _relocate(target: RealSandbox, old: str) -> None:
+    """Else a virtual environment, for one, would go on importing the source's code, and test that."""
+    pattern, text = re.sub(r"[][\\.*^$|]", r"\\\g<0>", old), re.sub(r"[\\&|]", r"\\\g<0>", target.workdir)
+    values = {"old": old, "new": target.workdir, "edit": f"s|{pattern}|{text}|g".replace("\n", r"\n")}
+    given = " ".join(f"{name}={shlex.quote(value)}" for name, value in values.items())
+    await target.checkout.run(f"({given}; {_RELOCATE})")
