@@ -114,3 +114,9 @@ async def test_a_long_script_goes_before_the_many_of_another_user(people):
     await alice.sandbox_exec(sandbox_id=hers.sandbox_id, command=count.format(50_000))
     assert sum(each.done() for each in others) < 50
     await asyncio.gather(*(box.close() for box in many), *others)
+
+
+async def test_trust_in_a_project_takes_room(people):
+    alice, file = await people("alice", {"diskBytes": 1000}), {"cwd": "/x" * 1000, "text": "version = 1"}
+    with pytest.raises(errors.LimitExceeded, match="diskBytes"):
+        await alice.project_trust(**file, digest=(await alice.project_get(**file)).digest)

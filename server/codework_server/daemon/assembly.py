@@ -228,7 +228,7 @@ async def open_daemon(home: Path, config: Config, *, embedded: bool) -> AsyncIte
         for group in (
             ServerHandlers(home, embedded, config.limits, catalog, agents),
             SandboxHandlers(registry, execs),
-            ProjectHandlers(Projects(home, config.policy, catalog)),
+            ProjectHandlers(Projects(home, config.policy, catalog, quotas.admit_upload)),
             SessionHandlers(sessions),
             FileHandlers(files),
             WatchHandlers(watches),

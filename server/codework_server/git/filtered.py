@@ -93,6 +93,8 @@ async def _download(worktree: Worktree, limit_ms: int) -> str:
     """In the user's own checkout, so that its `.lfsconfig` names the server. Returns any complaint."""
     repository = worktree.repository
     remotes = (await repository.git.run("remote")).split("\n")
+    if not remotes[0] and await repository.is_mirror():
+        return "Run `git lfs pull` in the checkout that was sent."
     remote = "origin" if "origin" in remotes or not remotes[0] else remotes[0]
     try:
         async with time_limit(limit_ms, "copyToWorktreeMs", "Downloading them"):

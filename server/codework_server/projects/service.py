@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import hashlib
 import os
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -42,8 +43,11 @@ class Trust(Struct):
 
 
 class Projects:
-    def __init__(self, home: Path, policy: Policy, catalog: Catalog) -> None:
-        self._home, self._policy, self._catalog = home, policy, catalog
+    def __init__(
+        self, home: Path, policy: Policy, catalog: Catalog, admit: Callable[[int], Awaitable[None]]
+    ) -> None:
+        """`admit` may refuse the caller so many more bytes on disk."""
+        self._home, self._policy, self._catalog, self._admit = home, policy, catalog, admit
 
     async def get(self, params: GetProject) -> ProjectInfo:
         is_sent = params.text is not None
@@ -99,6 +103,7 @@ class Projects:
                 raise InvalidParams(f"There is no {PROJECT_FILE} to trust. `codework init` writes one.")
             if found.digest != params.digest:
                 raise InvalidParams(f"{found.root}/{PROJECT_FILE} has changed meanwhile. Read it again.")
+            await self._admit(len(params.cwd))
         try:
             if root is not None and params.digest is not None:
                 write_record(self._trust_file(root, is_sent), Trust(str(root), params.digest))

@@ -16,6 +16,7 @@ from ..git.disk import remove_trees
 from ..mirrors.service import Mirrors
 from ..runs.artifacts import Artifacts
 from ..runs.supervisor import Supervisor
+from ..sandboxes.real.setups.store import setup_folders
 from ..sandboxes.service.entry import Entry
 from ..sandboxes.service.registry import Registry
 from ..store.runs import RunTable
@@ -69,6 +70,8 @@ class Deletion:
                 await self._run_table.delete(info.run_id)
             deleted.runs += len(ended)
         await self._mirrors.delete_all(user)
+        if complaint := await remove_trees(*setup_folders(self._home, user)):
+            raise StorageFailed(f"Cannot delete the cached set-ups of {user}: {complaint}")
         self._registry.forget_user(user)
         await self._accounts.delete(user)
         return deleted
