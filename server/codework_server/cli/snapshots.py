@@ -148,6 +148,8 @@ async def apply(
         paths = [path_from_wire(each.path) for each in files]
         patch = Patch(text, paths, await _is_of_a_checkout(client, sandbox_id, run), reverse)
         await (patch.check if check else patch.apply)(into.resolve())
+        for name in await patch.unfiltered(into.resolve()):
+            warn(f"{printable(name)} is as the sandbox's git stored it: your filter for it was not run")
     _print_files(files, reverse)
 
 

@@ -15,7 +15,7 @@ from codework_protocol.errors import GitFailed, StorageFailed
 
 from ..writing import DRAFT_PREFIX
 from . import lfs
-from .command import Git, filters_off, name_some
+from .command import Git, filters_off, join_names, name_some, split_names
 from .disk import is_plainly_below
 from .kept_files import PathChange, is_file, keep_files, put_back_files
 from .repository import HostRepository, rewound
@@ -50,12 +50,25 @@ class Patch:
                 _copy_permissions(kept / change.path, folder / change.path)
         shutil.rmtree(kept, ignore_errors=True)
 
+    async def unfiltered(self, folder: Path) -> list[str]:
+        """The files that a checkout would pass through a filter, and `apply` does not."""
+        repository = await self._repository(folder)
+        if not (repository and (others := lfs.filters(await repository.settings()) - {"lfs"})):
+            return []
+        asked = join_names(self._paths)
+        fields = split_names(await Git(folder).run("check-attr", "-z", "--stdin", "filter", stdin=asked))
+        return [path for path, name in zip(self._paths, fields[2::3], strict=True) if name in others]
+
+    async def _repository(self, folder: Path) -> HostRepository | None:
+        """The one that is to convert the files."""
+        with contextlib.suppress(GitFailed):  # The folder is in none that git can use.
+            return await HostRepository.find(folder) if self._as_stored else None
+        return None
+
     async def _git_apply(self, folder: Path, *options: str) -> None:
-        # Inside a repository, git takes the paths as relative to the top, and converts the files.
-        git = Git(folder, {"GIT_DIR": os.devnull})
-        if self._as_stored:
-            with contextlib.suppress(GitFailed):  # It is in no repository that git can use.
-                git = await _converting(await HostRepository.find(folder))
+        # Inside a repository, git takes the paths as relative to the top.
+        repository = await self._repository(folder)
+        git = await _converting(repository) if repository else Git(folder, {"GIT_DIR": os.devnull})
         options += ("--reverse",) * self._reverse
         options += (f"--directory={folder.relative_to(git.folder)}",) * (folder != git.folder)
         done = await git.attempt("apply", "--whitespace=nowarn", *options, "-", stdin=rewound(self._text))
