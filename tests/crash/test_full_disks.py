@@ -21,45 +21,53 @@ from tests.rigs.repositories import git, make_repository
 pytestmark = pytest.mark.root
 
 PAGE = 4096
-ROOMY = 64 * 1024 * 1024
+ROOMY = ("size=64m", "nr_inodes=100k")
 GROWTH = float(os.environ.get("CODEWORK_TEST_ROOM_GROWTH", "4"))
 """By how much the room grows from one try to the next. 1 tries every page."""
 OLD, NEW = (os.urandom(size).hex() for size in (10_000, 30_000))
 
 
-def mount(folder, size, *options):
-    subprocess.run(
-        ["mount", "-t", "tmpfs", "-o", ",".join([f"size={size}", *options]), "x", folder], check=True
-    )
+def mount(folder, *options):
+    subprocess.run(["mount", "-t", "tmpfs", "-o", ",".join(options), "x", folder], check=True)
+
+
+def pages_left(disk, count):
+    return f"size={max(PAGE, shutil.disk_usage(disk).used + count * PAGE)}"
+
+
+def files_left(disk, count):
+    """Unlike a tmpfs, a full disk also refuses a folder or an empty file."""
+    found = os.statvfs(disk)
+    return f"nr_inodes={found.f_files - found.f_ffree + count}"
 
 
 @contextmanager
-def with_room(disk, room):
+def with_room(disk, count, left=pages_left):
     """The disk is made smaller and not filled, so no filler can land on a real one by mistake."""
     for _ in range(20):
         with suppress(subprocess.CalledProcessError):  # The daemon has written more since it was measured.
-            mount(disk, max(PAGE, shutil.disk_usage(disk).used + room), "remount")
+            mount(disk, "remount", left(disk, count))
             break
     else:
         pytest.fail(f"{disk} could not be made smaller")
     try:
         yield
     finally:
-        mount(disk, ROOMY, "remount")
+        mount(disk, "remount", *ROOMY)
 
 
-async def with_ever_more_room(disk, call, state):
+async def with_ever_more_room(disk, left, call, state):
     """Returns what the call gives once it works."""
-    before, pages = await state(), 0
+    before, room = await state(), 0
     while True:
         try:
-            with with_room(disk, pages * PAGE):
+            with with_room(disk, room, left):
                 return await asyncio.wait_for(call(), 120)
         except errors.CodeworkError as error:
-            print(call.__name__, pages, type(error).__name__, error)
-            assert not isinstance(error, errors.InternalError) and pages * PAGE < ROOMY // 8, error
+            print(call.__name__, room, type(error).__name__, error)
+            assert not isinstance(error, errors.InternalError) and room < 2000, error
             assert await state() == before, error
-        pages = int(pages * GROWTH) + 1
+        room = int(room * (GROWTH if left is pages_left else min(GROWTH, 2))) + 1
 
 
 @pytest.fixture
@@ -71,14 +79,14 @@ def disks(new_daemon):
     with ExitStack() as stack:
         for name, folder in found.items():
             folder.mkdir(exist_ok=True)
-            mount(folder, ROOMY, "mode=700" if name == "home" else "mode=1777")
+            mount(folder, *ROOMY, "mode=700" if name == "home" else "mode=1777")
             stack.callback(subprocess.run, ["umount", "-l", folder], check=True)
         daemon.env["TMPDIR"] = str(found["temporary"])
         yield daemon, found
 
 
-async def live_a_life(daemon, choice, repository, disk):
-    step, at = partial(with_ever_more_room, disk), {"cwd": repository, "branch": "work"}
+async def live_a_life(daemon, choice, repository, disk, left=pages_left):
+    step, at = partial(with_ever_more_room, disk, left), {"cwd": repository, "branch": "work"}
 
     async def host():
         listed = git(repository, "status", "--porcelain", "--branch"), git(repository, "rev-parse", "HEAD")
@@ -99,7 +107,7 @@ async def live_a_life(daemon, choice, repository, disk):
         if (result := await sandbox.merge()).status != "merged":
             raise errors.StorageFailed(f"{result.status}: {result.output}")
 
-    async with daemon.start().connect() as client:
+    async with daemon.connect() as client:
         sandbox = await step(lambda: client.create_sandbox(sandbox=choice, **at), remains)
         session = await sandbox.session()
         await session.exec("first=yes; chmod 600 table")
@@ -125,11 +133,14 @@ async def live_a_life(daemon, choice, repository, disk):
     assert "Traceback" not in daemon.log(), daemon.log()
 
 
-@pytest.mark.parametrize("full", ["home", "repository", "temporary"])
-async def test_local(disks, full):
+@pytest.mark.parametrize(
+    ("full", "left"),
+    [("home", pages_left), ("repository", pages_left), ("repository", files_left), ("temporary", pages_left)],
+)
+async def test_local(disks, full, left):
     daemon, found = disks
     repository = make_repository(found["repository"] / "r", {"table": OLD})
-    await live_a_life(daemon, "local", repository, found[full])
+    await live_a_life(daemon.start(), "local", repository, found[full], left)
 
 
 async def test_an_undo_that_does_not_fit_leaves_the_branch(disks):
@@ -139,20 +150,21 @@ async def test_an_undo_that_does_not_fit_leaves_the_branch(disks):
         sandbox = await client.create_sandbox(sandbox="local", cwd=repository)
         run = await sandbox.start_run("Go", agent=command("git rm -q large; git commit -qm Gone"))
         await run.wait()
-        with with_room(found["repository"], 100 * PAGE), pytest.raises(errors.StorageFailed):
+        with with_room(found["repository"], 100), pytest.raises(errors.StorageFailed):
             await run.undo()
         assert git(repository, "log", "-1", "--format=%s") == "Gone"
         assert git(repository, "status", "--porcelain") == ""
 
 
 @pytest.mark.engine
-@pytest.mark.parametrize(("full", "shared"), [("container", True), ("repository", True), ("home", False)])
-async def test_docker(disks, full, shared):
+async def test_docker(disks):
     daemon, found = disks
-    repository = make_repository(found["repository"] / "r", {"table": OLD})
     # An engine does not see what is mounted after it starts.
     with own_engine("docker") as engine:
         daemon.env |= engine.env
-        mounts = [{"hostPath": str(found["container"]), "sandboxPath": "/tmp"}] if shared else []
-        choice = DriverChoice("docker", engine.options(mounts=mounts, sharedFiles=shared))
-        await live_a_life(daemon, choice, repository, found[full])
+        daemon.start()
+        for full, shared in (("container", True), ("repository", True), ("home", False)):
+            repository = make_repository(found["repository"] / full, {"table": OLD})
+            mounts = [{"hostPath": str(found["container"]), "sandboxPath": "/tmp"}] if shared else []
+            choice = DriverChoice("docker", engine.options(mounts=mounts, sharedFiles=shared))
+            await live_a_life(daemon, choice, repository, found[full])

@@ -185,6 +185,7 @@ def _explain(name: str, failure: Exception) -> CodeworkError:
     if isinstance(failure, CodeworkError):
         return failure
     if isinstance(failure, OSError) and failure.errno in (errno.ENOSPC, errno.EDQUOT):
-        return errors.StorageFailed("The daemon's disk is full. Free some space and try again.")
+        disk = f"The disk of {str(failure.filename)!r}" if failure.filename else "A disk of the daemon's"
+        return errors.StorageFailed(f"{disk} is full. Free some space and try again.")
     log.error("%s failed", name, exc_info=failure)
     return errors.InternalError("Internal error. The daemon's log has the details.")

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import asyncio
-import logging
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
 import msgspec
 
-from codework_protocol.errors import DriverUnavailable, StorageFailed
+from codework_protocol.errors import StorageFailed
 from codework_protocol.sandboxes import BuildImage, Closed, Prune, Pruned
 
 from ...config import Config
@@ -34,13 +32,10 @@ from .runtimes.interface import RuntimeProvider, Sharing
 from .sandbox import RealSandbox
 from .setups.store import SetupStore
 from .shell.transport import Channel
+from .undoing import Undoing
 from .workspaces.copied import CopiedWorkspace
 from .workspaces.mounted import MountedWorkspace
 from .workspaces.pruning import prune_worktrees
-
-RETRY_SECONDS = 3
-
-log = logging.getLogger(__name__)
 
 
 class RealDriver(Driver):
@@ -52,6 +47,7 @@ class RealDriver(Driver):
         self._setups = SetupStore(home, name)
         self._tasks = Tasks()
         self._disks = DiskWatch(self._tasks)
+        self._undoing = Undoing(self._tasks)
         self._gateway = GatewayClient(self._folders.parent)
 
     async def unavailable(self) -> str | None:
@@ -77,6 +73,7 @@ class RealDriver(Driver):
         scratch = spec.options(self._provider.options).scratch
         record = await plan(spec, scratch, self._provider.works_in_place, self.home, policy)
         await self._provider.prepare(spec, record, needs_root=any(hook.sudo for hook in hooks.inside))
+        await self._undoing.free_branch(record)
         sandbox = None
         try:
             async with AsyncExitStack() as stack:
@@ -94,8 +91,8 @@ class RealDriver(Driver):
             await creation.run()
             sandbox.guard_disk()
         except BaseException as error:
-            if sandbox is not None and (failure := await _undo(sandbox)):
-                self._undo_failed(sandbox, failure)
+            if sandbox is not None:
+                await self._undoing.undo(sandbox)
             if isinstance(error, OSError):
                 raise StorageFailed(f"The sandbox's files could not be made on the host: {error}") from None
             raise
@@ -185,31 +182,3 @@ class RealDriver(Driver):
             sandbox.gate = Gate(spec, self._gateway, host.folder, sandbox.context.state_folder, env.publish)
             env.disguise = sandbox.gate.variables
         return sandbox
-
-    def _undo_failed(self, sandbox: RealSandbox, error: BaseException) -> None:
-        if isinstance(error, DriverUnavailable):
-            log.warning("a failed create is undone once its engine or cluster is back: %s", error)
-            self._tasks.start(_keep_undoing(sandbox))
-        else:
-            log.error("a failed create could not be undone; `codework prune` reclaims the rest: %s", error)
-
-
-async def _undo(sandbox: RealSandbox) -> BaseException | None:
-    """Goes on to the end, however often the create is cancelled."""
-    undoing = asyncio.create_task(sandbox.undo())
-    while not undoing.done():
-        try:
-            await asyncio.wait([undoing])
-        except asyncio.CancelledError:
-            continue
-    return undoing.exception()
-
-
-async def _keep_undoing(sandbox: RealSandbox) -> None:
-    while True:
-        await asyncio.sleep(RETRY_SECONDS)
-        try:
-            await sandbox.undo()
-        except DriverUnavailable:
-            continue
-        return
