@@ -14,6 +14,7 @@ from codework_server.gateway.authority import Authority
 from codework_server.gateway.peers import LONG_BODY
 
 SECRET = "real-secret/0123456789+abcdef"
+FROM_ENV = "daemons-own-0123456789"
 
 
 class Trust:
@@ -52,12 +53,14 @@ class Host:
         """With the secret at its end. It may promise more than it has."""
         body = bytes(LONG_BODY) + SECRET.encode()
         response = web.StreamResponse()
-        response.content_length = len(body) + int(request.query.get("missing", 0))
+        if "chunked" not in request.query:
+            response.content_length = len(body) + ("missing" in request.query)
         await response.prepare(request)
         if request.method != "HEAD":
-            await response.write(body)
-        if request.query:
-            response.force_close()
+            for piece in (body[:LONG_BODY], body[LONG_BODY:-9], body[-9:]):
+                await response.write(piece)
+        if "missing" in request.query:
+            request.transport.close()
         return response
 
     async def _redirect(self, request):

@@ -10,6 +10,7 @@ from http import HTTPStatus
 
 import h11
 
+from .chunks import remaining_chunks
 from .wires import Unread, Wire
 
 Headers = list[tuple[bytes, bytes]]
@@ -44,8 +45,14 @@ class Peer:
     async def body(self, length: int) -> AsyncIterator[bytes]:
         """A long one goes round h11, which copies each byte three times. The connection is then used up."""
         if length < LONG_BODY:
+            passed = 0
             while isinstance(event := await self.receive(), h11.Data):
                 yield event.data
+                passed += len(event.data)
+                if event.chunk_end and passed >= LONG_BODY:
+                    async for data in remaining_chunks(self.switched()):
+                        yield data
+                    break
             return
         wire = self.switched()
         while length:

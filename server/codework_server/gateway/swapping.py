@@ -76,6 +76,8 @@ class Mask:
 
     def feed(self, data: bytes) -> bytes:
         """Holds back only an end that may be the start of a secret."""
+        if not self._forms:
+            return data
         data = self._held + data
         safe = min((_possible_start(data, form) for form in self._forms), default=len(data))
         while (start := self._start_of_one_across(data, safe)) is not None:
