@@ -45,14 +45,15 @@ async def test_bodies_pass_whole_on_a_kept_connection(gateway, reached):
     assert len(gateway.tasks) == 2
 
 
-async def test_a_long_body_is_whole_and_masked_or_plainly_cut_short(gateway, reached):
-    status, text = await gateway.get(f"{reached.url}/long")
+@pytest.mark.parametrize("path", ["long?sized", "long?chunked"])
+async def test_a_long_body_is_whole_and_masked_or_plainly_cut_short(gateway, reached, path):
+    status, text = await gateway.get(f"{reached.url}/{path}")
     is_masked = bool(gateway.tenant.grant.keys[PLACEHOLDER].hosts)
     assert (status, text[LONG_BODY:]) == (200, "*" * len(SECRET) if is_masked else SECRET)
-    assert await gateway.get(f"{reached.url}/long", "HEAD") == (200, "")
+    assert await gateway.get(f"{reached.url}/{path}", "HEAD") == (200, "")
     assert await gateway.get(reached.url) == (200, "hello")
     with pytest.raises(aiohttp.ClientPayloadError):
-        await gateway.get(f"{reached.url}/long?missing=1")
+        await gateway.get(f"{reached.url}/{path}&missing")
 
 
 async def test_a_stream_is_not_held_back_and_ends_with_its_reader(gateway, reached):
@@ -181,3 +182,15 @@ async def test_a_call_past_a_cap_never_reaches_the_model(gateway, model, caps, a
     assert status == 400 and why in text
     spent = [line for line, _ in read_ledger(gateway.folder.ledger("run")) if isinstance(line, Spent)]
     assert len(model.requests) == len(spent) == answered
+
+
+async def test_dropped_streams_count_towards_a_cap_by_a_guess(gateway, model):
+    model.script(*[Reply("Yes.", breaks=True)] * 3)
+    await gateway.grant(model.url.removeprefix("http://"), allowance=Allowance(hosts=[], max_tokens=1500))
+    call = {"model": "m", "input": [{"role": "user", "content": "four" * 1000}], "tools": [{"name": "bash"}]}
+    for _ in range(2):
+        with pytest.raises(aiohttp.ClientPayloadError):
+            await gateway.get(f"{model.url}/v1/responses", "POST", json=call)
+    status, text = await gateway.get(f"{model.url}/v1/responses", "POST", json=call)
+    assert (status, len(model.requests)) == (400, 2) and "`maxTokens` is 1500" in text
+    assert not any(isinstance(line, Spent) for line, _ in read_ledger(gateway.folder.ledger("run")))

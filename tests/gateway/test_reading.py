@@ -1,4 +1,4 @@
-"""What the gateway reads in a response, however that is cut into pieces: tokens, and secrets."""
+"""What the gateway reads in a response, however that is cut into pieces: tokens, secrets and chunks."""
 
 import base64
 import json
@@ -7,6 +7,7 @@ from urllib.parse import quote
 import pytest
 
 from codework_protocol.events import Usage
+from codework_server.gateway.chunks import remaining_chunks
 from codework_server.gateway.counting import Count
 from codework_server.gateway.swapping import Mask, Swap
 
@@ -55,6 +56,7 @@ def test_tokens(path, body, written, size):
     count.finish()
     expected = Usage(input_tokens=70, output_tokens=9, cache_read_tokens=30, cache_write_tokens=written)
     assert (count.model, count.usage) == ("m", expected)
+    assert count.unreported() is None
 
 
 def test_other_paths_are_no_model_calls():
@@ -74,3 +76,23 @@ def test_no_usual_spelling_of_a_secret_comes_back(size):
     *hidden, last = shown.split()
     assert (len(shown), last) == (len(text), b"real-se")
     assert all(len(each.replace(b"*", b"")) <= 6 for each in hidden), shown
+
+
+class Pieces:
+    def __init__(self, data, size):
+        self._pieces = (data[at : at + size] for at in range(0, len(data), size))
+
+    async def read(self):
+        return next(self._pieces, b"")
+
+
+async def test_chunks_are_whole_or_plainly_broken():
+    async def read(data, size):
+        return b"".join([piece async for piece in remaining_chunks(Pieces(data, size))])
+
+    body = b"\r\n5\r\n\r\n0\r\n\r\n1A ;name=value\r\n" + b"x" * 26 + b"\r\n1\r\ny\r\n0\r\n"
+    for size in range(1, len(body) + 1):
+        assert await read(body + b"Trailer: a\r\n\r\n", size) == b"\r\n0\r\n" + b"x" * 26 + b"y"
+        for broken in (body[: size - 1], body.replace(b"1A", b"19")):
+            with pytest.raises(ConnectionResetError):
+                await read(broken, size)

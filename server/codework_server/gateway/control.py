@@ -11,7 +11,7 @@ from msgspec import Struct, field
 
 from codework_protocol.egress import AskedHost
 
-from .grants import Unstored
+from .grants import LedgerLine, Unstored
 
 SOCKET_NAME = "gateway.sock"
 LOG_NAME = "gateway.log"
@@ -41,11 +41,18 @@ class Asked(Struct, tag="asked"):
     """For one, up to `WATCH_SECONDS`."""
 
 
+class TakeBack(Struct, tag="take_back"):
+    """Ends a run's or a terminal's keys and model calls. Unlike a new grant, it needs no room on the disk."""
+
+    key: str
+    borrower: str
+
+
 class Drop(Struct, tag="drop"):
     key: str
 
 
-Request = Load | Connect | Asked | Drop
+Request = Load | Connect | Asked | TakeBack | Drop
 
 
 class Reply(Struct, kw_only=True):
@@ -53,6 +60,8 @@ class Reply(Struct, kw_only=True):
     certificate: str = ""
     """For `Load`: of the authority that the sandbox must trust."""
     hosts: list[AskedHost] = field(default_factory=list)
+    unwritten: list[LedgerLine] = field(default_factory=list)
+    """For `TakeBack`: the end of the run's ledger, if the disk was full."""
 
 
 @contextmanager

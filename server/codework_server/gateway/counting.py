@@ -18,6 +18,7 @@ _MODEL_PATH = re.compile(
 _LONGEST = 32 << 20
 """Of a response that is not a stream, and of one event of a stream."""
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+_BYTES_A_TOKEN = 4
 
 
 class Count:
@@ -25,6 +26,9 @@ class Count:
         self.model = model
         self.usage = Usage()
         self.is_whole = False
+        self.request_bytes = 0
+        self._events = 0
+        self._has_output_count = False
         self._buffer = bytearray()
         self._is_stream: bool | None = None
 
@@ -49,21 +53,32 @@ class Count:
         self._buffer.clear()
         self.is_whole = True
 
+    def unreported(self) -> Usage | None:
+        """A guess, for a stream that has begun and lacks its last count. An event has about one token."""
+        if not (self.model and self._events) or self._has_output_count:
+            return None
+        given = 0 if tokens(self.usage) else self.request_bytes // _BYTES_A_TOKEN
+        return Usage(input_tokens=given, output_tokens=self._events)
+
     def _read_line(self, line: bytearray) -> None:
-        if line.startswith(b"data:") and (b'"usage' in line or not self.model):
-            self._read(line[5:])
+        if line.startswith(b"data:"):
+            self._events += 1
+            if b'"usage' in line or not self.model:
+                self._read(line[5:])
 
     def _read(self, text: bytearray) -> None:
         try:
             document = msgspec.json.decode(text)
             for each in document if isinstance(document, list) else [document]:
-                self._take(each.get("message") or each.get("response") or each)
+                self._take(each)
         except (ValueError, TypeError, AttributeError, RecursionError):
             pass  # Not all that a server sends is a model's reply.
 
-    def _take(self, reply: dict[str, Any]) -> None:
+    def _take(self, event: dict[str, Any]) -> None:
+        reply = event.get("message") or event.get("response") or event
         self.model = str(reply.get("model") or reply.get("modelVersion") or self.model)[:200]
         if counts := reply.get("usage") or reply.get("usageMetadata"):
+            self._has_output_count = "message" not in event  # Anthropic's first event has only the input.
             # A stream gives running totals, and may leave out those that have not changed.
             for name, count in zip(_COUNTS, _counts(counts), strict=True):
                 setattr(self.usage, name, min(max(getattr(self.usage, name), count), 2**40))

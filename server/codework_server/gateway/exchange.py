@@ -84,6 +84,8 @@ class Exchange:
             await client.send(h11.InformationalResponse(status_code=100, headers=[]))
         event: object = self._request
         while isinstance(event, h11.Event):
+            if self._count and isinstance(event, h11.Data):
+                self._count.request_bytes += len(event.data)
             try:
                 await server.send(event)
             except OSError:

@@ -88,13 +88,20 @@ class Spent(_Line, tag="spent"):
     usage: Usage
 
 
+class Dropped(_Line, tag="dropped"):
+    """A reply ended before it had reported all its tokens. The guess at the rest counts only towards caps."""
+
+    model: str
+    usage: Usage
+
+
 class Stopped(_Line, tag="stopped"):
     """A model call was refused."""
 
     error: RunError
 
 
-LedgerLine = Began | Spent | Stopped
+LedgerLine = Began | Spent | Dropped | Stopped
 
 
 def read_ledger(path: Path, offset: int = 0) -> Iterator[tuple[LedgerLine, int]]:

@@ -15,7 +15,7 @@ from codework_protocol.runs import RunError
 
 from ..prices import Prices
 from .counting import Count, tokens
-from .grants import Allowance, Began, LedgerLine, Spent, Stopped, read_ledger
+from .grants import Allowance, Began, Dropped, LedgerLine, Spent, Stopped, read_ledger
 from .peers import Answer
 from .rules import Rule
 
@@ -32,7 +32,7 @@ class Meter:
         self.hosts = [Rule.parse(each, None) for each in allowance.hosts]
         self._path, self._prices = path, Prices(allowance.prices)
         self._under_way: list[Count] = []
-        self._unwritten: list[LedgerLine] = []
+        self.unwritten: list[LedgerLine] = []
         self._tokens, self._cost = 0, 0.0
         self._unknown: RunError | None = None
         """Why a cap can no longer be enforced."""
@@ -54,8 +54,14 @@ class Meter:
             yield
         finally:
             self._under_way.remove(count)
-            if tokens(count.usage) or (count.model and count.is_whole):
-                self._record(Spent(self._priced_name(count.model), count.usage))
+            self._record_call(count)
+
+    def _record_call(self, count: Count) -> None:
+        model = self._priced_name(count.model)
+        if tokens(count.usage) or (model and count.is_whole):
+            self._record(Spent(model, count.usage))
+        if guess := count.unreported():
+            self._record(Dropped(model, guess))
 
     def _priced_name(self, model: str) -> str:
         """A server may answer with the dated name of the model that has a price in the config."""
@@ -82,7 +88,7 @@ class Meter:
     def _apply(self, line: LedgerLine) -> None:
         self._has_begun = True
         self._has_stopped |= isinstance(line, Stopped)
-        if not isinstance(line, Spent):
+        if not isinstance(line, Spent | Dropped):
             return
         self._tokens += tokens(line.usage)
         if self.allowance.max_cost_usd is not None:
@@ -97,18 +103,18 @@ class Meter:
 
     def _record(self, line: LedgerLine) -> None:
         self._apply(line)
-        self._unwritten.append(line)
-        self.flush()
+        self.unwritten.append(line)
+        self._flush()
 
-    def flush(self) -> None:
-        """What cannot be written now goes with the next line. The caps hold meanwhile.
+    def _flush(self) -> None:
+        """What cannot be written now goes with the next line, or to the daemon as the run ends.
 
         Each starts with a line end, which sets it apart from one that was cut short.
         """
         try:
-            while self._unwritten:
+            while self.unwritten:
                 with self._path.open("ab") as file:
-                    file.write(b"\n" + msgspec.json.encode(self._unwritten[0]) + b"\n")
-                del self._unwritten[0]
+                    file.write(b"\n" + msgspec.json.encode(self.unwritten[0]) + b"\n")
+                del self.unwritten[0]
         except OSError as error:
             log.warning("a run's tokens are not written yet: %s", error)

@@ -90,6 +90,9 @@ class Gateway:
                 certificate=(await self._load(request.key, request.unstored))[0].authority.pem
             )
         tenant, link = self._served.get(request.key) or await self._load(request.key, None)
+        if isinstance(request, control.TakeBack):
+            async with self._turns[request.key]:
+                return control.Reply(unwritten=await tenant.take_back(request.borrower))
         if isinstance(request, control.Connect):
             link.keep()
             await link.ensure()

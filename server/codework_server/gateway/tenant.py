@@ -8,11 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
+from msgspec.structs import replace
+
 from ..prices import load_price_list
 from .asked import AskedHosts, explain_refusal
 from .authority import Authority
 from .dialing import Route, find_route, is_own
-from .grants import Folder, Grant, Unstored
+from .grants import Folder, Grant, LedgerLine, Unstored
 from .meters import Meter
 from .peers import Answer
 from .rules import Address, AllowList, Refusal, Rule, Target
@@ -54,8 +56,14 @@ class Tenant:
             for task in void:
                 task.cancel()
             await asyncio.wait(void)
-        for meter in before.values():
-            meter.flush()
+
+    async def take_back(self, borrower: str) -> list[LedgerLine]:
+        """Ends its keys and model calls. Returns the lines for which its ledger had no room."""
+        grant, meter = self.grant, self._meters.get(borrower)
+        keys = {placeholder: key for placeholder, key in grant.keys.items() if key.lent_to != borrower}
+        allowances = {run: each for run, each in grant.allowances.items() if run != borrower}
+        await self.load(replace(grant, keys=keys, allowances=allowances), self.unstored)
+        return meter.unwritten if meter else []
 
     @contextmanager
     def only_while(self, is_valid: Callable[[], bool]) -> Iterator[None]:

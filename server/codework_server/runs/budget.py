@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from codework_protocol.runs import RunError, RunInfo, StartRun
 from ..agents.failures import RunFailure
 from ..agents.interface import Agent
 from ..agents.usage import add, tokens
-from ..gateway.grants import LedgerLine, Spent, Stopped, read_ledger
+from ..gateway.grants import Dropped, LedgerLine, Spent, Stopped, read_ledger
 from ..prices import Prices, load_price_list
 from ..principal import current
 from .progress import Progress
@@ -63,13 +64,17 @@ class Meter:
         self._progress.metered |= self.ledger is not None and self.ledger.exists()
         return self._progress.metered
 
-    def catch_up(self) -> list[Event]:
-        """Counts what the gateway has written since. The caller must record the events."""
-        progress, events = self._progress, []
+    def catch_up(self, unwritten: Sequence[LedgerLine]) -> list[Event]:
+        """Counts what the gateway has written since, then `unwritten`. The caller must record the events."""
+        progress, lines, events = self._progress, [], []
         for line, progress.ledger_offset in self._unread():
+            lines.append(line)
+        for line in [*lines, *unwritten]:
             progress.metered = True
             if isinstance(line, Spent):
                 events.append(self.count(line.model, line.usage))
+            elif isinstance(line, Dropped):
+                progress.uncounted_calls += 1
             elif isinstance(line, Stopped):
                 progress.refusal = line.error
         return events

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..agents.failures import RunFailure
-from ..gateway.grants import Allowance
+from ..gateway.grants import Allowance, LedgerLine
 from ..sandboxes.gate.vendors import hosts_of, model_hosts
 from ..tasks import first_of
 from .run import Run
@@ -41,12 +41,18 @@ class Metering:
 
     async def close(self) -> None:
         """Once the agent has been stopped."""
+        unwritten: Sequence[LedgerLine] = ()
         try:
-            await self._gate.take_back(self._id)
+            unwritten = await self._gate.take_back(self._id)
             await self._gate.hear()
         finally:
-            self._report()
+            self._report(unwritten)
         run, ledger = self._run, self._run.meter.ledger
+        if calls := run.progress.uncounted_calls:
+            self._warn_once(
+                f"{calls} of the run's model calls ended without a full count of tokens. The vendor may bill "
+                "more than the run's usage shows."
+            )
         if ledger and (run.params.max_tokens or run.params.max_cost_usd) and not run.progress.metered:
             self._warn_once(
                 "The gateway saw no model call, so it could not apply the run's caps. If the agent uses a "
@@ -88,11 +94,11 @@ class Metering:
                 if time.monotonic() - passed_at > _LAST_WORDS_SECONDS:
                     run.meter.check()
 
-    def _report(self) -> bool:
+    def _report(self, unwritten: Sequence[LedgerLine] = ()) -> bool:
         """Adds what is new to the journal, and says whether there was anything."""
         run = self._run
         before = run.progress.last_seq
-        run.journal.add(*run.meter.catch_up())
+        run.journal.add(*run.meter.catch_up(unwritten))
         for text in self._gate.refusals(run.info.started_at):
             self._warn_once(text)
         return run.progress.last_seq > before

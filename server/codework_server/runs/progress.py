@@ -54,6 +54,8 @@ class Progress(Struct, kw_only=True):
     metered: bool = False
     """The gateway counts the tokens, so the agent's own reports are ignored."""
     ledger_offset: int = 0
+    uncounted_calls: int = 0
+    """Model calls that passed the gateway, and did not report all their tokens."""
     refusal: RunError | None = None
     """Why the gateway refused a model call."""
     model: str | None = None

@@ -21,7 +21,7 @@ from codework_protocol.events import Event
 from ...gateway import control
 from ...gateway.asked import explain_refusal
 from ...gateway.client import PATIENCE_SECONDS, GatewayClient
-from ...gateway.grants import Allowance, Folder, Grant, Unstored
+from ...gateway.grants import Allowance, Folder, Grant, LedgerLine, Unstored
 from ...gateway.rules import AllowList, Rule, Target
 from ...tasks import Tasks
 from ...writing import write_whole
@@ -174,11 +174,15 @@ class Gate:
     def open_allowance(self, run_id: str, allowance: Allowance) -> None:
         self._grant.allowances.setdefault(run_id, allowance)
 
-    async def take_back(self, borrower: str) -> None:
-        """Ends a run's or a terminal's keys and its model calls. Its ledger is then complete."""
-        self.keys.take_back(borrower)
-        self._grant.allowances.pop(borrower, None)
-        await self.send()
+    async def take_back(self, borrower: str) -> list[LedgerLine]:
+        """Ends a run's or a terminal's keys and its model calls. Returns what its ledger then lacks."""
+        async with self._sending:
+            self.keys.take_back(borrower)
+            self._grant.allowances.pop(borrower, None)
+            reply = await self._client.call(control.TakeBack(self._spec.key, borrower))
+        with suppress(StorageFailed):  # `_watch` writes the grant once there is room.
+            await self.send()
+        return reply.unwritten
 
     def for_a_fork(self) -> tuple[Egress, dict[str, Secret]]:
         return replace(self._grant.egress), self.keys.for_a_fork()
