@@ -1,6 +1,8 @@
-"""The five real CLI agents behind the gateway, with the scripted model over TLS as their only host."""
+"""Runs behind the gateway, with the scripted model over TLS. The jail's tests have all five CLI agents."""
 
 import asyncio
+import os
+import signal
 
 import pytest
 
@@ -9,25 +11,24 @@ from tests.agents.model import KEY, ModelServer, Reply, bash
 from tests.agents.real_agents import agent_options
 from tests.agents.steps import eventually
 from tests.agents.test_cli_agents import AGENTS, MODEL
-from tests.daemons import serving
 from tests.rigs.repositories import make_repository
 
-from .hosts import tool_options
+from .hosts import FROM_ENV, tool_options
+from .processes import gateway_pids
 from .proxies import Gateway
 
 # In two halves, or the search would find itself.
 SEARCH = (
     f"grep -rlsaF -f <(printf %s {KEY[:9]} {KEY[9:]}) /proc/[0-9]*/{{environ,cmdline}} /tmp /codework"
-    " /workspace /root /home /etc; echo searched-$((1 + 1))"
+    " /workspace ~ /etc; echo searched-$((1 + 1))"
 )
 BODY = f'{{"model": "{MODEL}", "max_tokens": 9, "messages": [], "tools": [{{"name": "bash"}}]}}'
 CALL = f"""curl -sS -H "X-Api-Key: $ANTHROPIC_API_KEY" -d '{BODY}' $ANTHROPIC_BASE_URL/v1/messages"""
 
 
-@pytest.fixture(scope="module")
-def daemon(docker_engine, trust):
-    with serving(env={**docker_engine.env, "SSL_CERT_FILE": str(trust.path)}) as shared:
-        yield shared
+@pytest.fixture
+def daemon(engines_daemon):
+    return engines_daemon
 
 
 @pytest.fixture
@@ -43,14 +44,11 @@ def create(client, model, options, **more):
     )
 
 
-@pytest.mark.parametrize("kind", AGENTS)
-async def test_the_key_stays_outside_and_a_cap_stops_the_next_call(
-    agent_clis, client, docker_engine, model, kind
-):
+async def test_the_key_stays_outside_and_a_cap_stops_the_next_call(agent_clis, client, docker_engine, model):
     working = Reply("Working.", [bash(f"({SEARCH}) >>/tmp/found")], input_tokens=10_000)
     model.script(*[working] * 6)
     async with await create(client, model, agent_options(docker_engine)) as sandbox:
-        result = await sandbox.run("Work.", agent=AGENTS[kind](model.url), max_tokens=15_000)
+        result = await sandbox.run("Work.", agent=AGENTS["codex"](model.url), max_tokens=15_000)
         assert (result.status, result.error.kind, len(model.requests)) == ("failed", "token_limit", 2), result
         assert set((await sandbox.exec(f"cat /tmp/found; {SEARCH}")).stdout.split()) == {"searched-2"}
         assert (await sandbox.exec("test -s /tmp/found")).exit_code == 0
@@ -59,41 +57,62 @@ async def test_the_key_stays_outside_and_a_cap_stops_the_next_call(
     assert result.usage.cost_usd > 0
 
 
-def calling(model, times):
+def calling(model, times, then="touch ended"):
     """A `command` agent, which reports no tokens itself."""
     env = {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": model.url}
     script = f"touch began; until [ -e go ]; do sleep 0.05; done; for _ in $(seq {times}); do {CALL}; done"
-    return command(f"{script}; touch ended", env=env)
+    return command(f"{script}; {then}", env=env)
 
 
-async def test_a_cap_holds_and_calls_are_counted_while_no_daemon_runs(daemon, client, docker_engine, model):
-    model.script(*[Reply("Yes.", input_tokens=100_000)] * 9)
-    async with await create(client, model, tool_options(docker_engine)) as sandbox:
+async def test_it_outlives_the_daemon_with_its_caps_and_is_started_again(
+    daemon, client, docker_engine, model, secure
+):
+    async def calls_go_on():
+        secure.seen.clear()
+        await eventually(lambda: asyncio.sleep(0, len(secure.seen) > 2))
+        assert secure.seen[-1]["X"] == FROM_ENV
+
+    model.script(*[Reply("Yes.", input_tokens=100_000)] * 4)
+    secrets = {"B": {"fromEnv": "OWN", "hosts": [secure.entry]}}
+    async with await create(client, model, tool_options(docker_engine), secrets=secrets) as sandbox:
+        await client.egress_set(sandbox_id=sandbox.id, add=[secure.entry])
+        await sandbox.exec(f'while :; do curl -s -H "X: $B" {secure.url}; sleep 0.2; done &>/dev/null &')
         files = daemon.home.joinpath(sandbox.info.worktree_path)
-        run = await sandbox.start_run("Work.", agent=calling(model, 9), max_cost_usd=1.2)
+        run = await sandbox.start_run("Work.", agent=calling(model, 4), max_cost_usd=1.2)
         await eventually(lambda: asyncio.sleep(0, (files / "began").exists()))
         daemon.kill()
         try:
+            await calls_go_on()
+            os.kill(gateway_pids(daemon.home)[1], signal.SIGKILL)
+            await calls_go_on()
             (files / "go").touch()
             await eventually(lambda: asyncio.sleep(0, (files / "ended").exists()))
         finally:
             await asyncio.to_thread(daemon.start)
         result = await run.wait()
+        for pid in gateway_pids(daemon.home):
+            os.kill(pid, signal.SIGKILL)
+        await calls_go_on()
     assert (result.error.kind, len(model.requests), result.usage.input_tokens) == ("cost_limit", 3, 300_000)
     assert model.requests[-1].headers["x-api-key"] == KEY
 
 
-async def test_runs_side_by_side_and_a_cancelled_call_each_have_their_own_bill(client, docker_engine, model):
+async def test_each_run_has_its_own_bill_even_if_its_ledger_cannot_be_written(
+    daemon, client, docker_engine, model
+):
     model.script(Reply("Yes.", hangs=True, input_tokens=7), *[Reply("Yes.")] * 2)
     async with await create(client, model, tool_options(docker_engine)) as sandbox:
-        await sandbox.exec("touch go")
         first = await sandbox.start_run("Work.", agent=calling(model, 1))
+        (grant,) = daemon.home.glob("sandboxes/*/gateway/grant.json")
+        grant.with_name(f"{first.id}.jsonl").symlink_to("no-folder/ledger")
+        await sandbox.exec("touch go")
         await eventually(lambda: asyncio.sleep(0, model.requests))
-        second = await sandbox.run("Work.", agent=calling(model, 2))
-        refused = await sandbox.run("Work.", agent=command("curl -s http://unlisted.test"))
+        second = await sandbox.run("Work.", agent=calling(model, 2, "curl -s http://unlisted.test"))
         await first.cancel()
-        assert ((await first.wait()).usage.input_tokens, second.usage.input_tokens) == (7, 200)
-    assert second.status == "succeeded" and "unlisted.test:80" in refused.notices[-1]
+        first = await first.wait()
+    assert (first.usage.input_tokens, second.usage.input_tokens, second.status) == (7, 200, "succeeded")
+    assert "1 of the run's model calls ended without a full count" in first.notices[-1]
+    assert "unlisted.test:80" in second.notices[-1]
 
 
 async def test_a_key_from_the_repository_through_the_users_proxy(

@@ -11,7 +11,7 @@ from codework_client import DriverChoice
 from codework_client.forwarding import forwarding
 from codework_protocol.errors import Unsupported
 from tests.agents.steps import eventually
-from tests.daemons import CODEWORK, serving
+from tests.daemons import CODEWORK
 
 from .hosts import tool_options
 
@@ -44,26 +44,26 @@ async def test_a_virtual_sandbox_has_no_ports(client):
             await client.port_connect(sandbox_id=sandbox.id, port=3000)
 
 
-async def test_the_command_reaches_a_container_with_no_network(engine):
-    with serving(env=engine.env) as daemon:
-        async with daemon.connect() as client, aiohttp.ClientSession() as http:
-            choice = DriverChoice(engine.name, tool_options(engine, scratch=True, network="none"))
-            async with await client.create_sandbox(sandbox=choice) as sandbox:
-                await sandbox.exec(SERVER)
-                arguments = ["forward", sandbox.id, "0:3000", "0:3001", "--server", daemon.url]
-                pipes = dict.fromkeys(("stdout", "stderr"), asyncio.subprocess.PIPE)
-                process = await asyncio.create_subprocess_exec(CODEWORK, *arguments, env=daemon.env, **pipes)
-                url, unused = [re.match(r"\S+", (await process.stdout.readline()).decode())[0] for _ in "12"]
-                assert len(await (await http.get(f"{url}/large")).read()) == 5_000_000
-                with pytest.raises(aiohttp.ClientError):
-                    await http.get(unused)
+async def test_the_command_reaches_a_container_with_no_network(engines_daemon, docker_engine):
+    daemon = engines_daemon
+    async with daemon.connect() as client, aiohttp.ClientSession() as http:
+        choice = DriverChoice("docker", tool_options(docker_engine, scratch=True, network="none"))
+        async with await client.create_sandbox(sandbox=choice) as sandbox:
+            await sandbox.exec(SERVER)
+            arguments = ["forward", sandbox.id, "0:3000", "0:3001", "--server", daemon.url]
+            pipes = dict.fromkeys(("stdout", "stderr"), asyncio.subprocess.PIPE)
+            process = await asyncio.create_subprocess_exec(CODEWORK, *arguments, env=daemon.env, **pipes)
+            url, unused = [re.match(r"\S+", (await process.stdout.readline()).decode())[0] for _ in "12"]
+            assert len(await (await http.get(f"{url}/large")).read()) == 5_000_000
+            with pytest.raises(aiohttp.ClientError):
+                await http.get(unused)
 
-                async def is_tidy():
-                    return (
-                        "/dev/tcp"
-                        not in (await sandbox.exec("cat /proc/*/cmdline | grep -a 'port.300[01]'")).stdout
-                    )
+            async def is_tidy():
+                return (
+                    "/dev/tcp"
+                    not in (await sandbox.exec("cat /proc/*/cmdline | grep -a 'port.300[01]'")).stdout
+                )
 
-                await eventually(is_tidy)
-            assert b"Nothing in the sandbox listens on port 3001" in (await process.communicate())[1]
-            assert process.returncode == 0
+            await eventually(is_tidy)
+        assert b"Nothing in the sandbox listens on port 3001" in (await process.communicate())[1]
+        assert process.returncode == 0

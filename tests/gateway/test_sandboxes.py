@@ -3,8 +3,6 @@
 import asyncio
 import io
 import json
-import os
-import signal
 import tarfile
 import zipfile
 
@@ -12,22 +10,14 @@ import pytest
 
 from codework_client import DriverChoice, command
 from codework_protocol.errors import InvalidParams, SandboxFailed, Unsupported
-from tests.agents.steps import eventually
-from tests.daemons import serving
 from tests.rigs.repositories import git, make_repository
 
-from .hosts import SECRET, serve, tool_options
-from .processes import gateway_pids
-
-FROM_ENV = "daemons-own-0123456789"
+from .hosts import FROM_ENV, SECRET, serve, tool_options
 
 
-@pytest.fixture(scope="module")
-def daemon(docker_engine, podman_engine, trust):
-    env = {**docker_engine.env, **podman_engine.env, "SSL_CERT_FILE": str(trust.path), "OWN": FROM_ENV}
-    with serving(env=env) as shared:
-        yield shared
-        assert (shared.home / "gateway.log").read_text() == ""
+@pytest.fixture
+def daemon(engines_daemon):
+    return engines_daemon
 
 
 @pytest.fixture
@@ -183,29 +173,6 @@ async def test_whatever_wakes_a_stopped_container_has_its_way_out(create, docker
 async def test_the_daemons_port_is_refused_whatever_the_list_says(daemon, create):
     sandbox = await create("127.0.0.1:*")
     assert "the daemon's own port" in await out(sandbox, f"curl -sS {daemon.url}/health")
-
-
-async def test_it_outlives_the_daemon_and_is_started_again(daemon, create, secure):
-    sandbox = await create(secure.entry, secrets={"B": {"fromEnv": "OWN", "hosts": [secure.entry]}})
-    await out(sandbox, f'while :; do curl -s -H "X: $B" {secure.url}; sleep 0.1; done &>/dev/null &')
-
-    async def calls_go_on():
-        secure.seen.clear()
-        await eventually(lambda: asyncio.sleep(0, len(secure.seen) > 2))
-        assert secure.seen[-1]["X"] == FROM_ENV
-
-    daemon.kill()
-    try:
-        await calls_go_on()
-        os.kill(gateway_pids(daemon.home)[1], signal.SIGKILL)
-        await calls_go_on()
-    finally:
-        await asyncio.to_thread(daemon.start)
-    for pid in gateway_pids(daemon.home):
-        os.kill(pid, signal.SIGKILL)
-    await calls_go_on()
-    await sandbox.close()
-    await eventually(lambda: asyncio.sleep(0, not gateway_pids(daemon.home)))
 
 
 @pytest.mark.parametrize(
