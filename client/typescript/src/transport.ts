@@ -2,7 +2,7 @@
 
 import { type CodeworkError, ConnectionFailed, ConnectionLost } from "./errors.js";
 import { decodeMessage, encodeRequest, type Message, outcomeOf } from "./messages.js";
-import { sleep, unlessAborted } from "./waiting.js";
+import { pollSockets, unlessAborted } from "./waiting.js";
 
 export interface Transport {
   /** Whether notifications arrive. */
@@ -86,7 +86,7 @@ export class DuplexTransport implements Transport {
     const id = ++this.#lastId;
     const text = encodeRequest(id, method, params);
     // A program that blocked its loop, as `execSync` does, has yet to notice that it was hung up on.
-    if (Date.now() - this.#heardAt > QUIET_MS) await sleep(5);
+    if (Date.now() - this.#heardAt > QUIET_MS) await pollSockets();
     const channel = await unlessAborted(this.#open(), signal);
     if (this.#ended) throw new ConnectionFailed(CLOSED);
     const answer = new Promise<Message>((resolve, reject) => {

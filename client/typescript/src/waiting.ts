@@ -32,3 +32,10 @@ export async function* pages<Page extends { nextCursor: string | null }>(
     cursor = page.nextCursor ?? undefined;
   } while (cursor !== undefined);
 }
+
+/** Lets the event loop read what has arrived. In Node a timer can fire before that, however long it is. */
+export async function pollSockets(): Promise<void> {
+  if (typeof setImmediate === "undefined") return sleep(0);
+  // The first turn may be half over, and a socket's end can follow its last data by one.
+  for (let turn = 0; turn < 3; turn++) await new Promise((next) => setImmediate(next));
+}
