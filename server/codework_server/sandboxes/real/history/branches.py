@@ -13,6 +13,7 @@ from codework_protocol.runs import Commit
 
 from ....git import doubts
 from ....git.command import time_limit
+from ....git.private import write_private_git
 from ....git.repository import HostRepository
 from ....git.worktrees import Worktree
 from ..shell.scripts import quote
@@ -146,6 +147,13 @@ class LinkedBranch(HostBranch):
         self._head = self.ref
         self._mirror = Mirror(worktree, checkout, shared, notify)
         checkout.shells.setup += f"cw_after() {{ cw_ref {quote(checkout.git_folder)} {quote(self.ref)}; }}\n"
+
+    async def write_git_folder(self, borrowed: Sequence[str], hidden: Sequence[str]) -> None:
+        """See `write_private_git`. Both sides then agree, so the first exec has nothing to bring in."""
+        stamp, stamps = self.host.ref_stamp(self.ref), self._mirror.take_stamps()
+        refs = await write_private_git(self._worktree, borrowed, hidden)
+        self._synced, self._stamp = refs[self.ref], stamp
+        self._mirror.note_current(stamps)
 
     async def before_exec(self) -> None:
         if self._stamp != self.host.ref_stamp(self.ref):

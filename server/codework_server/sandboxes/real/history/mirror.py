@@ -40,7 +40,7 @@ class Mirror:
 
     async def refresh(self) -> dict[str, tuple[str | None, str]]:
         """Returns each ref that has moved, with its old and its new object."""
-        self._stamps, stamps = {}, self._take_stamps()
+        self._stamps, stamps = {}, self.take_stamps()
         refs, _ = await refs_to_mirror(self._worktree)
         refs.pop(self._worktree.ref, None)
         before = mirrored_refs(self._worktree)
@@ -49,11 +49,16 @@ class Mirror:
         if changed:
             kept = {ref: before[ref] for ref in waiting if ref in before}
             note_mirrored(self._worktree, {ref: refs[ref] for ref in refs.keys() - waiting} | kept)
-        if not waiting and time.time_ns() - max(stamps.values()) > SETTLED_NS:
-            self._stamps = stamps
+        if not waiting:
+            self.note_current(stamps)
         return moved
 
-    def _take_stamps(self) -> dict[str, int]:
+    def note_current(self, stamps: dict[str, int]) -> None:
+        """Git inside has the refs as they were read after these stamps were taken."""
+        if time.time_ns() - max(stamps.values()) > SETTLED_NS:
+            self._stamps = stamps
+
+    def take_stamps(self) -> dict[str, int]:
         common = self._host.common
         paths = [f"{common}/{name}" for name in ("packed-refs", "reftable", *MIRRORED)]
         paths += [folder for top in MIRRORED for folder, _, _ in os.walk(f"{common}/{top}")]

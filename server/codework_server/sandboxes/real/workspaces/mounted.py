@@ -8,7 +8,6 @@ from codework_protocol.errors import GitFailed, ImageUnavailable, SandboxFailed,
 from codework_protocol.sandboxes import Closed
 
 from ....git.command import time_limit
-from ....git.private import write_private_git
 from ....git.salvage import keep_staged
 from ....git.worktrees import Worktree
 from ..history.branches import HostBranch, LinkedBranch
@@ -74,8 +73,9 @@ class MountedWorkspace(Workspace):
         if host.record.new_private_git:
             targets = [each.sandbox_path for each in self._runtime.callers_mounts]
             mounted = [each.removeprefix(WORKDIR) for each in targets if each.startswith(f"{WORKDIR}/")]
-            await write_private_git(
-                worktree, [each.sandbox_path for each in object_mounts(worktree)], mounted
+            assert isinstance(self.branch, LinkedBranch)
+            await self.branch.write_git_folder(
+                [each.sandbox_path for each in object_mounts(worktree)], mounted
             )
 
     async def finish_create(self) -> None:
