@@ -13,7 +13,7 @@ HEADER = """\
 PACKAGES = """\
 USER root
 RUN if command -v apk >/dev/null; then \\
-        apk add --no-cache bash ca-certificates coreutils findutils git grep jq less tar{node}; \\
+        apk add --no-cache bash ca-certificates coreutils findutils git grep jq less ripgrep tar{node}; \\
     elif command -v apt-get >/dev/null; then \\
         apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \\
             bash ca-certificates git jq less ripgrep{node} \\
