@@ -104,10 +104,11 @@ class CodeworkSandboxEnvironment(SandboxEnvironment):
         environments: dict[str, SandboxEnvironment],
         interrupted: bool,
     ) -> None:
+        discard = _source(config).is_scratch  # Or a large eval would leave a folder for each sample.
         with anyio.CancelScope(shield=True):
             for environment in environments.values():
                 with suppress(SandboxNotFound):
-                    await environment.as_type(cls).sandbox.close()
+                    await environment.as_type(cls).sandbox.close(discard=discard)
 
     @classmethod
     async def cli_cleanup(cls, id: str | None) -> None:
