@@ -26,7 +26,8 @@ lint: $(VENV)/.installed-dev
 
 lint-%:
 	python=$$(tests/rigs/frameworks.sh $*) && \
-		mypy --python-executable "$$python" --cache-dir .mypy_cache/$* -m codework_client.integrations.$*
+		mypy --config-file tests/integrations/mypy.ini --python-executable "$$python" \
+			--cache-dir .mypy_cache/$* -m codework_client.integrations.$*
 
 generate: $(VENV)/.installed-dev
 	$(BIN)/python -m codework_protocol.generate

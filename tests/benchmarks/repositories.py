@@ -79,7 +79,7 @@ async def main(files=30_000, rounds=3):
                 await client.create_sandbox(sandbox="local", cwd=make_repository(Path(folder, "warm")))
             ).close()
             for number in range(rounds):
-                bare_round(repository, watch)
+                await asyncio.to_thread(bare_round, repository, watch)
                 await our_round(client, repository, f"round-{number}", watch)
     print(f"{files} files")
     for ours, bare, times, more in TARGETS:

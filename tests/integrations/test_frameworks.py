@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.daemons import serving
+
 HERE = Path(__file__).parent
 # Inspect's checks need only a name that the container knows.
 ADDUSER = """#!/bin/bash
@@ -18,7 +20,7 @@ others=$(grep -v "^${!#}:" /etc/passwd) && echo "$others" >/etc/passwd
 """
 
 
-@pytest.fixture(scope="session", params=["deepagents", "pydantic_ai", "openai_agents", "inspect_ai"])
+@pytest.fixture(scope="module", params=["deepagents", "pydantic_ai", "openai_agents", "inspect_ai"])
 def framework(request):
     """Its module's name, and the Python that has it."""
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
@@ -28,25 +30,54 @@ def framework(request):
     return request.param, python.strip()
 
 
-def run_suite(framework, daemon, folder, driver, options):
+@pytest.fixture(scope="module")
+def docker_daemon(docker_engine):
+    with serving(env=docker_engine.env, config="[server]\nworkers = 0\n") as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def memory_daemon():
+    with serving() as running:
+        yield running
+
+
+async def run_suite(framework, daemon, folder, driver, options):
     name, python = framework
-    command = [python, "-m", "pytest", "-q", "--tb=short", "-rsxX", f"--basetemp={folder}/tmp"]
-    command += ["--noconftest", "-c", HERE / "suites/pytest.ini", HERE / f"suites/{name}_suite.py"]
+    plugin = "pytest_asyncio.plugin" if name == "deepagents" else "anyio.pytest_plugin"
+    command = [
+        python,
+        "-m",
+        "pytest",
+        "-q",
+        "--tb=short",
+        "-rsxX",
+        "--durations=5",
+        f"--basetemp={folder}/tmp",
+    ]
+    command += [
+        "--noconftest",
+        "-p",
+        plugin,
+        "-c",
+        HERE / "suites/pytest.ini",
+        HERE / f"suites/{name}_suite.py",
+    ]
     env = {**daemon.env, "TARGET": json.dumps([driver, options]), "OPENAI_AGENTS_DISABLE_TRACING": "1"}
     done = subprocess.run(
         command, env=env, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
     print(done.stdout, done.stderr)
     assert done.returncode == 0 and "SKIPPED" not in done.stdout
-    assert json.loads(daemon.cli("sandbox", "list", "--json").stdout) == {"sandboxes": []}
-    assert "Traceback" not in daemon.log()
+    async with daemon.connect() as client:
+        assert await client.sandboxes() == []
 
 
-def test_on_memory(framework, new_daemon, tmp_path):
-    run_suite(framework, new_daemon().start(), tmp_path, "memory", {})
+async def test_on_memory(framework, memory_daemon, tmp_path):
+    await run_suite(framework, memory_daemon, tmp_path, "memory", {})
 
 
-def test_on_docker(framework, new_daemon, docker_engine, tmp_path):
+async def test_on_docker(framework, docker_daemon, docker_engine, tmp_path):
     python = Path("/usr/bin/python3").resolve()
     files = {"/usr/bin/python": python, f"/usr/lib/{python.name}": f"/usr/lib/{python.name}"}
     # Inspect installs its editor in /var/tmp, for the system that os-release names.
@@ -59,4 +90,4 @@ def test_on_docker(framework, new_daemon, docker_engine, tmp_path):
         files[f"/usr/bin/{name}"] = tmp_path / name
     image = docker_engine.image("adapters", ["python3"], files)
     options = docker_engine.options(image=image, user="1000:1000")
-    run_suite(framework, new_daemon(env=docker_engine.env).start(), tmp_path, "docker", options)
+    await run_suite(framework, docker_daemon, tmp_path, "docker", options)

@@ -14,6 +14,11 @@ mkdir -p "$folder"
 exec 9>"$folder.lock"
 flock 9
 [ -x "$folder/bin/python" ] || uv venv --quiet "$folder" >&2
-uv pip install --quiet --system-certs --python "$folder/bin/python" --reinstall-package codework-client \
-  "./client[${1/_/-}]" "${packages[@]}" pytest pytest-timeout >&2
+sources=(tests/rigs/frameworks.sh client/{pyproject.toml,hatch_build.py,codework_client} protocol/codework_protocol)
+digest=$(find "${sources[@]}" -type f ! -name '*.pyc' -exec sha256sum {} + | sort | sha256sum)
+if [[ $digest != "$(cat "$folder/installed" 2>/dev/null)" ]]; then
+  uv pip install --quiet --system-certs --python "$folder/bin/python" --reinstall-package codework-client \
+    "./client[${1/_/-}]" "${packages[@]}" pytest pytest-timeout >&2
+  echo "$digest" >"$folder/installed"
+fi
 echo "$folder/bin/python"

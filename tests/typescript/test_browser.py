@@ -8,7 +8,7 @@ from aiohttp import web
 
 from tests.console.browser import chromium
 
-from .test_node import SMALL_REQUESTS
+from .test_node import NO_WORKERS, SMALL_REQUESTS
 
 IMPORTS = {"imports": {"codework-client/browser": "/node_modules/codework-client/dist/browser.js"}}
 CHECK = """async ([server, token]) => {
@@ -27,7 +27,7 @@ async def test_a_page_needs_an_allowed_origin_and_a_token(npm_project, new_daemo
     app.router.add_static("/", npm_project.folder)
     port = (await aiohttp_server(app)).port
     allowed, foreign = f"http://127.0.0.1:{port}", f"http://localhost:{port}"
-    daemon = new_daemon(config=f'[server]\nallowed_origins = ["{allowed}"]\n{SMALL_REQUESTS}').start()
+    daemon = new_daemon(config=f'{NO_WORKERS}allowed_origins = ["{allowed}"]\n{SMALL_REQUESTS}').start()
     http, websocket = daemon.url, f"ws{daemon.url[4:]}"
     async with chromium(tmp_path) as browser:
         page = await browser.new_page()

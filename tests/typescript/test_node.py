@@ -3,6 +3,7 @@ import os
 import pty
 import subprocess
 import termios
+from contextlib import ExitStack
 
 import pytest
 
@@ -15,12 +16,14 @@ from tests.rigs.repositories import git, make_repository
 
 from .conftest import MANUAL
 
+NO_WORKERS = "[server]\nworkers = 0\n"
+"""Such a daemon starts in half the time."""
 SMALL_REQUESTS = "[limits]\nrequest_bytes = 1048576\n"
 
 
 @pytest.fixture(scope="module")
 def daemon():
-    with serving(config=SMALL_REQUESTS) as running:
+    with serving(config=NO_WORKERS + SMALL_REQUESTS) as running:
         yield running
 
 
@@ -38,8 +41,9 @@ def test_it_is_formatted_and_depends_on_nothing(npm_project):
     assert [each.name for each in (npm_project.folder / "node_modules").glob("[!.]*")] == ["codework-client"]
 
 
-@pytest.mark.parametrize("transport", ["http", "websocket", "unix"])
+@pytest.mark.parametrize("transport", ["http", "unix"])
 def test_a_listening_daemon(npm_project, daemon, transport):
+    """The unix socket carries a WebSocket."""
     assert int(npm_project.run("in-node", "everywhere", server_of(daemon, transport), daemon=daemon)) > 0
 
 
@@ -66,9 +70,11 @@ def test_finding_a_daemon(npm_project, new_daemon, daemon, tmp_path):
 
 
 def test_tls_with_the_certificate_of_the_home(npm_project, new_daemon, tmp_path):
-    make = "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=test -out cert -keyout key"
+    make = "openssl req -x509 -nodes -newkey ed25519 -subj /CN=test -out cert -keyout key"
     subprocess.run(make.split(), cwd=tmp_path, env={"PATH": os.defpath}, check=True, capture_output=True)
-    secure = new_daemon().start("--tls-cert", tmp_path / "cert", "--tls-key", tmp_path / "key")
+    secure = new_daemon(config=NO_WORKERS).start(
+        "--tls-cert", tmp_path / "cert", "--tls-key", tmp_path / "key"
+    )
     found = json.loads((secure.home / "server.json").read_text())
     (secure.home / "server.json").write_text(json.dumps(found | {"socket": None}))
     assert npm_project.run("in-node", "connecting", daemon=secure) == "listening\n"
@@ -95,25 +101,20 @@ def test_answering_resuming_and_forking(npm_project, new_daemon, model):
     assert "Blue" in model.requests[-1].text and "Aside" not in model.requests[-1].text
 
 
-@pytest.mark.parametrize(
-    ("program", "transport", "printed"),
-    [
-        ("restarting", "http", "before after"),
-        ("restarting", "websocket", "before after"),
-        ("blocking", "unix", "running"),
-    ],
-)
-def test_a_restart_of_the_daemon(npm_project, new_daemon, program, transport, printed):
-    own, pipe = new_daemon().start(), subprocess.PIPE
-    command = npm_project.command("in-node", program, server_of(own, transport))
-    with subprocess.Popen(command, env=own.env, cwd=own.folder, stdin=pipe, stdout=pipe, text=True) as node:
-        try:
-            assert node.stdout.readline() == "restart\n"
-            own.kill()
-            own.start()
-            assert node.communicate("\n")[0].strip() == printed
-        finally:
-            node.kill()
+def test_a_restart_of_the_daemon(npm_project, new_daemon):
+    own, pipe = new_daemon(config=NO_WORKERS).start(), subprocess.PIPE
+    with ExitStack() as stack:
+        nodes = []
+        for program, transport in (("restarting", "http"), ("restarting", "websocket"), ("blocking", "unix")):
+            command = npm_project.command("in-node", program, server_of(own, transport))
+            node = subprocess.Popen(command, env=own.env, cwd=own.folder, stdin=pipe, stdout=pipe, text=True)
+            nodes.append(stack.enter_context(node))
+            stack.callback(node.kill)
+        assert [node.stdout.readline() for node in nodes] == ["restart\n"] * 3
+        own.kill()
+        own.start()
+        printed = [node.communicate("\n")[0].strip() for node in nodes]
+    assert printed == ["before after", "before after", "running"]
 
 
 def test_an_older_daemon(npm_project, new_daemon, release):  # noqa: F811

@@ -81,16 +81,14 @@ def test_the_example(capsys):
     assert read_eval_log(list_eval_logs()[0]).eval.sandbox == codework(DRIVER)
 
 
+@pytest.mark.only_virtual
 def test_the_command_finds_it_by_its_entry_point(tmp_path):
     def inspect(*arguments):
         program = Path(sys.executable).with_name("inspect")
         return subprocess.check_output([program, *arguments], cwd=tmp_path, text=True)
 
-    options = "".join(f'{name} = "{value}"\n' for name, value in DRIVER.options.items())
     (tmp_path / "probe.py").write_text(TASK)
-    (tmp_path / "codework.toml").write_text(
-        f'driver = "{DRIVER.name}"\nenv.FROM = "the file"\n[options]\n{options}'
-    )
+    (tmp_path / "codework.toml").write_text('driver = "memory"\nenv.FROM = "the file"\n')
     inspect("eval", "probe.py", "--model", "none", "--sandbox", "codework", "--no-sandbox-cleanup")
     log = read_eval_log(list_eval_logs(str(tmp_path / "logs"))[0])
     assert [sample.output.completion for sample in log.samples] == [
@@ -99,6 +97,7 @@ def test_the_command_finds_it_by_its_entry_point(tmp_path):
     assert inspect("sandbox", "cleanup", "codework").count("Closed") >= 2
 
 
+@pytest.mark.only_real
 def test_the_editor_that_inspect_copies_in():
     @solver
     def edit():
@@ -110,5 +109,14 @@ def test_the_editor_that_inspect_copies_in():
         return solve
 
     [log] = eval(Task([Sample("Edit.")], solver=edit(), sandbox=codework(DRIVER)), model="none")
-    assert log.status == ("error" if VIRTUAL else "success"), log.error
-    assert VIRTUAL or log.samples[0].output.completion == "written"
+    assert log.status == "success", log.error
+    assert log.samples[0].output.completion == "written"
+
+
+@pytest.mark.only_real
+async def test_a_samples_scratch_folder_goes_with_it():
+    config = codework(DRIVER).config
+    environments = await CodeworkSandboxEnvironment.sample_init("scratch", config, {})
+    await environments["default"].write_file("left", "behind")
+    await CodeworkSandboxEnvironment.sample_cleanup("scratch", config, environments, False)
+    assert not Path(environments["default"].sandbox.info.worktree_path).exists()

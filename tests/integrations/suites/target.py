@@ -24,6 +24,12 @@ def run_example(module, model):
     exec(code.replace('docker("python:3.13")', "DRIVER"), {"model": model, "DRIVER": DRIVER})
 
 
+def pytest_collection_modifyitems(items):
+    items[:] = [
+        item for item in items if not item.get_closest_marker("only_real" if VIRTUAL else "only_virtual")
+    ]
+
+
 def pytest_itemcollected(item):
     """The manual's table of cases that fail is the list that the tests go by."""
     for cases, where, why in re.findall(
