@@ -258,6 +258,18 @@ class Files:
             return None
         return self._device(target) if target.startswith("/dev/") else None
 
+    def peek(self, path: str) -> bytes | None:
+        """A file of one chunk, for less than opening it costs. None for all else, and for any failure."""
+        if self._cwd == _DESCRIPTORS or path.startswith("/dev/") or path.endswith("/"):
+            return None
+        try:
+            node = self.tree.paths.locate(self.absolute(path))[2]
+        except OSError:
+            return None
+        if type(node) is File and len(node.chunks) == 1 and node.mode & S_IRUSR:
+            return node.read(0, node.size)
+        return None
+
     def read_bytes(self, path: str) -> bytes:
         """A whole file. It must fit in the shell's memory, and is not charged to it."""
         with self.open(path) as stream:

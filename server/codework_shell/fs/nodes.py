@@ -103,7 +103,8 @@ class File(Node):
         return twin
 
     def stat(self) -> Stat:
-        return Stat(self.mode, self.size, self.ino, 1, self.mtime, self.atime, self.ctime)
+        # Every walk asks this of every file, and calling the class takes twice as long.
+        return tuple.__new__(Stat, (self.mode, self.size, self.ino, 1, self.mtime, self.atime, self.ctime))
 
     @property
     def is_pipe(self) -> bool:

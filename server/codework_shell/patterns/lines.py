@@ -66,6 +66,8 @@ class LineMatcher:
         self._plain = (
             FAST_PATHS and bool(pattern.literal) and not pattern.group_count and pattern.required.isascii()
         )
+        self._usual: tuple[re.Pattern[bytes], bytes, int] | None = None
+        """Once `re` is known to suit any ASCII block: its pattern, what leads, and the longest safe block."""
 
     @cached_property
     def _first(self) -> Node | None:
@@ -89,6 +91,8 @@ class LineMatcher:
         """For each line that matches, the offset after its newline."""
         if self._required not in block:
             return []
+        if self._usual and len(block) <= self._usual[2] and block.isascii():
+            return list(map(re.Match.end, self._usual[0].finditer(self._usual[1] + block)))
         if len(block) <= _SMALL_BLOCK and (ends := self._few_ends(block)) is not None:
             return ends
         program = self._program(block)
@@ -98,6 +102,8 @@ class LineMatcher:
                 # `re` seeks a newline several times as fast as it tries `^` at every place.
                 lead = text[-1:] if self._starts_line else text[:0]
                 finder = _extended(program, text, _FROM_NEWLINE if lead else "%s" + _REST_OF_LINE)
+                if FAST_PATHS and self._always_suits_standard(program) and not self._pattern.is_plain:
+                    self._usual = finder, lead, int(STEP_BUDGET / program.analysis.cost.factor)
                 ends, offset = [], 0
                 for piece in pieces:
                     tick()
@@ -136,13 +142,17 @@ class LineMatcher:
             found += map(re.Match.group, finder.finditer(piece)) if finder.groups else finder.findall(piece)
         return found
 
+    def _always_suits_standard(self, program: Program) -> bool:
+        linear = program is self._pattern.narrow and program.analysis.cost.degree == 1
+        return linear and (self._starts_with_literal or self._starts_line)
+
     def _suits_standard(self, block: bytes, program: Program) -> bool:
         """`re` beats RE2 at reporting a match, but not at skipping text, unless it can seek a literal."""
         if not program.standard:
             return False
+        if self._always_suits_standard(program):
+            return True
         if program is self._pattern.narrow and program.analysis.cost.degree == 1:
-            if self._starts_with_literal or self._starts_line:
-                return True
             # Whole lines only: on half of one, the search for its end would fail and backtrack.
             sample = block.rfind(b"\n", 0, min(_SAMPLE_BYTES, program.deciding_limit)) + 1
             found = _extended(program, block, "%s" + _REST_OF_LINE).findall(block, 0, sample)

@@ -29,8 +29,9 @@ class _Filter:
         """A glob may match the whole of a path, or any part that follows a slash."""
         if not self._rules:
             return True
-        parts = name.split("/")
-        suffixes = ["/".join(parts[index:]) for index in range(len(parts))]
+        suffixes = [name]
+        while "/" in name:
+            suffixes.append(name := name.partition("/")[2])
         for glob, include in reversed(self._rules):
             tick()
             if any(map(glob.matches, suffixes)):

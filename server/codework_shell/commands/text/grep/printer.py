@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import repeat
+
 from ....runtime import require, tick
 from ....text import encode
 from ...context import CommandError, Context
 from ...options import Arguments
 from ..inputs import is_text
-from ..line_search import Excerpt
+from ..line_search import Excerpt, line_spans
 from .matching import Matcher
 
 _DEFAULT_COLOURS = {"ms": "01;31", "mc": "01;31", "fn": "35", "ln": "32", "bn": "32", "se": "36"}
@@ -51,9 +53,11 @@ class Printer:
             {True: self._paint("se", b":"), False: self._paint("se", b"-")} if self._colours else _MARKS
         )
         decorated = has_context or self._offsets or self._colours or self._tab
-        self._plain = not (decorated or self._only_matching)
+        self.plain = not (decorated or self._only_matching)
+        """Whether it prints whole lines, with at most a name and a number."""
         self._bare_matches = self._only_matching and not (decorated or self._numbers or self._invert)
-        self._started = False
+        self.started = False
+        """Whether anything was selected yet, so that the next group needs a separator."""
         self._labels = {True: b"", False: b""}
         self._width = 0
         self._shown_to = -1
@@ -75,6 +79,17 @@ class Printer:
     def count(self, name: str | None, count: int) -> None:
         self._write(b"%s%d\n" % (self._label(name, self._marks[True]), count))
 
+    def lines(self, name: str | None, block: bytes, ends: list[int]) -> None:
+        """All that a `plain` printer shows of an input of text, from where its selected lines end."""
+        label, mark, end = self._label(name, b":"), b":" if self._numbers else None, self._end
+        if mark:
+            runs = list(zip(*line_spans(block, ends, end, False), repeat(True)))
+            self._write(Excerpt(block, 0, 0, runs).labelled(end, label, mark))
+        else:
+            require(len(label) * len(ends))
+            rfind = block.rfind
+            self._write(label + label.join([block[rfind(end, 0, stop - 1) + 1 : stop] for stop in ends]))
+
     def begin(self, name: str | None, size: int) -> None:
         self._labels = {
             True: self._label(name, self._marks[True]),
@@ -87,7 +102,7 @@ class Printer:
     def excerpt(self, excerpt: Excerpt, check_encoding: bool) -> None:
         block, end = excerpt.block, self._end
         check_encoding = check_encoding and not is_text(block)
-        if self._plain and not check_encoding:
+        if self.plain and not check_encoding:
             self._write(excerpt.labelled(end, self._labels[True], b":" if self._numbers else None))
             return
         if self._bare_matches and (matches := self._matcher.all_matches(excerpt.labelled(end, b"", None))):
@@ -97,9 +112,9 @@ class Printer:
             return
         for line, number, offset, selected in excerpt.lines(end):
             if self._separator is not None:
-                if self._started and offset != self._shown_to:
+                if self.started and offset != self._shown_to:
                     self._write(self._separator)
-                self._started, self._shown_to = True, offset + len(line) + 1
+                self.started, self._shown_to = True, offset + len(line) + 1
             if not self._only_matching:
                 self._line(line, number, offset, selected, check_encoding)
             elif selected != self._invert:

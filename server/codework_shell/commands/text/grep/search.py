@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from ....streams import CHUNK, Stream
+from ....streams import Stream
 from ....text import is_byte_locale
 from ....tuning import FAST_PATHS
 from ...context import CommandError, Context
@@ -102,15 +102,9 @@ class _Grep:
         always = naming == "with-filename" or (not naming and len(arguments.operands) > 1)
         for path, in_folder in self._inputs.expand(arguments.operands):
             name = arguments.get("label", "(standard input)") if path == "-" else path
-            try:
-                stream = self._context.open(path)
-            except OSError as error:
-                self._complain(name, error)
-                continue
-            with stream:
-                if FAST_PATHS and in_folder and self._lacks_match(stream):
-                    continue
-                matched |= self._search_stream(stream, name, always or (in_folder and not naming))
+            named = always or (in_folder and not naming)
+            found = self._search_small(path, name, named) if FAST_PATHS and path != "-" else None
+            matched |= self._search_path(path, name, named) if found is None else found
             if matched and self._report == "quiet":
                 return 0
         return 2 if self._complain.made else 0 if matched else 1
@@ -118,15 +112,46 @@ class _Grep:
     def _is_output(self, stream: Stream) -> bool:
         return self._output.is_file and stream.stat().ino == self._output.ino
 
-    def _lacks_match(self, stream: Stream) -> bool:
-        """Dismisses most of the small files in a tree at a glance, where they would print nothing."""
-        if self._invert or self._report in ("count", "files-without-match") or self._is_output(stream):
+    def _search_small(self, path: str, name: str, named: bool) -> bool | None:
+        """Most files of a tree are small texts, which need no stream. None if this one does."""
+        context, shows_lines = self._context, self._report == "lines"
+        if self._invert or self._limit is not None or (data := context.fs.peek(path)) is None:
+            return None
+        if self._output.is_file and (found := context.fs.probe(path)) and found.ino == self._output.ino:
+            return None
+        ends = []
+        if self._matcher.required in data:
+            if 0 in data or (shows_lines and not (self._printer.plain and data.isascii())):
+                return None
+            data = data if data.endswith(self._end) else data + self._end
+            ends = self._matcher.find(data)
+        if not shows_lines:
+            self._summarise(name, named, len(ends))
+        elif ends:
+            self._printer.lines(name if named else None, data, ends)
+        return bool(ends)
+
+    def _search_path(self, path: str, name: str, named: bool) -> bool:
+        try:
+            stream = self._context.open(path)
+        except OSError as error:
+            self._complain(name, error)
             return False
-        data = stream.read()
-        if self._matcher.required not in data and len(data) < CHUNK:
-            return True
-        stream.unread(data)
-        return False
+        with stream:
+            blocks = self._blocks(stream, name)
+            if self._report == "lines":
+                return self._print_lines(stream, blocks, name, named)
+            count = self._search.count(blocks, None if self._report == "count" else 1)
+        if self._binary and self._policy == "without-match":
+            count = 0
+        self._summarise(name, named, count)
+        return count > 0
+
+    def _summarise(self, name: str, named: bool, count: int) -> None:
+        if self._report == "count":
+            self._printer.count(name if named else None, count)
+        elif self._report == ("files-with-matches" if count else "files-without-match"):
+            self._printer.name(name)
 
     def _blocks(self, stream: Stream, name: str) -> Iterator[bytes]:
         """Once a NUL shows the input to be binary, NULs end lines too, as they do in GNU grep."""
@@ -143,19 +168,6 @@ class _Grep:
         except OSError as error:
             self._complain(name, error)
 
-    def _search_stream(self, stream: Stream, name: str, named: bool) -> bool:
-        blocks = self._blocks(stream, name)
-        if self._report == "lines":
-            return self._print_lines(stream, blocks, name, named)
-        count = self._search.count(blocks, None if self._report == "count" else 1)
-        if self._binary and self._policy == "without-match":
-            count = 0
-        if self._report == "count":
-            self._printer.count(name if named else None, count)
-        elif self._report == ("files-with-matches" if count else "files-without-match"):
-            self._printer.name(name)
-        return count > 0
-
     def _print_lines(self, stream: Stream, blocks: Iterable[bytes], name: str, named: bool) -> bool:
         search, printer = self._search, self._printer
         if self._limit != 1 and self._is_output(stream):
@@ -167,7 +179,7 @@ class _Grep:
         begun = withheld = False
         for excerpt in search.excerpts(blocks, "line-number" in self._arguments):
             if self._binary:
-                withheld = True
+                withheld = printer.started = True
                 break
             if not begun:
                 found, begun = stream.stat(), True
