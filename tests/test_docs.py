@@ -72,3 +72,9 @@ def test_links(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists() and (not anchor or anchor in anchors(target)), f"{path}#{anchor}"
+
+
+def test_nothing_says_to_install_the_project_from_an_index():
+    """It is on none, so the name would fetch a stranger's package."""
+    files = [*PAGES, *(ROOT / "server").rglob("*.py"), *(ROOT / "client" / "codework_client").rglob("*.py")]
+    assert [file for file in files if re.search(r"pip install ['\"]?codework", file.read_text())] == []

@@ -42,7 +42,9 @@ class McpServers:
             try:
                 await asyncio.to_thread(importlib.import_module, "mcp.client.streamable_http")
             except ImportError:
-                raise AgentUnavailable("`[mcp]` in config.toml needs: pip install 'codework[mcp]'") from None
+                raise AgentUnavailable(
+                    "`[mcp]` in config.toml needs its extra. In a clone of codework: pip install '.[mcp]'"
+                ) from None
 
     def secrets(self) -> Iterator[str]:
         for server in self._servers.values():
