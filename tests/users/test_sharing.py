@@ -100,3 +100,14 @@ async def test_a_watch_and_a_process_go_with_the_share(people):
             assert (await alice.fs_changes(sandbox_id=box, watch_id=hers.watch_id, timeout_ms=60_000)).changes
         await bob.token_self()
     assert seen == []
+
+
+async def test_a_branch_tells_its_next_user_nothing_of_the_last_ones_run(people, repository):
+    policy = {"drivers": ["local"], "repositories": [str(repository)]}
+    alice, bob = await people("alice", policy=policy), await people("bob", policy=policy)
+    where = {"sandbox": "local", "branch": "x", "cwd": repository}
+    run = await alice.run("x", agent=command("git commit --allow-empty -m x"), check="echo hers", **where)
+    hers = await alice.branch_get(branch="x", cwd=str(repository))
+    assert (hers.run_id, hers.check.output) == (run.run_id, "hers\n")
+    his = await bob.branch_get(sandbox_id=(await bob.create_sandbox(**where)).id)
+    assert his.run_id is his.check is None

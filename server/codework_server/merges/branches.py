@@ -123,6 +123,8 @@ class Branches:
         stored = await self._stored(repository, sandbox.branch)
         base = sandbox.base_branch if isinstance(sandbox, TriesCommits) else None
         if CHECK_LABEL not in entry.params.labels:
+            if stored.user != entry.user:  # What another's run said, or their check printed, is private.
+                stored.run_id = stored.check = None
             stored.sandbox_id, stored.sandbox = entry.id, _to_store(entry.params)
             stored.base, stored.user = base or stored.base, entry.user
         return Branch(stored, repository, entry)
