@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import itertools
+import time
 from collections.abc import Awaitable, Callable
 from typing import Any, Protocol
 
@@ -16,6 +17,9 @@ from codework_protocol.methods import CANCEL_REQUEST
 from .errors import ConnectionFailed, ConnectionLost
 
 OnNotification = Callable[[str, msgspec.Raw], None]
+QUIET_SECONDS = 1
+_TURNS_TO_NOTICE = 20
+"""Of the event loop, with room to spare, from the end of a socket to the end of its listener."""
 
 
 class Message(msgspec.Struct):
@@ -76,6 +80,7 @@ class DuplexTransport:
         self._opening = asyncio.Lock()
         self._closed = False
         self._why_closed = "The connection to the daemon is closed."
+        self._heard_at = time.monotonic()
         self._ids = itertools.count(1)
         self._pending: dict[int, tuple[asyncio.Future[Message], int]] = {}
 
@@ -94,6 +99,10 @@ class DuplexTransport:
     async def request(self, method: str, params: Any) -> msgspec.Raw:
         request_id = next(self._ids)
         data = encode_request(request_id, method, params)
+        if time.monotonic() - self._heard_at > QUIET_SECONDS:
+            # A program that blocked its loop has yet to notice that it was hung up on.
+            for _ in range(_TURNS_TO_NOTICE):
+                await asyncio.sleep(0)
         channel = await self.open()
         answer: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
         self._pending[request_id] = answer, len(data)
@@ -113,6 +122,7 @@ class DuplexTransport:
         failure: CodeworkError = ConnectionLost()
         try:
             while (data := await channel.receive()) is not None:
+                self._heard_at = time.monotonic()
                 self._deliver(decode_message(data))
         except CodeworkError as error:
             failure = error

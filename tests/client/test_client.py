@@ -61,6 +61,15 @@ async def test_events_resume_after_a_restart_and_an_exec_is_not_repeated(new_dae
         assert [event.type async for event in events] == ["sandbox.changed", "sandbox.closed"]
 
 
+async def test_a_hang_up_while_the_loop_was_blocked_loses_no_call(new_daemon, monkeypatch):
+    monkeypatch.setattr("codework_client.transport.QUIET_SECONDS", 0)
+    daemon = new_daemon(config="[server]\nworkers = 0\n").start()
+    async with daemon.connect("websocket") as client:
+        daemon.kill()
+        daemon.start()
+        assert (await client.create_sandbox()).info.state == "running"
+
+
 async def test_only_a_call_without_effect_is_sent_again(aiohttp_server):
     seen = []
 
