@@ -82,19 +82,19 @@ def test_the_example(capsys):
 
 
 @pytest.mark.only_virtual
-def test_the_command_finds_it_by_its_entry_point(tmp_path):
-    def inspect(*arguments):
-        program = Path(sys.executable).with_name("inspect")
-        return subprocess.check_output([program, *arguments], cwd=tmp_path, text=True)
-
+def test_the_command_finds_it_by_its_entry_point(tmp_path, capsys):
     (tmp_path / "probe.py").write_text(TASK)
     (tmp_path / "codework.toml").write_text('driver = "memory"\nenv.FROM = "the file"\n')
-    inspect("eval", "probe.py", "--model", "none", "--sandbox", "codework", "--no-sandbox-cleanup")
+    options = ["--model", "none", "--sandbox", "codework", "--no-sandbox-cleanup"]
+    subprocess.check_call(
+        [Path(sys.executable).with_name("inspect"), "eval", "probe.py", *options], cwd=tmp_path
+    )
     log = read_eval_log(list_eval_logs(str(tmp_path / "logs"))[0])
     assert [sample.output.completion for sample in log.samples] == [
         f"sample {n}\nmade\nthe file\n" for n in (1, 2)
     ]
-    assert inspect("sandbox", "cleanup", "codework").count("Closed") >= 2
+    asyncio.run(CodeworkSandboxEnvironment.cli_cleanup(None))
+    assert capsys.readouterr().out.count("Closed") >= 2
 
 
 @pytest.mark.only_real
