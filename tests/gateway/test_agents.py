@@ -138,7 +138,10 @@ async def test_a_key_from_the_repository_through_the_users_proxy(
     assert model.requests[0].headers["x-api-key"] == KEY
 
 
-async def test_a_login_is_said_to_be_inside(client, docker_engine, model):
+async def test_a_login_and_a_server_on_loopback_are_said_to_be_inside(client, docker_engine, model):
     async with await create(client, model, tool_options(docker_engine)) as sandbox:
-        result = await sandbox.run("Work.", agent=claude_code(MODEL, login=True))
+        result = await sandbox.run(
+            "Work.", agent=claude_code(MODEL, login=True, base_url="http://localhost:9")
+        )
     assert "cannot be kept outside" in result.notices[0]
+    assert "add localhost:9 and 127.0.0.1:9 to `egress.allow`" in result.notices[1]

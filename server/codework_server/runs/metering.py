@@ -73,7 +73,8 @@ class Metering:
                 ends_at=params.timeout_seconds and run.info.started_at + params.timeout_seconds,
                 prices=run.meter.price_overrides,
             )
-            self._gate.open_allowance(self._id, allowance)
+            for text in self._gate.open_allowance(self._id, allowance):
+                self._warn_once(text)
             await self._gate.send()
         try:
             await attempt

@@ -27,7 +27,7 @@ from ...tasks import Tasks
 from ...writing import write_whole
 from ..driver import Spec
 from .keyring import Keyring, given_secrets
-from .variables import gateway_variables
+from .variables import gateway_variables, misread_as_its_own
 
 _RETRY_SECONDS = 1
 _REFUSALS_KEPT = 200
@@ -171,8 +171,10 @@ class Gate:
         async with self._changing():
             self.keys.remove(name)
 
-    def open_allowance(self, run_id: str, allowance: Allowance) -> None:
+    def open_allowance(self, run_id: str, allowance: Allowance) -> list[str]:
+        """Returns notices."""
         self._grant.allowances.setdefault(run_id, allowance)
+        return misread_as_its_own(self._allowed(), allowance.hosts)
 
     async def take_back(self, borrower: str) -> list[LedgerLine]:
         """Ends a run's or a terminal's keys and its model calls. Returns what its ledger then lacks."""

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ...gateway.grants import PROXY_PORT
-from ...gateway.rules import AllowList, address_of
+from ...gateway.rules import AllowList, Target, address_of
 
 BUNDLE, EXTRA = "gateway-bundle.pem", "gateway-extra.pem"
 """In the sandbox's state folder: all the authorities to trust, and only those that its image lacks."""
@@ -35,6 +35,16 @@ def gateway_variables(allowed: AllowList, state_folder: str, own: Mapping[str, s
         **{name: " ".join([own.get(name, ""), *java]).strip() for name in ("MAVEN_OPTS", "GRADLE_OPTS")},
         "NODE_USE_ENV_PROXY": "1",
     }
+
+
+def misread_as_its_own(allowed: AllowList, servers: Iterable[str]) -> list[str]:
+    """A notice for each HOST:PORT that `NO_PROXY` keeps inside, where no refusal can name the cure."""
+    return [
+        f"The model server {target} is the sandbox's own loopback. If it runs on the daemon's machine, add "
+        f"{' and '.join(dict.fromkeys([str(target), f'127.0.0.1:{target.port}']))} to `egress.allow`."
+        for target in (Target.parse(each, 0) for each in dict.fromkeys(servers))
+        if target.host in _LOOPBACK and not _means_the_host(allowed, target.host)
+    ]
 
 
 def _means_the_host(allowed: AllowList, host: str) -> bool:
