@@ -44,7 +44,7 @@ def test_names(entry, allowed, refused):
     "address",
     "127.0.0.1 127.9.9.9 0.0.0.0 10.0.0.1 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1 "  # noqa: SIM905
     "255.255.255.255 ::1 :: fe80::1 fd00::1 fec0::1 ::ffff:10.0.0.1 64:ff9b::a00:1 "
-    "2002:a00:1:: ::10.0.0.1".split(),
+    "2002:a00:1:: ::10.0.0.1 168.63.129.16 192.0.0.192".split(),
 )
 def test_an_address_that_is_not_public_must_be_named(address):
     entry = f"[{address}]" if ":" in address else address

@@ -18,6 +18,8 @@ _AUTHORITY = re.compile(r"(?:\[(?P<bracketed>[^\]]+)\]|(?P<host>[^:]+))(?::(?P<p
 # A last label that is a number would be read as an address, as in 127.1 or 0x7f000001.
 _NAME = re.compile(r"([a-z0-9_-]{1,63}\.)*(?!([0-9]+|0x[0-9a-f]*)$)[a-z0-9_-]{1,63}")
 _NAT64 = IPv6Network("64:ff9b::/96")
+_CLOUD_SERVICES = (IPv4Network("168.63.129.16/32"), IPv4Network("192.0.0.0/24"))
+"""Azure's and Oracle's services for the machine itself are at addresses that Python may call global."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +117,8 @@ def is_public(address: Address) -> bool:
             return is_public(inner)
         if address.is_site_local:
             return False
+    if any(address in each for each in _CLOUD_SERVICES):
+        return False
     return address.is_global and not (address.is_multicast or address.is_reserved)
 
 
