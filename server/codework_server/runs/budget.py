@@ -61,8 +61,13 @@ class Meter:
 
     def is_counted_outside(self) -> bool:
         """An agent's own reports count until the gateway sees a call: it may not know the agent's server."""
-        self._progress.metered |= self.ledger is not None and self.ledger.exists()
+        if self.ledger is not None and self.ledger.exists():
+            self._go_by_gateway()
         return self._progress.metered
+
+    def _go_by_gateway(self) -> None:
+        """A ledger that a full disk has held up would repeat what the agent has reported meanwhile."""
+        self._progress.metered |= not tokens(self._info.usage)
 
     def catch_up(self, unwritten: Sequence[LedgerLine]) -> list[Event]:
         """Counts what the gateway has written since, then `unwritten`. The caller must record the events."""
@@ -70,8 +75,8 @@ class Meter:
         for line, progress.ledger_offset in self._unread():
             lines.append(line)
         for line in [*lines, *unwritten]:
-            progress.metered = True
-            if isinstance(line, Spent):
+            self._go_by_gateway()
+            if isinstance(line, Spent) and progress.metered:
                 events.append(self.count(line.model, line.usage))
             elif isinstance(line, Dropped):
                 progress.uncounted_calls += 1
