@@ -114,6 +114,11 @@ async def test_a_websocket_gets_the_secret_and_cannot_echo_it(gateway, secure):
     async with gateway.http.ws_connect(f"{secure.url}/socket", headers=BEARER, compress=15) as connection:
         await connection.send_str("hi")
         assert await connection.receive_str() == f"hi Bearer {'*' * len(SECRET)}"
+    async with gateway.http.ws_connect(
+        f"{secure.url}/socket", headers={"Authorization": "real"}
+    ) as connection:
+        await connection.send_str("It only starts like the secret:")
+        assert await connection.receive_str() == "It only starts like the secret: real"
 
 
 async def test_a_rotation_reaches_a_kept_connection(gateway, secure):

@@ -9,7 +9,7 @@ import pytest
 from codework_protocol.events import Usage
 from codework_server.gateway.chunks import remaining_chunks
 from codework_server.gateway.counting import Count
-from codework_server.gateway.swapping import Mask, Swap
+from codework_server.gateway.swapping import Mask, MaskedWire, Swap
 
 from .hosts import SECRET
 
@@ -84,6 +84,14 @@ class Pieces:
 
     async def read(self):
         return next(self._pieces, b"")
+
+
+async def test_a_secret_is_masked_across_the_reads_of_a_websocket(monkeypatch):
+    monkeypatch.setattr("codework_server.gateway.swapping.HOLD_SECONDS", None)
+    wire, shown = MaskedWire(Pieces(f"a {SECRET} real".encode(), 5), Mask([SECRET.encode()])), b""
+    while data := await wire.read():
+        shown += data
+    assert shown.decode() == f"a {'*' * len(SECRET)} real"
 
 
 async def test_chunks_are_whole_or_plainly_broken():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import zlib
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import aclosing, contextmanager
 
 import h11
 
@@ -14,7 +14,7 @@ from .counting import Count
 from .dialing import Route
 from .peers import Answer, Headers, Peer, header, without
 from .rules import Refusal
-from .swapping import Mask, Swap
+from .swapping import Mask, MaskedWire, Swap
 from .tenant import Tenant
 from .wires import PIECE, join
 
@@ -76,7 +76,8 @@ class Exchange:
                 raise Answer(502, f"{self._target} broke off, or did not speak HTTP.") from None
             raise  # A client tries again when a kept connection closes, as it would without a proxy.
         if client.http.our_state is h11.SWITCHED_PROTOCOL:
-            await join(client.switched(), server.switched(), self._mask.whole)
+            async with aclosing(MaskedWire(server.switched(), self._mask)) as far:
+                await join(client.switched(), far)
 
     async def _upload(self, client: Peer, server: Peer) -> None:
         """Returns only if the client leaves, which ends the request at the server too."""

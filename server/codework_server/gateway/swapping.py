@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import base64
 import binascii
 import json
@@ -9,9 +10,11 @@ from collections.abc import Iterable, Mapping
 from urllib.parse import quote
 
 from .peers import Headers
+from .wires import Wire
 
 SHORTEST = 8
 """A shorter value, such as a local server's dummy key, would be found all over ordinary text."""
+HOLD_SECONDS = 0.25
 
 
 class Swap:
@@ -89,8 +92,45 @@ class Mask:
         starts = (data.find(form, max(0, cut - len(form) + 1), cut + len(form) - 1) for form in self._forms)
         return next((start for start in starts if start >= 0), None)
 
+    @property
+    def is_holding(self) -> bool:
+        return bool(self._held)
+
     def rest(self) -> bytes:
-        return self.whole(self._held)
+        held, self._held = self._held, b""
+        return self.whole(held)
+
+
+class MaskedWire:
+    """For a WebSocket, whose messages have no end that the gateway knows. So nothing is held for long."""
+
+    def __init__(self, wire: Wire, mask: Mask) -> None:
+        self._wire, self._mask = wire, mask
+        self._reading: asyncio.Task[bytes] | None = None
+
+    async def read(self) -> bytes:
+        while True:
+            reading = self._reading = self._reading or asyncio.create_task(self._wire.read())
+            await asyncio.wait([reading], timeout=HOLD_SECONDS if self._mask.is_holding else None)
+            if not reading.done():
+                return self._mask.rest()
+            self._reading = None
+            if not (data := reading.result()):
+                return self._mask.rest()
+            if shown := self._mask.feed(data):
+                return shown
+
+    async def write(self, data: bytes) -> None:
+        await self._wire.write(data)
+
+    def end(self) -> None:
+        self._wire.end()
+
+    async def aclose(self) -> None:
+        """Before its socket is closed."""
+        if self._reading:
+            self._reading.cancel()
+            await asyncio.gather(self._reading, return_exceptions=True)
 
 
 def _possible_start(data: bytes, form: bytes) -> int:

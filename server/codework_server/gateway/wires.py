@@ -115,17 +115,17 @@ class TlsWire:
                 await self._below.write(self._outgoing.read())
 
 
-async def join(near: Wire, far: Wire, inward: Callable[[bytes], bytes] = bytes) -> None:
-    """Passes bytes both ways until both have ended. `inward` may change those from `far`."""
+async def join(near: Wire, far: Wire) -> None:
+    """Passes bytes both ways until both have ended."""
     loop = asyncio.get_running_loop()
 
-    async def pump(source: Wire, sink: Wire, change: Callable[[bytes], bytes]) -> None:
+    async def pump(source: Wire, sink: Wire) -> None:
         while data := await source.read():
-            await sink.write(change(data))
+            await sink.write(data)
             if quiet.when() is not None:
                 quiet.reschedule(loop.time() + QUIET_SECONDS)
         sink.end()
         quiet.reschedule(loop.time() + QUIET_SECONDS)
 
     async with asyncio.timeout(None) as quiet:
-        await all_of(pump(near, far, bytes), pump(far, near, inward))
+        await all_of(pump(near, far), pump(far, near))
