@@ -309,3 +309,21 @@ async def test_a_user_cannot_choose_an_image_by_the_name_of_a_folder(
     async with connect(daemon.url, token=token) as alice:
         with pytest.raises(errors.Forbidden, match="codework:repository"):
             await alice.create_sandbox(sandbox="docker", branch="x")
+
+
+async def test_a_transfer_that_fails_leaves_nothing(people, alice, repository):
+    cwd = (await alice.mirror_open(name="a", key="a")).cwd
+    head = commit(repository, {"large": os.urandom(100_000).hex()})
+    git(repository, "bundle", "create", "whole", "HEAD")
+    cut = base64.b64encode((repository / "whole").read_bytes()[:-5000]).decode()
+    await alice.transfer_write(transfer_id="cut", content=cut)
+    with pytest.raises(errors.GitFailed, match="index-pack"):
+        await alice.mirror_update(cwd=cwd, head=head, bundle="cut")
+    assert not os.listdir(f"{cwd}/.git/objects/pack")
+
+    await alice.transfer_write(transfer_id="half", content="aGk=")
+    await people.admin.user_set(user=alice.user, quota={"diskBytes": 1})
+    with pytest.raises(errors.LimitExceeded, match="diskBytes"):
+        await alice.transfer_write(transfer_id="half", offset=2, content="aGk=")
+    with pytest.raises(errors.FileNotFound):
+        await alice.transfer_read(transfer_id="half")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO
 
 from codework_protocol.errors import GitFailed, StorageFailed
@@ -117,7 +118,12 @@ class Mirror(HostRepository):
         if shallow:
             await self._end_history_at(shallow)
         strict = ",".join(f"{each}=ignore" for each in OLD_FAULTS)
-        await self.git.run("index-pack", "--stdin", "--fix-thin", f"--strict={strict}", stdin=bundle)
+        # Left to itself, git would keep the part that it wrote of a pack that failed.
+        with TemporaryDirectory(prefix="tmp_", dir=self.common / "objects/pack") as draft:
+            options = ("--stdin", "--fix-thin", f"--strict={strict}")
+            _, name = (await self.git.run("index-pack", *options, f"{draft}/new.pack", stdin=bundle)).split()
+            for suffix in (".pack", ".idx"):
+                Path(draft, f"new{suffix}").replace(self.common / f"objects/pack/pack-{name}{suffix}")
 
     async def _end_history_at(self, commits: Sequence[str]) -> None:
         path, found = self.common / "shallow", await self.resolve_each(*commits)

@@ -28,7 +28,7 @@ from ..git.submodule_store import Submodule, SubmoduleStore
 from ..git.target import Blocked
 from ..git.worktrees import Worktree, state_folders
 from ..principal import current
-from .transfers import Transfers, storing
+from .transfers import KEPT_SECONDS, Transfers, remove_unused, storing
 from .urls import GitUrl, allowed_url, submodule_url
 
 FILE_SETS_KEPT_SECONDS = 7 * 24 * 3600
@@ -179,10 +179,9 @@ class Mirrors:
 
     async def sweep(self) -> None:
         await self._transfers.sweep()
-        before = time.time() - FILE_SETS_KEPT_SECONDS
-        for folder in list(mirrors_folder(self._home).glob("*/*/*/.git/codework/files/*")):
-            if folder.stat().st_mtime < before:
-                await remove_trees(folder)
+        top = mirrors_folder(self._home)
+        await remove_unused(top, "*/*/*/.git/codework/files/*", FILE_SETS_KEPT_SECONDS)
+        await remove_unused(top, "*/*/*/.git/objects/pack/tmp_*", KEPT_SECONDS)  # A crash cut them short.
 
 
 async def _follow(mirror: Mirror, branch: str, commit: str, before: str | None) -> str | None:

@@ -73,11 +73,15 @@ class Transfers:
             data = await asyncio.to_thread(base64.b64decode, params.content, validate=True)
         except ValueError:
             raise InvalidParams("`content` is not base64.") from None
-        if params.offset + len(data) > (most := self._limits.workspace_bytes):
-            raise LimitExceeded(f"A transfer can have at most {most} bytes.", limit="workspaceBytes")
-        await self.admit(len(data))
-        with storing("The transfer"):
-            await asyncio.to_thread(_write_at, self.place(params.transfer_id), params.offset, data)
+        try:
+            if params.offset + len(data) > (most := self._limits.workspace_bytes):
+                raise LimitExceeded(f"A transfer can have at most {most} bytes.", limit="workspaceBytes")
+            await self.admit(len(data))
+            with storing("The transfer"):
+                await asyncio.to_thread(_write_at, self.place(params.transfer_id), params.offset, data)
+        except (LimitExceeded, StorageFailed):  # Its first pieces would hold the last of the room.
+            await remove_trees(self.folder(current().user) / params.transfer_id)
+            raise
 
     async def read(self, params: ReadTransfer) -> TransferPiece:
         def read() -> TransferPiece:
@@ -113,11 +117,15 @@ class Transfers:
         link.symlink_to(source)
 
     async def sweep(self) -> None:
-        before = time.time() - KEPT_SECONDS
-        for path in list(self._top.glob("*/*")):
-            with suppress(FileNotFoundError):
-                if path.lstat().st_mtime < before:
-                    await remove_trees(path)
+        await remove_unused(self._top, "*/*", KEPT_SECONDS)
+
+
+async def remove_unused(folder: Path, pattern: str, seconds: float) -> None:
+    before = time.time() - seconds
+    for path in list(folder.glob(pattern)):
+        with suppress(FileNotFoundError):
+            if path.lstat().st_mtime < before:
+                await remove_trees(path)
 
 
 def _write_at(path: Path, offset: int, data: bytes) -> None:
