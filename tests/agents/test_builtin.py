@@ -52,12 +52,12 @@ async def test_diff_shows_the_changes_of_this_run(model, memory, worktree, place
     sandbox = memory if place == "memory" else worktree
     await sandbox.write("earlier", "before")
     work = bash(r"mkdir sub; printf '\0' >a.bin; echo new >sub/b; git add sub; git commit -qm B")
-    looks = [Call("diff", {}), Call("diff", {"path": "sub"})]
+    looks = [Call("diff", {}), Call("diff", {"path": "sub"}), Call("diff", {"path": "sub/b"})]
     model.script(Reply(calls=[looks[0], work, *looks]), Reply("Done."))
     await sandbox.run("Go", check=True)
-    nothing, _, whole, part = (block["content"] for block in model.requests[1].messages[-1]["content"])
+    nothing, _, whole, part, file = (block["content"] for block in model.requests[1].messages[-1]["content"])
     assert nothing == "[Nothing has changed.]" and "earlier" not in whole and "a.bin" not in part
-    assert "[Binary content]" in whole and "+new" in whole and "+new" in part
+    assert "[Binary content]" in whole and "+new" in whole and "+new" in part and file == part
 
 
 async def test_an_image_is_shown_until_the_server_refuses_it(model, memory, agent):

@@ -117,6 +117,9 @@ async def test_a_model_that_is_gone_is_told_with_those_on_offer(model, memory):
     model.script(offers=[{"id": "o3", "shutdown_date": "2001-01-01"}, {"id": "tts"}, {"id": "gpt-6"}])
     error = (await memory.run("Go", agent=builtin("openai/gpt-5"))).error
     assert error.message.endswith("The server offers gpt-6, tts.")
+    for failure in (Failure(410, "Retired."), Failure(400, code="model_decommissioned")):
+        model.script(failure, offers=[{"id": "new"}])
+        assert "offers new." in (await memory.run("Go", agent=builtin("openai/new"))).error.message
 
 
 @pytest.mark.parametrize("agent", [CLAUDE, builtin("openai/scripted")], ids=["anthropic", "chat"])

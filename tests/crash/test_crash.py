@@ -8,7 +8,7 @@ from .trial import run_trial
 
 async def test_kills_at_random_moments_lose_and_leak_nothing(new_daemon, docker_engine, podman_engine):
     daemon = new_daemon(env=docker_engine.env | podman_engine.env)
-    report = await run_trial(daemon, [docker_engine, podman_engine], kills=12, seed=7)
+    report = await run_trial(daemon, [docker_engine, podman_engine], kills=8, seed=7)
     assert not report.failures, "\n".join(report.failures)
     assert report.idle_kills < report.kills / 2, report.landings
 

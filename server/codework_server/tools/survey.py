@@ -3,6 +3,8 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import Annotated
 
 from msgspec import Meta
@@ -108,12 +110,22 @@ def _listed(lines: list[str], next_cursor: str | None, include_ignored: bool) ->
 
 
 async def diff(
-    context: ToolContext, path: Annotated[str, "Only this folder. It cannot be a file."] = ""
+    context: ToolContext, path: Annotated[str, "Only this folder, or the one that holds this file."] = ""
 ) -> str:
     """Show what has changed in the files since this run began, committed or not, as a patch."""
-    params = DiffSandbox(sandbox_id=context.sandbox_id, snapshot_id=context.snapshot_id, path=path or None)
+    folder = path and path_to_wire(await _nearest_folder(context, await context.locate(path)))
+    params = DiffSandbox(sandbox_id=context.sandbox_id, snapshot_id=context.snapshot_id, path=folder or None)
     changes = without_saved_output(await diff_sandbox(context.handle.entry, params))
     return _BINARY_PATCH.sub("\n[Binary content]\n", changes.patch) or "[Nothing has changed.]"
+
+
+async def _nearest_folder(context: ToolContext, path: str) -> str:
+    """A diff takes only a folder, and would find no change below a file."""
+    for each in (PurePosixPath(path), *PurePosixPath(path).parents):
+        with suppress(OSError):
+            if (await context.handle.files.stat(str(each), False)).type == "directory":
+                return str(each)
+    return path
 
 
 TOOLS = (grep, glob, diff)

@@ -23,7 +23,9 @@ _BAD_THOUGHT = re.compile(
     r"signature|`(redacted_)?thinking` block|encrypted[ _]content|'reasoning' item|type 'reasoning'", re.I
 )
 _BAD_IMAGE = re.compile(r"\bimages?(\b|_url)|multi-?modal|support vision", re.IGNORECASE)
-_NO_MODEL = re.compile(r"model_not_found|not a valid model|(invalid|unknown) model", re.IGNORECASE)
+_NO_MODEL = re.compile(
+    r"model_(not_found|decommissioned)|not a valid model|(invalid|unknown) model", re.IGNORECASE
+)
 _NO_CREDIT = re.compile(r"insufficient_quota|spend_limit")
 _REPLY_LIMIT = re.compile(r"max_(completion_|output_)?tokens")
 _LONGEST_MESSAGE = 2000
@@ -64,7 +66,7 @@ def refusal(status: int, body: str, headers: Mapping[str, str], key_names: Itera
         return RunFailure(kind, f"{text}\nCheck {' and '.join(key_names)}.")
     if (requests_fault or status == 404) and (_BAD_THOUGHT.search(body) or _BAD_IMAGE.search(body)):
         return HistoryRefused(kind, text)
-    if status == 404 or (requests_fault and _NO_MODEL.search(body)):
+    if status in (404, 410) or (requests_fault and _NO_MODEL.search(body)):
         return ModelNotFound(kind, f"{text}\nCheck the model's name, and any `baseUrl`.")
     if status == 400 and "/v1/responses" in body:
         return RunFailure(kind, f"{text}\nSet the agent's `api` to `responses`.")

@@ -83,7 +83,7 @@ def _counts(info: BacklogInfo) -> str:
 
 def totals(info: BacklogInfo) -> str:
     took, tokens, cost = spent_cells(info.usage, info.started_at, info.ended_at)
-    spent = ", ".join(filter(None, [took, tokens and f"{tokens} tokens", cost]))
+    spent = ", ".join(filter(None, [took, tokens and f"{tokens} tokens", cost and f"cost {cost}"]))
     return printable(f"{info.backlog_id} into {info.into}: {_counts(info)}. {spent}.")
 
 
