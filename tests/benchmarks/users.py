@@ -4,8 +4,8 @@ import asyncio
 
 from codework_client import connect
 
-from .daemon import SPINNERS
 from .measure import milliseconds, percentile, running
+from .workloads import SPINNERS
 
 SPINNING = 500
 SECONDS = 8

@@ -12,8 +12,8 @@ from tests.release.conftest import install_release
 from tests.rpc.wires import open_wire
 from tests.sandboxes.workers.trouble import install, replace_workers
 
-from .daemon import SPINNERS
 from .measure import held, medians, milliseconds, percentile, running
+from .workloads import SPINNERS
 
 CPU_BOUND = "for ((i = 0; i < 150000; i++)); do ((t += i % 7)); done; echo $t"
 

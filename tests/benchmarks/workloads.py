@@ -26,6 +26,12 @@ SCRIPTS = {
     "find copy -type f | wc -l",
     "first-line": "sed 's/,/;/g' orders.csv | head -n 1",
 }
+SPINNERS = [
+    "while :; do :; done",
+    "awk 'BEGIN { while (1) n++ }'",
+    "jq -n 'last(range(1e18))'",
+    "yes | wc -l",
+]
 
 
 def files(scale=1):

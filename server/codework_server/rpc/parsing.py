@@ -71,7 +71,9 @@ async def count_values(data: Message, most: int) -> int:
             start += 1  # What it escapes.
         if in_string and b'"' not in piece:
             continue
-        parts = piece.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"')
+        if b"\\" in piece:
+            piece = piece.replace(b"\\\\", b"").replace(b'\\"', b"")
+        parts = piece.split(b'"')
         outside = b"".join(parts[in_string::2])
         count += len(outside) - len(outside.translate(None, b",:[{"))
         in_string ^= not len(parts) % 2

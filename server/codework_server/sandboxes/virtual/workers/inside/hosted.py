@@ -38,7 +38,7 @@ class Hosted:
 
     __slots__ = (
         *("_closed", "_family", "_host", "_journalled", "_notice", "_opening", "_undoings", "_waits"),
-        *("_allotment", "_unattended", "being_saved", "growth", "number", "sandbox", "weight"),
+        *("_allotment", "_made", "_unattended", "being_saved", "growth", "number", "sandbox", "weight"),
     )
 
     sandbox: VirtualSandbox
@@ -49,7 +49,7 @@ class Hosted:
         self._journalled = opening.path is None
         self._waits = True
         """Whether a call must wait: until the sandbox is open, and while changes are being undone."""
-        self._closed = False
+        self._made = self._closed = False
         self._undoings = 0
         self._allotment: Allotment | None = None
         self._notice: str | None = None
@@ -114,6 +114,7 @@ class Hosted:
             )
         else:
             self.sandbox = VirtualSandbox(new_tree(opening.limits, kept.live), opening.env)
+        self._made = True
         self.sandbox.shell.on_late_change = self._jobs_ended
         if self._allotment is not None:
             self.sandbox.allot(self._allotment)
@@ -124,7 +125,8 @@ class Hosted:
 
     async def _discard(self) -> None:
         self._family.dismiss(self.number)
-        if hasattr(self, "sandbox"):
+        if self._made:
+            self._made = False
             await self.sandbox.close()
             del self.sandbox
 
@@ -133,7 +135,7 @@ class Hosted:
 
     async def allot(self, call: Call, allotment: Allotment) -> None:
         self._allotment = allotment
-        if hasattr(self, "sandbox"):
+        if self._made:
             self.sandbox.allot(allotment)
 
     async def close(self, call: Call) -> None:
