@@ -16,7 +16,7 @@ rules:
     resources: [pods/exec]
     verbs: [get, create] # a WebSocket is a get, and newer servers also ask for create
   - apiGroups: [networking.k8s.io]
-    resources: [networkpolicies] # only for `network: "none"`
+    resources: [networkpolicies] # only for `network: "none"` and `egress`
     verbs: [create, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
