@@ -180,6 +180,8 @@ class BranchDetails(BranchInfo, kw_only=True):
     """What those commits change. Uncommitted work is in `sandbox.diff`."""
     sandbox: CreateSandbox | None = None
     """If it is not `live`: how the sandbox that left it was made, without its variables and secrets."""
+    in_own_mirror: bool = False
+    """The repository is a mirror of the caller's, where a merge needs no grant."""
 
 
 class DiffBranch(CompareBranch, kw_only=True):

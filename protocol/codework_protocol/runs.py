@@ -152,6 +152,16 @@ class RunError(Result, kw_only=True):
     message: str
 
 
+class Safeguards(Result, kw_only=True):
+    """These params of `run.start` hold for one run. Give them again to continue it on the same terms."""
+
+    max_cost_usd: float | None = None
+    max_tokens: int | None = None
+    timeout_seconds: float | None = None
+    ask: bool = False
+    require_approval: Approvals | None = None
+
+
 class RunInfo(Result, kw_only=True):
     run_id: str
     user: str = ADMIN
@@ -169,6 +179,8 @@ class RunInfo(Result, kw_only=True):
     labels: dict[str, str] = {}
     prompt_preview: str = ""
     """How the prompt begins."""
+    safeguards: Safeguards | None = None
+    """Null for a run that version 0.1 stored."""
     waiting_for: Question | None = None
     """What the agent waits for a person to answer. The run is still `running`."""
     messages: list[MessageInfo] = []

@@ -10,11 +10,11 @@ from tests.backlogs.tasks import files_on
 from tests.daemons import serving
 from tests.gateway.hosts import serve, tool_options
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
-@pytest.fixture
-def daemon(docker_engine):
+@pytest.fixture(scope="module")
+def shared_daemon(docker_engine):
     with serving(env=docker_engine.env) as own:
         yield own
 

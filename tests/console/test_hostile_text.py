@@ -5,7 +5,7 @@ from playwright.async_api import expect
 
 from tests.agents.model import Call, Failure, Reply, bash
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold"
 SHOWN_AS = {

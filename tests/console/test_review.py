@@ -3,13 +3,13 @@
 import pytest
 from playwright.async_api import expect
 
-from codework_client import command, errors
+from codework_client import command, connect, errors
 from tests.agents.model import Reply, bash
 from tests.agents.steps import committing
 from tests.backlogs.tasks import branches, files_on, writing
 from tests.rigs.repositories import git
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_comments_by_keyboard_reach_the_agent_of_a_closed_sandbox(console, client, model, repository):
@@ -88,3 +88,16 @@ async def test_a_conflict_an_update_a_push_and_a_discard(console, client, worktr
     git(repository, "branch", "mine")
     with pytest.raises(errors.GitFailed, match="No sandbox has had"):
         await client.branch_discard(branch="mine", cwd=str(repository))
+
+
+async def test_a_user_merges_in_their_own_mirror_with_no_grant(signed_out, daemon, client, repository):
+    token = (await client.token_create(user="alice")).token
+    await client.user_set(user="alice", policy={"drivers": ["local"], "repositories": [str(repository)]})
+    async with connect(daemon.url, token=token, home=daemon.home) as alice:
+        sandbox = await alice.create_sandbox(sandbox="local", branch="work", repository=repository.as_uri())
+        await sandbox.exec(committing("hers"))
+    await signed_out.sign_in(daemon, token)
+    await signed_out.follow("Review")
+    await signed_out.open_dialog("Merge")
+    await signed_out.submit("Merge")
+    await signed_out.shows("Merged into main")

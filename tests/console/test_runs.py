@@ -8,7 +8,7 @@ from codework_client import command, sqldb
 from tests.agents.model import Call, Failure, Reply, bash
 from tests.agents.steps import committing
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_a_transcript_streams_with_its_tool_calls_folded(console, sandbox, model):

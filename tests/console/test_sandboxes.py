@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from codework_client import command
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_the_list_follows_the_daemon(console, client):

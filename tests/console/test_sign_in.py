@@ -14,7 +14,7 @@ from codework_server.rpc.sign_in import TICKET_SECONDS, Tickets
 
 from .browser import Console, link_to
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_the_link_signs_in_once_and_leaves_no_secret_behind(signed_out, new_daemon):
@@ -46,7 +46,7 @@ async def test_pasting_the_token_and_signing_out_everywhere(signed_out, new_daem
     await signed_out.shows("codework ui")
     await signed_out.page.get_by_label("paste the token").fill("wrong ✓")
     await signed_out.press("Sign in")
-    await signed_out.shows("not this daemon's token")
+    await signed_out.shows("does not know that token")
     await signed_out.sign_in(daemon)
 
     other = Console(await signed_out.page.context.new_page())

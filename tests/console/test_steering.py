@@ -9,7 +9,7 @@ from tests.agents.model import Call, Failure, Reply, bash
 from tests.agents.steps import committing
 from tests.backlogs.tasks import AGENT, files_on, until_exists
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 def set_defaults(repository, text):
@@ -50,9 +50,9 @@ async def test_a_run_from_the_projects_defaults_with_a_question_and_an_approval(
     await expect(console.transcript).to_contain_text("Approvalapproved")
 
 
-async def test_a_message_then_a_failure_that_is_continued(console, sandbox, model):
+async def test_a_message_then_a_failure_that_is_continued(console, client, sandbox, model):
     model.script(Reply(calls=[bash(until_exists("/go"))]), Failure(401, "invalid x-api-key"))
-    run = await sandbox.start_run("Go")
+    run = await sandbox.start_run("Go", max_cost_usd=3, require_approval={"commands": ["rm"]})
     await console.visit(run=run.id)
     await expect(console.transcript).to_contain_text("until")
     await console.page.keyboard.type("mMind the gap")
@@ -64,9 +64,11 @@ async def test_a_message_then_a_failure_that_is_continued(console, sandbox, mode
     await console.visit()
     await expect(console.region("Failed")).to_contain_text("authentication")
     await console.follow("Go")
-    model.script(Reply(calls=[bash("echo >/more")]), Reply("Going on."))
+    model.script(Reply(calls=[bash("rm /go")]), Reply("Going on."))
     await console.main.get_by_label("Message").fill("Try again")
     await console.press("Continue")
+    await console.press("Approve")
+    assert [each.safeguards.max_cost_usd for each in (await client.run_list()).runs] == [3, 3]
     await expect(console.transcript).to_contain_text("Going on.Run succeeded")
     await console.visit()
     await expect(console.region("Ready for review")).to_contain_text("1 file changed")

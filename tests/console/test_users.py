@@ -5,7 +5,7 @@ from playwright.async_api import expect
 
 from tests.agents.model import Reply
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_the_admin_sets_up_a_user_whose_token_outlasts_the_sign_in(console, daemon, client, sandbox):
@@ -38,6 +38,11 @@ async def test_the_admin_sets_up_a_user_whose_token_outlasts_the_sign_in(console
     await expect(console.main.get_by_role("button")).to_have_text(["Refresh", "Download"])
     await console.open_dialog("New sandbox")
     await expect(console.dialog.get_by_role("option")).to_have_text(["memory", "sqldb"])
+    await console.press("Go back")
+    await console.open_dialog("New run")
+    await console.fill_in(Prompt="Go")
+    await console.press("Start")
+    await expect(console.dialog).to_contain_text("your grants, under “The daemon's model keys”")
     await console.press("Go back")
     await console.visit(user="alice")
     await console.shows("0 of 2")

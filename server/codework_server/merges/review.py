@@ -26,6 +26,7 @@ from ..git.command import split_names
 from ..git.merge import Merge
 from ..git.worktrees import Worktree
 from ..paging import by_age, paginate
+from ..principal import current
 from .branches import Branch, Branches
 
 PATCH_BYTES = 4 * 1024 * 1024
@@ -78,7 +79,10 @@ class Review:
                 BranchFile(path=path_to_wire(path), status=status, additions=added, deletions=deleted)
             )
         left_by = None if info.live else branch.stored.sandbox
-        return BranchDetails(**asdict(info), commits=commits, files=files, sandbox=left_by)
+        is_own = current().has_mirror(info.repository)
+        return BranchDetails(
+            **asdict(info), commits=commits, files=files, sandbox=left_by, in_own_mirror=is_own
+        )
 
     async def diff(self, params: DiffBranch) -> BranchDiff:
         branch = await self._branches.find(params)

@@ -24,7 +24,7 @@ from codework_protocol.errors import (
     SessionNotFound,
     StorageFailed,
 )
-from codework_protocol.runs import RunError, RunInfo, StartRun
+from codework_protocol.runs import RunError, RunInfo, Safeguards, StartRun
 from codework_protocol.sandboxes import CreateSandbox, SessionInfo
 from codework_protocol.texts import read_prompt_file
 
@@ -96,6 +96,7 @@ class Preparer:
             name=params.name,
             agent=params.agent.kind,
             labels=params.labels,
+            safeguards=Safeguards(**{name: getattr(params, name) for name in Safeguards.__struct_fields__}),
             started_at=time.time(),
         )
         progress = Progress(continuing=params.session_id is not None, wants_answer=params.output is not None)

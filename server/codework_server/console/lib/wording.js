@@ -37,6 +37,21 @@ const FIELDS = {
   tasks: "Tasks",
   user: "User",
 };
+export const GRANTS = {
+  drivers: "Drivers",
+  repositories: "Repositories",
+  mergeInto: "Branches to merge into",
+  pushTo: "Remotes to push to",
+  modelKeys: "The daemon's model keys",
+  modelUrls: "Model servers",
+  images: "Images",
+  networks: "Networks",
+  hosts: "Hosts for the gateway",
+  mounts: "Folders to mount",
+  tools: "Plugin tools",
+  agents: "Plugin agents",
+  params: "Other params",
+};
 /** Settings that no form here has. */
 const PHRASES = {
   "egress.allow": "its list of allowed hosts",
@@ -49,6 +64,8 @@ const PHRASES = {
 
 function named(whole, name, at, text) {
   if (Object.hasOwn(FIELDS, name)) return `“${FIELDS[name]}”`;
+  const grant = Object.keys(GRANTS).find((each) => name === `policy.${each}`);
+  if (grant) return `your grants, under “${GRANTS[grant]}”`;
   if (!Object.hasOwn(PHRASES, name)) return whole;
   const beginsSentence = /(^|\. )$/.test(text.slice(0, at));
   return beginsSentence ? PHRASES[name].replace(/^./, (letter) => letter.toUpperCase()) : PHRASES[name];

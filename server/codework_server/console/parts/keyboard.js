@@ -12,8 +12,10 @@ const SHORTCUTS = {
   c: "Type a command",
 };
 
-export function shortcutList() {
+/** `lacking` has the keys for what the reader may not do. */
+export function shortcutList(lacking) {
   const all = { ...SHORTCUTS, "↑ ↓": "Move in a list or a diff, or through earlier commands" };
+  for (const key of lacking) delete all[key];
   return h(
     "dl.shortcuts",
     Object.entries(all).map(([key, what]) => [h("dt", h("kbd", key)), h("dd", what)]),

@@ -11,14 +11,14 @@ export function signInPage(complaint, onSignedIn) {
     event.preventDefault();
     try {
       if (await obtainKey(token.value.trim())) onSignedIn();
-      else fill(failure, problem("That is not this daemon's token."));
+      else fill(failure, problem("The daemon does not know that token. It may have ended."));
     } catch (error) {
       fill(failure, problem(`The token could not be checked: ${error.message}`));
     }
   }
 
   const hint = [
-    "It is in ",
+    "Yours is the one that the admin gave you. The admin's is in ",
     h("code", "~/.codework/token"),
     ", unless the daemon has another home or CODEWORK_TOKEN.",
   ];

@@ -127,7 +127,7 @@ class BranchView {
       branch.ahead > 0 && this.#may("sandbox.push") && caller.granted("pushTo") && action("Push", askPush),
       branch.ahead > 0 &&
         this.#may("sandbox.merge") &&
-        caller.granted("mergeInto") &&
+        (branch.inOwnMirror || caller.granted("mergeInto")) &&
         action("Merge", askMerge, ".primary"),
     ];
   }

@@ -4,6 +4,7 @@ import { h, redraw } from "../../lib/dom.js";
 import { counted } from "../../lib/format.js";
 import { shortcutList } from "../../parts/keyboard.js";
 import { button, problem, snippet } from "../../parts/pieces.js";
+import { mayStartBacklog } from "../starting/backlog.js";
 import { askRun } from "../starting/run.js";
 import { itemRow, workingRow } from "./items.js";
 
@@ -33,6 +34,7 @@ function needs(app) {
 }
 
 function welcome(app) {
+  const lacking = !app.caller.may("run.start") ? "rbnmc" : mayStartBacklog(app) ? "" : "b";
   return h(
     "section.stack.welcome",
     { "data-key": "welcome" },
@@ -45,7 +47,7 @@ function welcome(app) {
       h("p", "Or in a terminal, from your repository:"),
       snippet('codework run "Fix the typos in the docs" --copy-in .'),
     ],
-    h("div.stack.optional", h("h2", "Keyboard"), shortcutList()),
+    h("div.stack.optional", h("h2", "Keyboard"), shortcutList(lacking)),
   );
 }
 

@@ -28,14 +28,6 @@ export async function reopen({ connection }, { sandbox, sandboxId, branch, repos
   await connection.call("sandbox.create", params);
 }
 
-/** The budget and the approvals that the project sets for each run. */
-async function projectLimits({ connection, caller }, branch) {
-  if (!branch || !caller.granted("repositories")) return {};
-  const { run } = await connection.read("project.get", { cwd: branch.repository });
-  const { maxCostUsd, maxTokens, timeoutSeconds, ask, requireApproval } = run;
-  return { maxCostUsd, maxTokens, timeoutSeconds, ask, requireApproval };
-}
-
 /** Returns the id of the run that got the text. */
 export async function tellAgent(app, { runId }, text) {
   const { connection, lists } = app;
@@ -51,7 +43,7 @@ export async function tellAgent(app, { runId }, text) {
   else if (run.branch && !branch)
     throw new Error(`The branch ${run.branch} is gone, or in other hands. Start a new run.`);
   const started = await connection.call("run.start", {
-    ...(await projectLimits(app, branch)),
+    ...run.safeguards,
     resume: run.runId,
     sandboxId: branch?.sandboxId,
     prompt: text,

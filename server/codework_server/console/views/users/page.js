@@ -3,10 +3,11 @@
 import { fill, h, redraw } from "../../lib/dom.js";
 import { counted } from "../../lib/format.js";
 import { go } from "../../lib/routes.js";
+import { GRANTS } from "../../lib/wording.js";
 import { announce, ask } from "../../parts/dialog.js";
 import { livePage } from "../../parts/page.js";
 import { button, facts, pageHeading, warning } from "../../parts/pieces.js";
-import { askGrants, askIdentity, askQuotas, DEFAULTS, GRANTS, QUOTAS, quotaUse } from "./settings.js";
+import { askGrants, askIdentity, askQuotas, DEFAULTS, QUOTAS, quotaUse } from "./settings.js";
 import { askToken, newSecret, tokenList } from "./tokens.js";
 
 const POLL_MS = 5000;

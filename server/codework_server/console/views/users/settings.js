@@ -2,6 +2,7 @@
 
 import { h } from "../../lib/dom.js";
 import { dollars, sizeText } from "../../lib/format.js";
+import { GRANTS } from "../../lib/wording.js";
 import { meter } from "../../parts/charts.js";
 import { ask } from "../../parts/dialog.js";
 import { field, fieldRow, listed, numberInput, textArea, textInput } from "../../parts/fields.js";
@@ -17,21 +18,6 @@ export const QUOTAS = {
   memoryBytes: { label: "Memory", ...BYTES },
   diskBytes: { label: "Disk", ...BYTES },
   calls: { label: "Calls at once", ...COUNT },
-};
-export const GRANTS = {
-  drivers: "Drivers",
-  repositories: "Repositories",
-  mergeInto: "Branches to merge into",
-  pushTo: "Remotes to push to",
-  modelKeys: "The daemon's model keys",
-  modelUrls: "Model servers",
-  images: "Images",
-  networks: "Networks",
-  hosts: "Hosts for the gateway",
-  mounts: "Folders to mount",
-  tools: "Plugin tools",
-  agents: "Plugin agents",
-  params: "Other params",
 };
 
 export function quotaUse({ user, used, quota }, name) {
