@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
 
 from codework_protocol.errors import CodeworkError
+from codework_protocol.racing import first_of
 
 from .generated_methods import Methods
 
@@ -58,14 +59,9 @@ class _Connection:
         self._pieces_received = 0
 
     async def carry(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        tasks = [asyncio.create_task(self._send(reader)), asyncio.create_task(self._receive(writer))]
         try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            done.pop().result()
+            await first_of(self._send(reader), self._receive(writer))
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
             with suppress(CodeworkError):
                 await self._client.port_close(**self._ids)
 

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from codework_protocol.errors import CodeworkError
+from codework_protocol.racing import first_of
 from codework_protocol.terminals import TerminalResult
 
 from .errors import ConnectionFailed, ConnectionLost
@@ -41,7 +42,7 @@ async def attach(client: Methods, **params: Any) -> TerminalResult:
     terminal_id, result = opened.terminal_id, None
     try:
         with _raw_mode():
-            await _relay(client, terminal_id, size)
+            await first_of(_show_output(client, terminal_id), _send_input(client, terminal_id, size))
         result = await client.terminal_close(terminal_id=terminal_id)
         return result
     finally:
@@ -50,20 +51,6 @@ async def attach(client: Methods, **params: Any) -> TerminalResult:
         if result is None:
             with contextlib.suppress(CodeworkError, TimeoutError):  # Its lease runs out anyway.
                 await asyncio.wait_for(client.terminal_close(terminal_id=terminal_id), _CLOSE_SECONDS)
-
-
-async def _relay(client: Methods, terminal_id: str, size: tuple[int, int]) -> None:
-    tasks = [
-        asyncio.create_task(_show_output(client, terminal_id)),
-        asyncio.create_task(_send_input(client, terminal_id, size)),
-    ]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        done.pop().result()
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 async def _show_output(client: Methods, terminal_id: str) -> None:

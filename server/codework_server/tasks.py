@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Coroutine
+from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -46,19 +46,6 @@ class Tasks:
         for task in self._running:
             task.cancel()
         await self.finish()
-
-
-async def first_of(*steps: Awaitable[Any]) -> None:
-    """Waits until one has ended, cancels the rest, and raises what it raised."""
-    futures = [asyncio.ensure_future(step) for step in steps]
-    try:
-        done, _ = await asyncio.wait(futures, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for future in futures:
-            future.cancel()
-        await asyncio.wait(futures)
-    for future in done:
-        future.result()
 
 
 async def all_of(*steps: Coroutine[Any, Any, object]) -> None:

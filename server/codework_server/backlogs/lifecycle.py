@@ -15,12 +15,12 @@ from codework_protocol.errors import (
     SandboxBusy,
     StorageFailed,
 )
+from codework_protocol.racing import first_of
 from codework_protocol.runs import RunError
 
 from ..agents.failures import RunFailure
 from ..git.merge import Landings
 from ..store.backlogs import StoredTask
-from ..tasks import first_of
 from . import commits
 from .backlog import Backlog
 from .steps import Merging, Steps

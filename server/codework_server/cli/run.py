@@ -24,9 +24,9 @@ from codework_protocol import methods
 from codework_protocol.errors import InvalidParams, SandboxNotFound, SessionNotFound
 from codework_protocol.events import Event
 from codework_protocol.merges import CHECK_TIMEOUT_MS
+from codework_protocol.racing import first_of
 from codework_protocol.runs import AgentSpec, OutputSpec, RunInfo, StartRun
 
-from ..tasks import first_of
 from . import choices, creating, defaults
 from .agent_choices import describe_agent
 from .choices import SandboxChoice

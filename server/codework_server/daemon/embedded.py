@@ -6,12 +6,12 @@ import asyncio
 from pathlib import Path
 
 from codework_protocol.errors import CodeworkError
+from codework_protocol.racing import first_of
 
 from ..config import Config
 from ..principal import HOME
 from ..rpc.connection import Connection
 from ..rpc.stdio import Stdio
-from ..tasks import first_of
 from .assembly import open_daemon
 
 

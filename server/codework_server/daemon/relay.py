@@ -12,11 +12,11 @@ from codework_client.address import Address
 from codework_client.errors import ConnectionLost
 from codework_client.websocket import WebSocketChannel
 from codework_protocol.errors import CodeworkError
+from codework_protocol.racing import first_of
 
 from ..config import Config
 from ..rpc import envelope, parsing
 from ..rpc.stdio import Stdio
-from ..tasks import first_of
 
 
 async def relay(address: Address, config: Config, stop: asyncio.Event) -> None:

@@ -9,7 +9,8 @@ from contextlib import aclosing, contextmanager
 
 import h11
 
-from ..tasks import first_of
+from codework_protocol.racing import first_of
+
 from .counting import Count
 from .dialing import Route
 from .peers import Answer, Headers, Peer, header, without

@@ -9,8 +9,9 @@ from contextlib import ExitStack, suppress
 from importlib.resources import files
 
 from codework_protocol.errors import CodeworkError, SandboxFailed
+from codework_protocol.racing import first_of
 
-from ..tasks import Tasks, first_of
+from ..tasks import Tasks
 from . import proxy
 from .frames import Channel, Frames
 from .grants import PROXY_PORT

@@ -7,10 +7,11 @@ import time
 from collections.abc import Coroutine, Sequence
 from typing import TYPE_CHECKING, Any
 
+from codework_protocol.racing import first_of
+
 from ..agents.failures import RunFailure
 from ..gateway.grants import Allowance, LedgerLine
 from ..sandboxes.gate.vendors import hosts_of, model_hosts
-from ..tasks import first_of
 from .run import Run
 
 if TYPE_CHECKING:

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from codework_protocol.errors import CodeworkError, StorageFailed
 from codework_protocol.events import Event
+from codework_protocol.racing import first_of
 
 from ...sandboxes.driver import PROCESSES
 from ...sandboxes.gate.gate import Gate
 from ...sandboxes.interface import Exit, Output, TrimsSpools
-from ...tasks import first_of
 from ..conversations import Native
 from ..failures import RunFailure, diagnose
 from ..interface import Agent, Attempt

@@ -11,8 +11,8 @@ from acp import schema
 from codework_client import Run
 from codework_protocol.errors import InvalidParams
 from codework_protocol.events import Event
+from codework_protocol.racing import first_of
 
-from ...tasks import first_of
 from .messages import Updates
 
 _CHOICES = [

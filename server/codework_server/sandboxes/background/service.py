@@ -16,11 +16,11 @@ from msgspec.structs import replace
 from codework_protocol import processes as wire
 from codework_protocol.errors import InvalidParams, LimitExceeded, SandboxNotFound
 from codework_protocol.files import path_from_wire
+from codework_protocol.racing import first_of
 
 from ...in_flight import make_room
 from ...paging import by_age, paginate
 from ...principal import Owned
-from ...tasks import first_of
 from ..interface import Background, ExecRequest, Offsets, Stretch
 from ..service.admission import check_env
 from ..service.content import from_wire, to_base64

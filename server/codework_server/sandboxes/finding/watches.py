@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 from codework_protocol import searches as wire
 from codework_protocol.errors import LimitExceeded, WatchNotFound
+from codework_protocol.racing import first_of
 
 from ...principal import current
-from ...tasks import Tasks, first_of
+from ...tasks import Tasks
 from ..service.entry import Entry
 from ..service.files import checked_path, explained
 from ..service.registry import Registry
