@@ -11,6 +11,12 @@ from playwright.async_api import async_playwright, expect
 PATIENCE_MS = 30_000
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 CHOICES = ("Agent", "Driver", "How", "Sandbox", "When")
+# The event is the one that a sign-out in another tab causes.
+FORGET = """() => {
+    localStorage.clear();
+    history.replaceState(null, "", "/");
+    dispatchEvent(new StorageEvent("storage"));
+}"""
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -44,7 +50,7 @@ class Console:
     """Records what must never happen: a script error, a breach of the policy, a request to elsewhere."""
 
     def __init__(self, page):
-        self.page, self.url = page, None
+        self.page, self.url, self._size = page, None, page.viewport_size
         self.faults, self.requests = [], []
         self.main, self.dialog = page.get_by_role("main"), page.get_by_role("dialog")
         self.sandboxes = page.get_by_role("region", name="Sandboxes")
@@ -60,10 +66,18 @@ class Console:
 
     async def sign_in(self, daemon, token=None):
         self.url = daemon.url
-        await self.page.goto(daemon.url)
+        await self.visit()
         await self.page.get_by_label("paste the token").fill(token or daemon.token)
         await self.page.keyboard.press("Enter")
         await expect(self.connection).to_have_text("Connected")
+
+    async def reset(self):
+        """As new, without loading the page again. Returns the faults and the requests so far."""
+        await self.page.evaluate(FORGET)
+        await self.page.set_viewport_size(self._size)
+        await self.page.emulate_media(color_scheme="light")
+        seen, self.faults, self.requests = (self.faults, self.requests), [], []
+        return seen
 
     async def visit(self, **place):
         await self.page.goto(f"{self.url}/#{urlencode(place)}")

@@ -1,4 +1,4 @@
-"""A browser and a daemon are slow to start, so all these tests share one of each, and their event loop."""
+"""A browser, a tab and a daemon are slow to start, so all these tests share them, and their event loop."""
 
 import shutil
 import sqlite3
@@ -25,13 +25,17 @@ async def browser(tmp_path_factory):
         yield launched
 
 
+@pytest_asyncio.fixture(scope="package", loop_scope="session")
+async def tab(browser):
+    return Console(await (await new_profile(browser)).new_page())
+
+
 @on_shared_loop
-async def signed_out(browser):
-    async with await new_profile(browser) as context:
-        console = Console(await context.new_page())
-        yield console
-        assert console.faults == []
-        assert all(url.startswith("http://127.0.0.1:") for url in console.requests)
+async def signed_out(tab):
+    yield tab
+    faults, requests = await tab.reset()
+    assert faults == []
+    assert all(url.startswith("http://127.0.0.1:") for url in requests)
 
 
 @pytest.fixture(scope="package")

@@ -53,6 +53,7 @@ async def test_pasting_the_token_and_signing_out_everywhere(signed_out, new_daem
     await other.page.goto(daemon.url)
     await other.press("Sign out")
     await signed_out.shows("paste the token")
+    await other.page.close()
 
 
 async def test_a_new_token_signs_the_console_out(console, daemon):

@@ -159,6 +159,8 @@ export interface BranchDetails {
   files: BranchFile[];
   /** If it is not `live`: how the sandbox that left it was made, without its variables and secrets. */
   sandbox: CreateSandbox | null;
+  /** The repository is a mirror of the caller's, where a merge needs no grant. */
+  inOwnMirror: boolean;
 }
 
 export interface BranchDiff {
@@ -1504,6 +1506,8 @@ export interface RunInfo {
   labels: Record<string, string>;
   /** How the prompt begins. */
   promptPreview: string;
+  /** Null for a run that version 0.1 stored. */
+  safeguards: Safeguards | null;
   /** What the agent waits for a person to answer. The run is still `running`. */
   waitingFor: Question | null;
   /** Those of `run.send`, oldest first. */
@@ -1557,6 +1561,15 @@ export interface RunPage {
 
 export interface RunRef {
   runId: string;
+}
+
+/** These params of `run.start` hold for one run. Give them again to continue it on the same terms. */
+export interface Safeguards {
+  maxCostUsd: number | null;
+  maxTokens: number | null;
+  timeoutSeconds: number | null;
+  ask: boolean;
+  requireApproval: Approvals | null;
 }
 
 export interface SandboxHooks {
