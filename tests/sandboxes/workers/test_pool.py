@@ -52,6 +52,10 @@ async def test_there_is_one_a_core_and_none_in_an_embedded_daemon(new_daemon):
 
 
 async def test_sandboxes_are_spread_and_forks_stay_with_their_source(daemon, client):
+    async def all_are_up():
+        return all(each.memory_bytes for each in await workers(client))
+
+    await until(all_are_up)
     pids = {str(each.pid) for each in await workers(client)}
     boxes = [await client.create_sandbox() for _ in range(8)]
     placed = [await output(each, "worker") for each in boxes]

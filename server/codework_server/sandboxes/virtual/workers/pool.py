@@ -20,7 +20,7 @@ from ...driver import Spec
 from ...interface import Sandbox
 from .process import Process, count_cores, environment
 from .proxy import WorkerSandbox
-from .worker import SUSPECT_TICKS, TICK_SECONDS, Worker
+from .worker import TICK_SECONDS, Worker
 
 MOST_APART = 4
 """Workers for sandboxes that are set apart. More such sandboxes than this share them."""
@@ -165,8 +165,6 @@ class Pool:
         return [os.getpid(), *(each.process.pid for each in self._workers if each.process is not None)]
 
 
-def _burden(worker: Worker) -> tuple[float, int]:
-    trouble = 1000 if worker.silent_ticks >= SUSPECT_TICKS // 2 + 1 else 0
-    return trouble + 2 * len(worker.calls) + round(2 * worker.load) + len(worker.newcomers), len(
-        worker.sandboxes
-    )
+def _burden(worker: Worker) -> tuple[bool, int, int]:
+    work = 2 * len(worker.calls) + round(2 * worker.load) + len(worker.newcomers)
+    return worker.seems_stuck, work, len(worker.sandboxes)

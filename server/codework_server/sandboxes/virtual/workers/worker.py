@@ -74,6 +74,11 @@ class Worker:
     def journal_bytes(self) -> int:
         return os.fstat(self.journal).st_blocks * 512
 
+    @property
+    def seems_stuck(self) -> bool:
+        """One that is starting is silent too. Passing it over would put the first sandboxes on one core."""
+        return self.silent_ticks > (SUSPECT_TICKS // 2 if self._ready else SILENT_TICKS)
+
     # Calls
 
     def send(
