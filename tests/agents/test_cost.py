@@ -11,6 +11,7 @@ from codework_protocol.runs import Iteration, RunInfo, StartRun
 from codework_server.agents.signals import SignalWatch
 from codework_server.agents.state import AttemptState
 from codework_server.config import Price
+from codework_server.gateway.grants import Began, Spent
 from codework_server.prices import Prices
 from codework_server.runs.budget import Accounts, Meter
 from codework_server.runs.progress import Progress
@@ -55,6 +56,16 @@ def test_whose_figure_counts(name, reported, cost, unpriced):
     for figure in reported:
         meter.count(name, Usage(input_tokens=1000, cost_usd=figure))
     assert (info.usage.cost_usd, info.usage.unpriced_tokens) == (pytest.approx(cost), unpriced)
+
+
+@pytest.mark.parametrize("has_reported", [False, True])
+def test_a_late_ledger_counts_only_if_the_agents_reports_have_not(has_reported):
+    info, call = RunInfo(run_id="run", status="running"), Usage(input_tokens=1000)
+    meter = Meter(Accounts(Prices({"mine": Price(input=1, output=1)})), StartRun(), info, Progress())
+    if has_reported:
+        meter.count("mine", call)
+    meter.catch_up([Began(), Spent("mine", call)])
+    assert (info.usage.input_tokens, meter.is_counted_outside()) == (1000, not has_reported)
 
 
 async def test_a_cap_on_cost_stops_the_run_before_another_call(model, memory):
