@@ -29,16 +29,17 @@ async def test_a_failure_stops_only_those_that_wait_and_can_be_retried(start, re
     assert files_on(repository) == {"draft", "a", "next"}
 
 
-async def test_work_that_passes_alone_and_fails_together_goes_back_to_its_agent(start, repository, tmp_path):
-    go = tmp_path / "go"
-    script = on_feedback("too many", "git mv b c; git commit -qm c", f"{committing('b')}; {until_exists(go)}")
-    backlog = await start(task("b", script), check="! ls a b || ! echo too many", strategy="squash")
-    await until_task(backlog, "b", lambda each: each.run_ids)
+async def test_work_that_passes_alone_and_fails_together_goes_back_to_its_agent(client, start, repository):
+    script = on_feedback("too many", "git mv b c; git commit -qm c", '"$CODEWORK_ASK" Which? >b')
+    check = "! ls a b || ! echo too many"
+    backlog = await start(task("b", script), check=check, strategy="squash", run={"ask": True})
+    await until_task(backlog, "b", lambda each: "codework send" in (each.waiting_for or ""))
     commit(repository, {"a": ""})
-    go.touch()
+    await client.run_send(run_id=backlog.info.tasks[0].run_ids[0], text="blue")
     [ended] = (await backlog.wait()).tasks
     assert (ended.status, ended.fixes, ended.commit) == ("merged", 1, git(repository, "rev-parse", "main"))
     assert (files_on(repository), branches(repository)) == ({"a", "c"}, set())
+    assert (repository / "c").read_text() == "blue\n"
 
 
 @pytest.mark.parametrize("answer", ["git commit -qam markers; true", "true"])
@@ -102,16 +103,6 @@ async def test_a_set_up_is_moved_to_each_task_and_follows_the_lock_file(client, 
     assert (await backlog.wait()).status == "succeeded"
     assert (tmp_path / "log").read_text().split() == ["set-up", "check", "set-up", "check", "check"]
     assert branches(repository) == set()
-
-
-async def test_a_task_waits_for_the_answer_to_its_agents_question(client, start, repository):
-    backlog = await start(task("a", '"$CODEWORK_ASK" Which? >answer'), run={"ask": True})
-    await until_task(backlog, "a", lambda each: "codework send" in (each.waiting_for or ""))
-    await client.run_send(run_id=backlog.info.tasks[0].run_ids[0], text="blue")
-    assert (outcomes(await backlog.wait()), (repository / "answer").read_text()) == (
-        {"a": "merged"},
-        "blue\n",
-    )
 
 
 async def test_the_users_edit_blocks_a_merge_and_a_retry_does_not_redo_the_work(start, repository):
