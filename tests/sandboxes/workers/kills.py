@@ -168,14 +168,14 @@ async def share(box, name, done, tally):
 
 async def strike(client, count, chance, done, tally):
     struck = set()
-    while len(struck) < count:
+    while (sent := tally["SIGKILL"] + tally["SIGSTOP"]) < count:
         enough = tally["changes answered"] + chance.choice([0, 0, 10, 30])
         while tally["changes answered"] < enough:
             await asyncio.sleep(0.002)
         await asyncio.sleep(chance.uniform(0, 0.02))
-        workers = [
-            each for each in (await client.server_info(drivers=False)).workers if each.pid not in struck
-        ]
+        workers = (await client.server_info(drivers=False)).workers
+        struck &= {each.pid for each in workers}  # In a long run, the system uses pids again.
+        workers = [each for each in workers if each.pid not in struck]
         # Mostly a worker that has come up, or else few signals would meet one at work.
         workers = [each for each in workers if each.memory_bytes or chance.random() < 0.02]
         if not workers:
@@ -187,7 +187,7 @@ async def strike(client, count, chance, done, tally):
                 os.kill(pid, how)
                 struck.add(pid)
                 tally[how.name] += 1
-                if not len(struck) % 100:
+                if not (sent + 1) % 100:
                     print(dict(tally), flush=True)
     while struck & {each.pid for each in (await client.server_info(drivers=False)).workers}:
         await asyncio.sleep(0.05)
