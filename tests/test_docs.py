@@ -78,3 +78,8 @@ def test_nothing_says_to_install_the_project_from_an_index():
     """It is on none, so the name would fetch a stranger's package."""
     files = [*PAGES, *(ROOT / "server").rglob("*.py"), *(ROOT / "client" / "codework_client").rglob("*.py")]
     assert [file for file in files if re.search(r"pip install ['\"]?codework", file.read_text())] == []
+
+
+def test_the_readme_links_to_every_page():
+    readme, *pages = PAGES
+    assert [page.name for page in pages if f"(docs/{page.name})" not in readme.read_text()] == []

@@ -198,10 +198,14 @@ async def test_a_fork_to_local_goes_to_the_repository_that_is_named(console, cli
 
 
 async def test_closing_a_worktree_says_where_the_work_is(console, client, repository):
+    (repository / ".codework").mkdir()
+    (repository / ".codework/project.toml").write_text("version = 1\n")
     await console.open_dialog("New sandbox")
     await console.fill_in(Driver="local")
     await expect(console.dialog).to_contain_text("No isolation")
-    await console.fill_in(Repository=repository, Branch="agent/work")
+    await console.fill_in(Repository=repository, Branch="agent/")
+    await expect(console.dialog).to_contain_text("Go without the project's defaults")
+    await console.page.keyboard.type("work")  # Their arrival has not taken the focus away.
     await console.press("Create")
     await expect(console.sandboxes).to_contain_text("agent/work")
     await console.run("echo draft >'é \"q\".txt'")

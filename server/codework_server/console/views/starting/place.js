@@ -42,6 +42,8 @@ export class Place extends EventTarget {
   #repository = textInput("cwd", { placeholder: "/path/to/repository", list: "repositories" });
   #driver = h("select", { name: "driver" });
   #branch = textInput("branch");
+  #persist = checkbox("persist", "Keep the files over a restart");
+  #isPersistChosen = false;
   #particular = h("div.stack");
   #defaults = h("div.stack");
   #repositoryField = field(
@@ -71,15 +73,19 @@ export class Place extends EventTarget {
       this.#isChosen = true;
       this.#reload();
     };
+    this.#persist.onchange = () => (this.#isPersistChosen = true);
     const json = textInput("options", { placeholder: '{"image": "my-image"}' });
     this.element = h(
       "fieldset.stack",
       fieldRow(this.#repositoryField, field("Driver", this.#driver)),
       h("datalist", { id: "repositories" }, options(paths.map((path) => [path, ""]))),
       this.#defaults,
+      field("Branch", this.#branch, how.branchHint),
+      this.#persist,
       this.#particular,
       moreFields("Driver options", field("Options, as JSON", json)),
     );
+    this.#showFields(false, false);
     this.#loading = how.info.then(({ drivers }) => this.#offer(drivers));
     this.#loading.catch((error) => fill(this.#particular, problem(error.message)));
   }
@@ -163,18 +169,23 @@ export class Place extends EventTarget {
     return [withheld.length > 0 ? untrusted : missing, this.#goWithout()];
   }
 
+  /** They are never drawn anew, as the reader may be using them when the project's defaults arrive. */
+  #showFields(hasBranch, hasPersist) {
+    this.#branch.disabled = this.#branch.closest(".field").hidden = !hasBranch;
+    this.#persist.firstChild.disabled = this.#persist.hidden = !hasPersist;
+  }
+
   #describe() {
     const [driver, { source, branchHint }, defaults] = [this.#chosen, this.#how, this.project.sandbox];
     this.#repositoryField.hidden =
       !this.#app.caller.granted("repositories") || (Boolean(source) && !this.hasBranch);
     this.#branch.placeholder = defaults.branch ?? "Generated";
+    if (!this.#isPersistChosen) this.#persist.firstChild.checked = Boolean(defaults.options?.persist);
+    this.#showFields(this.hasBranch && branchHint, driver.name === "sqldb");
     if (!driver.available) return fill(this.#particular, warning(driver.reason));
     const stray = !this.hasBranch && !source && this.#repository.value.trim();
     fill(
       this.#particular,
-      this.hasBranch && branchHint && field("Branch", this.#branch, branchHint),
-      driver.name === "sqldb" &&
-        checkbox("persist", "Keep the files over a restart", defaults.options?.persist),
       whereWorkGoes(driver),
       stray && warning(`A ${driver.name} sandbox starts empty, without the repository's files.`),
     );
