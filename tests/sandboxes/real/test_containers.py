@@ -167,7 +167,7 @@ async def test_build(daemon, setup, repository, client, tmp_path):
     assert built.stdout == "codework:my-r-po\n" and "COPY" in built.stderr, built
     choice = DriverChoice(setup.driver, {"network": "none"})
     async with await client.create_sandbox(sandbox=choice, branch="b", cwd=repository) as sandbox:
-        said = await output(sandbox, "ls /context/.env* /context/*.md; id -u agent; grep -o @.* /installed")
+        said = await output(sandbox, "ls /context/.env* /context/p*.md; id -u agent; grep -o @.* /installed")
         assert said.split() == ["/context/.env.example", "/context/prompt.md", "0", "@openai/codex"]
     dockerfile.write_text(f"FROM {setup.engine.image()}\nCOPY absent /\n")
     failed = daemon.cli("image", "build", "--driver", setup.driver, cwd=repository)

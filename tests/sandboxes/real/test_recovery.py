@@ -20,7 +20,7 @@ from codework_server.sandboxes.drivers.jail import JailDriver
 from codework_server.sandboxes.drivers.local import LocalDriver
 from codework_server.sandboxes.drivers.podman import PodmanDriver
 from codework_server.sandboxes.interface import ExecRequest, Exit
-from codework_server.sandboxes.real import driver as real_driver
+from codework_server.sandboxes.real.undoing import Undoing
 from tests.rigs.repositories import git
 
 from .choices import both_kinds, containers, on, one_container
@@ -140,10 +140,10 @@ async def test_a_process_is_lost_with_its_container(home, setup):
 @on("local", "jail", "docker")
 @pytest.mark.parametrize("saves", [1, 2])
 async def test_a_create_that_was_cut_short_is_undone(home, monkeypatch, saves):
-    async def only_let_go(sandbox):
+    async def only_let_go(_, sandbox):
         await sandbox.release()
 
-    monkeypatch.setattr(real_driver, "_undo", only_let_go)
+    monkeypatch.setattr(Undoing, "undo", only_let_go)
     home.saves_left = saves
     with pytest.raises(Crash):
         await home.driver().create(home.spec)

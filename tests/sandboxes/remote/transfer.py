@@ -49,7 +49,7 @@ class TransferContract:
         sandbox = await create()
         assert sandbox.worktree_path is None
         refs = await output(sandbox, "git status --short; git for-each-ref --format='%(refname:short)'")
-        assert refs.split() == ["agent/work", "main", "v1"]
+        assert refs.split() == ["agent/work", "main", "unrelated", "v1"]
         for name in "ab":
             tip = (await output(sandbox, adding(name))).strip()
             assert git(repository, "log", "-1", "--format=%H %an", "agent/work") == f"{tip} Host User"
