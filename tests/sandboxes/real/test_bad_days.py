@@ -52,7 +52,7 @@ async def test_a_close_needs_no_help_from_the_container(create, setup, daemon, r
 @containers
 async def test_a_container_without_tmp(create):
     sandbox = await create()
-    await output(sandbox, "rm -rf /tmp; [ ! -e /tmp ]")
+    await output(sandbox, "chmod u+w /; rm -rf /tmp; [ ! -e /tmp ]")
     session = await sandbox.session()
     await output(session, f"X=kept; {WORK}")
     assert (
