@@ -67,6 +67,15 @@ async def test_no_output_strays_into_another_command(run):
         assert await run(f"echo {number}; echo e >&2") == (0, f"{number}\n", "e\n")
 
 
+async def test_a_command_returns_when_all_programs_are_ended(run, tmp_path):
+    running = asyncio.create_task(run("trap '' TERM; touch began; sleep 100"))
+    while not (tmp_path / "began").exists():
+        await asyncio.sleep(0.01)
+    await run.shells.kill_all()
+    assert (await running)[0] == 137
+    assert await run("echo on") == (0, "on\n", "")
+
+
 async def test_a_background_child_can_go_on_writing(run):
     await run("{ until [ -e go ]; do sleep .02; done; seq 100000 && touch done; } &")
     assert await run("touch go; until [ -e done ]; do sleep .02; done") == (0, "", "")

@@ -167,6 +167,10 @@ class Shell:
         stopped, self._stopped, self._idle_since = self._stopped, None, time.monotonic()
         return Ending(int(code) if code.isdecimal() else 255, stopped, report, note)
 
+    def end_job(self) -> None:
+        """Makes `finish` return, also if the processes that would report the job's end have been killed."""
+        self._send("cw_stop")
+
     async def close(self, seconds: float = GRACE_SECONDS) -> None:
         """At the end of its input the shell kills its job and leaves. That is awaited for `seconds`."""
         self._channel.end_input()

@@ -55,6 +55,7 @@ class Shells:
         """Bash that each new shell runs first."""
         self._family = tag_digits(key)
         self._idle: list[Shell] = []
+        self._busy: set[Shell] = set()
         self._opening = asyncio.Semaphore(2)
         self._closed = False
 
@@ -67,7 +68,7 @@ class Shells:
         while True:
             shell, is_new, mark = await self._start(job)
             try:
-                ending = await shell.finish(job, mark)
+                ending = await self._finish(shell, job, mark)
             except ShellLost as lost:
                 await shell.close(PING_SECONDS)
                 if lost.silent:
@@ -133,6 +134,8 @@ class Shells:
     async def kill_all(self) -> None:
         """Kills whatever any job of this sandbox started, under this daemon or an earlier one."""
         await self.call(f"cw_kill '{self._family}?????????'", timeout=KILL_SECONDS)
+        for shell in self._busy:
+            shell.end_job()
 
     async def drop_idle(self, seconds: float = PING_SECONDS) -> None:
         idle, self._idle = self._idle, []
@@ -163,6 +166,13 @@ class Shells:
         finally:
             if job.cancel is not None:
                 job.cancel.remove_done_callback(on_cancel)
+
+    async def _finish(self, shell: Shell, job: Job, mark: str) -> Ending:
+        self._busy.add(shell)
+        try:
+            return await shell.finish(job, mark)
+        finally:
+            self._busy.remove(shell)
 
     async def _borrow(self) -> tuple[Shell, bool]:
         while True:
