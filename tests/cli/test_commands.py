@@ -198,4 +198,4 @@ def test_help_describes_every_option_in_plain_words(name):
     for subcommand in re.findall(r"^  (\w+) ", helps[0].output.partition("Commands:")[2], re.MULTILINE):
         helps.append(CliRunner().invoke(app, [name, subcommand, "--help"]))
     for shown in helps:
-        assert shown.exit_code == 0 and not re.search(r"None|<str>|\[\[", shown.output), shown.output
+        assert shown.exit_code == 0 and not re.search(r"None|<str>|\[\[|\.{4}", shown.output), shown.output

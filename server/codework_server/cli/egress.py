@@ -46,7 +46,7 @@ async def show(client: Client, sandbox_id: SandboxArgument, as_json: JsonOption 
 async def allow(
     client: Client,
     sandbox_id: SandboxArgument,
-    words: Annotated[list[str] | None, typer.Argument(metavar="HOST...", help=_HOSTS)] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="HOST", help=_HOSTS)] = None,
     refused: Annotated[
         bool, flag("--refused", "Also each name that was refused for not being listed. No address.")
     ] = False,
@@ -72,7 +72,7 @@ async def allow(
 async def remove(
     client: Client,
     sandbox_id: SandboxArgument,
-    words: Annotated[list[str], typer.Argument(metavar="HOST...", help=_HOSTS)],
+    words: Annotated[list[str], typer.Argument(metavar="HOST", help=_HOSTS)],
 ) -> None:
     """Take entries off the list, which cuts their open connections."""
     hosts, presets = hosts_and_presets(words)

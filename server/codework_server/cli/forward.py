@@ -24,7 +24,7 @@ async def forward(
     client: Client,
     sandbox_id: SandboxArgument,
     ports: Annotated[
-        list[str], typer.Argument(metavar="[LOCAL:]PORT...", help="By default the same here; 0 is any.")
+        list[str], typer.Argument(metavar="[LOCAL:]PORT", help="By default the same here; 0 is any.")
     ],
     address: Annotated[str, option("ADDRESS", "Where to listen on this machine.")] = "127.0.0.1",
 ) -> None:

@@ -22,14 +22,17 @@ def _write_sections(formatter: Any, rows: Iterable[tuple[str, str, str]]) -> Non
             formatter.write_dl(entries)
 
 
+def _name(argument: Any) -> str:
+    return f"{argument.metavar or argument.name.upper()}{'...' * (argument.nargs == -1)}"
+
+
 def _usage(argument: Any) -> str:
-    name = (argument.metavar or argument.name.upper()) + "..." * (argument.nargs == -1)
-    return name if argument.required else f"[{name}]"
+    return _name(argument) if argument.required else f"[{_name(argument)}]"
 
 
 def _row(param: Any) -> tuple[str, str, str]:
     if param.param_type_name == "argument":
-        return "Arguments", _usage(param).strip("[]"), param.help or ""
+        return "Arguments", _name(param), param.help or ""
     names = " / ".join(
         ", ".join(sorted(each, key=len)) for each in (param.opts, param.secondary_opts) if each
     )

@@ -55,7 +55,7 @@ def login(
 
 
 def logout(
-    url: Annotated[str | None, typer.Argument(metavar="[URL]", help="Default: the last login.")] = None,
+    url: Annotated[str | None, typer.Argument(metavar="URL", help="Default: the last login.")] = None,
     home: HomeOption = None,
 ) -> None:
     """Forget a daemon and its token. To end the token itself, use `codework token revoke`."""

@@ -37,9 +37,7 @@ async def runs(
     client: Client,
     words: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[WORD]...", help="Only those with all of these in the prompt, name or labels."
-        ),
+        typer.Argument(metavar="WORD", help="Only those with all of these in the prompt, name or labels."),
     ] = None,
     sandbox_id: Annotated[
         str | None,

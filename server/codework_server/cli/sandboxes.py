@@ -118,7 +118,7 @@ async def info(client: Client, sandbox_id: SandboxArgument, as_json: JsonOption 
 async def close(
     client: Client,
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[SANDBOX_ID]...", autocompletion=sandbox_ids)
+        list[str] | None, typer.Argument(metavar="SANDBOX_ID", autocompletion=sandbox_ids)
     ] = None,
     every: Annotated[bool, flag("--all", "Every live sandbox.")] = False,
     label: Annotated[list[str] | None, option("KEY=VALUE", "Those with this label.", "--label", "-l")] = None,

@@ -24,7 +24,7 @@ app = App("Make, list and revoke tokens.")
 @calls_daemon
 async def create(
     client: Client,
-    name: Annotated[str | None, typer.Argument(metavar="[USER]", help="Made if new. Default: you.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="USER", help="Made if new. Default: you.")] = None,
     user: Annotated[str | None, option("USER", "The same as the argument.")] = None,
     sandbox: Annotated[str | None, option("ID", "Hold it to this sandbox.")] = None,
     read_only: Annotated[bool, flag("--read-only", "It can change nothing.")] = False,

@@ -5,8 +5,6 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Annotated, Literal
 
-import typer
-
 from codework_client import Client
 from codework_protocol.events import Usage
 
@@ -23,7 +21,8 @@ _DAY = ["%Y-%m-%d"]
 async def usage(
     client: Client,
     by: Annotated[
-        Literal["day", "model", "repository", "label", "user"], typer.Option(help="What each line totals.")
+        Literal["day", "model", "repository", "label", "user"],
+        option("WHAT", "A line for each day, model, repository, label or user."),
     ] = "day",
     since: Annotated[datetime | None, option("YYYY-MM-DD", "The first day, in UTC.", formats=_DAY)] = None,
     until: Annotated[datetime | None, option("YYYY-MM-DD", "The last day.", formats=_DAY)] = None,

@@ -62,7 +62,7 @@ def _changed_lists(info: UserInfo, grant: list[str], withdraw: list[str]) -> dic
 @calls_daemon
 async def show(
     client: Client,
-    user: Annotated[str | None, typer.Argument(metavar="[USER]", help="Default: you.")] = None,
+    user: Annotated[str | None, typer.Argument(metavar="USER", help="Default: you.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show a user's grants, quotas and usage, also by sandbox."""
