@@ -21,7 +21,7 @@ from .context import ToolContext
 Ignored = Annotated[bool, "Also look in .git, and in what .gitignore names."]
 Limit = Annotated[int, Meta(ge=1, le=10_000), "The most results to show."]
 
-_BINARY_PATCH = re.compile(r"\nGIT binary patch\n(?:(?!diff --git ).*\n)*+")
+_BINARY_PATCH = re.compile(r"\nGIT binary patch\n(?>(?!diff --git ).*\n)*+")
 
 
 async def grep(
