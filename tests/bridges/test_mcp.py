@@ -115,6 +115,8 @@ async def test_no_argument_widens_the_choice(host, daemon, client, tmp_path):
             "read": {"path": "a"},
             "write": {"path": "a", "content": ""},
             "edit": {"path": "a", "old_text": "theirs", "new_text": ""},
+            "grep": {"pattern": "theirs"},
+            "glob": {"pattern": "*"},
             "diff": {},
             "snapshot": {},
             "restore": {"snapshot_id": theirs},

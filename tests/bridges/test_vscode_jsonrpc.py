@@ -11,6 +11,8 @@ from codework_protocol.errors import SandboxNotFound
 from tests.daemons import CODEWORK
 from tests.rigs import node
 
+pytestmark = pytest.mark.toolchain
+
 EXPECTED = {
     "files": "é 漢 🙂",
     "output": "begun\n",
@@ -36,7 +38,6 @@ def test_with_an_embedded_daemon(new_daemon, version):
     assert seen == {**EXPECTED, "embedded": True, "made": seen["made"]}
 
 
-@pytest.mark.toolchain
 async def test_sandboxes_are_shared_with_http_clients(daemon):
     async with daemon.connect("http") as client, await client.create_sandbox() as sandbox:
         await sandbox.write("from-http", " and more")

@@ -21,8 +21,8 @@ async def get_data(_):
 if __name__ == "__main__":
     initialise = Dispatcher.__init__
 
-    def initialise_with_examples(self, limits):
-        initialise(self, limits)
+    def initialise_with_examples(self, *arguments):
+        initialise(self, *arguments)
         self.methods.update(subtract=subtract, get_data=get_data)
         self.methods.update(dict.fromkeys(("sum", "update", "notify_hello", "notify_sum"), total))
 

@@ -8,6 +8,7 @@ import importlib
 import json
 import os
 import pkgutil
+import re
 import sys
 
 import tzdata
@@ -67,6 +68,11 @@ def _is_zone(event, arguments):
     )
 
 
+def _is_own_thread(event, arguments):
+    """A query's memory is counted from its thread's page faults."""
+    return event == "open" and re.fullmatch(r"/proc/self/task/\d+/stat", str(arguments[0]))
+
+
 async def main(pattern):
     for module in pkgutil.walk_packages(codework_shell.__path__, "codework_shell."):
         importlib.import_module(module.name)
@@ -78,7 +84,9 @@ async def main(pattern):
     canary, escapes, script = os.environ["CANARY"].encode(), [], None
 
     def hook(event, arguments):
-        if script and event.startswith(WATCHED) and not _is_import() and not _is_zone(event, arguments):
+        if not (script and event.startswith(WATCHED)):
+            return
+        if not (_is_import() or _is_zone(event, arguments) or _is_own_thread(event, arguments)):
             escapes.append(f"{event} {arguments!r:.200}: {script}")
 
     sys.addaudithook(hook)
