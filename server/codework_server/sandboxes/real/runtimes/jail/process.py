@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import fcntl
 import os
-import select
 import shutil
 import signal
 import socket
 import subprocess
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -90,7 +90,7 @@ class JailProcess:
         try:
             pid = msgspec.json.decode(self._info.read_bytes(), type=BubblewrapInfo).child_pid
             # The number may be another's by now. The parent is bubblewrap, whose name no jail can change.
-            if pid > 1 and (self._is_named(pid) or self._is_named(_parent(pid))):
+            if pid > 1 and (self._is_named(pid) or self._is_named(int(_status(pid)[1]))):
                 return pid
         except (OSError, msgspec.DecodeError):
             pass
@@ -130,13 +130,12 @@ class JailProcess:
         """The kernel ends all others with the first process, and only then that one."""
         if (pid := self.first_pid()) is None:
             return
-        with suppress(ProcessLookupError), open(os.pidfd_open(pid), "rb", buffering=0) as process:
-            # Unlike the number, the descriptor cannot come to mean another process after this check.
-            if self.first_pid() == pid:
-                signal.pidfd_send_signal(process.fileno(), signal.SIGKILL)
-                ended = select.poll()
-                ended.register(process, select.POLLIN)
-                ended.poll(END_SECONDS * 1000)
+        # No pidfd, which conda's Python lacks. Pids are given out in turn, so none is reused this soon.
+        deadline = time.monotonic() + END_SECONDS
+        with suppress(ProcessLookupError, FileNotFoundError):
+            os.kill(pid, signal.SIGKILL)
+            while _status(pid)[0] != b"Z" and time.monotonic() < deadline:
+                time.sleep(0.002)
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -148,5 +147,6 @@ class JailProcess:
             yield
 
 
-def _parent(pid: int) -> int:
-    return int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].split()[1])
+def _status(pid: int) -> list[bytes]:
+    """The process's state and its parent."""
+    return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].split()[:2]

@@ -60,12 +60,6 @@ def find_bubblewrap() -> list[str]:
         raise DriverUnavailable("Install bubblewrap, as with `sudo apt install bubblewrap` or dnf or pacman.")
     if shutil.which("setsid") is None:
         raise DriverUnavailable("Install util-linux, for its setsid.")
-    try:
-        os.close(os.pidfd_open(os.getpid()))
-    except (AttributeError, OSError):
-        raise DriverUnavailable(
-            "The jail driver needs pidfd_open: Linux 5.3 or later, and a Python that was built for it."
-        ) from None
     if reason := what_the_host_lacks():
         raise DriverUnavailable(reason)
     command = [*(() if os.geteuid() else AS_ROOT), os.path.abspath(program), *ISOLATION]
