@@ -79,6 +79,8 @@ class Database:
             await run(f"PRAGMA user_version = {len(migrations)}")
             await run("COMMIT")
         await run(f"PRAGMA synchronous = {'FULL' if fsync else 'NORMAL'}")
+        # What is deleted, such as a user's prompts, must leave the file. Builds differ in their default.
+        await run("PRAGMA secure_delete = ON")
 
     async def _use_wal(self) -> None:
         # This change does not wait for a lock as other statements do.

@@ -72,7 +72,7 @@ class TreeFile:
     async def open(cls, path: Path | None) -> TreeFile:
         """With no path it is in memory."""
         database = await Database.open(path, MIGRATIONS, fsync=True, shrinkable=path is not None)
-        # Some builds would write zeros over all that is deleted, which takes as much room again.
+        # Zeros over every deleted file would take as much room again.
         await database.execute("PRAGMA secure_delete = FAST")
         return cls(database, path)
 
