@@ -30,6 +30,7 @@ for package in (codework_client, codework_protocol):
     for module in pkgutil.iter_modules(package.__path__, package.__name__ + "."):
         if module.name != "codework_client.terminal":
             importlib.import_module(module.name)
+asyncio.new_event_loop().close()  # This picks the kind of loop, once.
 sys.platform = "win32"
 """
 

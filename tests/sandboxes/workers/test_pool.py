@@ -103,10 +103,13 @@ async def test_a_plugin_driver_runs_in_a_worker_unless_it_declines(daemon, clien
             )
 
 
-async def test_a_stuck_command_times_out_and_its_neighbour_is_answered(client, box):
+async def test_a_stuck_command_times_out_and_its_neighbour_is_answered(client, box, plugins):
+    sign = Path(plugins["PYTHONPATH"], "stuck")
+    sign.unlink(missing_ok=True)
     await box.write("kept", "before")
     async with await box.fork() as neighbour:
         stuck = await started(box, "echo lost > unanswered; echo; stick")
+        await until(lambda: asyncio.to_thread(sign.exists))
         assert (await client.server_info(drivers=False)).pid
         assert await output(neighbour, "echo new >> kept; cat kept") == "beforenew\n"
         result = await stuck

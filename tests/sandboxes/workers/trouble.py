@@ -14,6 +14,7 @@ from codework_shell.commands.declare import command
 
 @command("stick", "Stay in one native call.")
 def stick(context, arguments):
+    open(os.path.dirname(__file__) + "/stuck", "w").close()
     re.match("(a+)+$", "a" * 60 + "b")
 
 @command("crash", "End the process.")
