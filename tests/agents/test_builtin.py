@@ -120,6 +120,7 @@ async def test_long_output_is_saved_whole_and_is_not_in_the_patch(model, memory)
     assert ([file.path for file in diff.files], diff.patch.count("diff --git")) == (["work"], 1)
 
 
+@pytest.mark.slow
 async def test_errors_and_broken_streams_are_retried(model, memory, agent):
     model.script(
         Reply("Hal", breaks=True),
@@ -146,6 +147,7 @@ async def test_a_budget_that_the_last_reply_passes_draws_a_notice(model, memory)
     assert result.status == "succeeded" and "`maxTokens` is 500" in result.notices[0]
 
 
+@pytest.mark.slow
 async def test_a_rate_limit_is_waited_out_in_the_same_conversation(model, memory):
     model.script(Reply(calls=[bash("echo first")]), Failure(429, retry_after=0.01, times=9), Reply("Done."))
     assert (await memory.run("Go", rate_limit_wait_seconds=30)).status == "succeeded"
@@ -157,6 +159,7 @@ async def test_a_long_rate_limit_fails_at_once(model, memory, agent):
     assert (await memory.run("Go", agent=agent, rate_limit_wait_seconds=60)).error.kind == "rate_limit"
 
 
+@pytest.mark.slow
 async def test_limits_on_turns_tokens_and_silence(model, memory):
     model.script(*[Reply(calls=[bash(":")])] * 5, Reply("Hm", hangs=True))
     assert (await memory.run("Go", agent=builtin(max_turns=2))).error.kind == "turn_limit"
@@ -184,6 +187,7 @@ async def test_a_full_context_is_summed_up(model, memory, agent, refused):
     assert "A summary." in last and "The task" in last and "early-42" not in last
 
 
+@pytest.mark.slow
 async def test_a_megabyte_prompt(model, memory, agent):
     prompt = "word " * 220_000
     model.script(Reply("Read."), Failure(400, "This model's maximum context length is 8192 tokens"))

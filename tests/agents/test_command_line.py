@@ -43,6 +43,7 @@ def test_a_run_in_memory_leaves_a_patch_and_a_session(alone, model, repository):
     assert "+goodbye" in alone.cli("logs", run_id(done.stdout)).stdout
 
 
+@pytest.mark.slow
 def test_json_and_copying_out(daemon, model, tmp_path):
     model.script(Reply(calls=[bash("mkdir /out; echo made >/out/file")]), Reply("Done."))
     before = daemon.cli("sandbox", "ls", "--json").stdout
@@ -69,6 +70,7 @@ def test_with_no_key_it_names_the_variable(new_daemon):
     assert done.returncode == 1 and "ANTHROPIC_API_KEY" in done.stderr
 
 
+@pytest.mark.slow
 async def test_sessions_share_a_sandbox_and_a_run_can_be_undone(daemon, model, memory):
     model.script(
         Reply(calls=[bash("echo one >/shared")]),
@@ -127,6 +129,7 @@ def test_a_one_shot_is_furnished_and_advice_names_flags(daemon, repository):
     assert done.stderr.startswith("set up\n")
 
 
+@pytest.mark.slow
 async def test_a_run_goes_on_when_its_terminal_hangs_up(daemon, model, memory):
     model.script(Reply(calls=[bash("until [ -e /go ]; do sleep 0.05; done")]), Reply("Done."))
     with start(daemon, "run", "Go", "-s", memory.id, "--json") as process:

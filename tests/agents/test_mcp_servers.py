@@ -78,6 +78,7 @@ def daemon(model_server, tmp_path_factory):
                 far.kill()
 
 
+@pytest.mark.slow
 async def test_a_server_that_hangs_or_crashes_costs_one_call(client, model, memory):
     def calls(request):
         draw = next(name for name in request.tools if name.startswith("near__draw_dot_"))

@@ -31,6 +31,7 @@ def calling(arguments, call_id="call_0"):
         (Raw([{**chunk("stop"), "usage": {"completion_tokens": [1]}}]), "Again."),
     ],
 )
+@pytest.mark.slow
 async def test_odd_text(model, memory, answer, said):
     model.script(answer, Reply("Again."))
     assert (await memory.run("Go", agent=OPENAI, check=True)).stdout == said
@@ -178,6 +179,7 @@ async def test_ids_that_only_their_own_server_takes_are_renamed(model, memory):
         await memory.run("Go", agent=agent, session_id=memory.id, check=True)
 
 
+@pytest.mark.slow
 async def test_a_signal_in_a_reply_that_broke_off_does_not_count(model, memory):
     model.script(Reply(f"{DONE} is what I will say when", breaks=True), Reply("Not yet."))
     assert (await memory.run("Go", check=True)).completion_signal is None

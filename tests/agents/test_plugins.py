@@ -67,6 +67,7 @@ async def test_an_agent_in_the_daemon_works_in_a_virtual_sandbox(memory):
         await memory.run("Go.", agent={"kind": "scribe", "model": "any"})
 
 
+@pytest.mark.slow
 async def test_a_hook_can_take_the_place_of_a_tool(memory, model):
     calls = [Call("write", {"path": path, "content": "x"}) for path in ("LICENSE", "other")]
     model.script(Reply(calls=calls), Reply("Done."))

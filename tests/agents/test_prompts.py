@@ -28,6 +28,7 @@ def render(model, tmp_path):
     return render
 
 
+@pytest.mark.slow
 async def test_an_argument_stays_text_inside_any_quoting(render, sandbox):
     forms = {
         "{{V}}": HOSTILE,
@@ -91,6 +92,7 @@ async def test_a_command_that_would_execute_an_argument_is_refused(render, memor
         "printf %s {{V}} | sed -n p | awk '{ print }'",
     ],
 )
+@pytest.mark.slow
 async def test_an_argument_can_be_data_for_a_program_that_runs_code(render, sandbox, command):
     assert await render(sandbox, f"!`{command}`", V=HOSTILE) == HOSTILE
 

@@ -107,6 +107,7 @@ async def test_a_command_gets_a_message_with_its_next_prompt(memory, iterations,
     assert (statuses(result), result.stdout.count("a-note")) == ([status], iterations - 1)
 
 
+@pytest.mark.slow
 async def test_a_run_that_waits_is_not_idle_and_goes_on_when_nobody_answers(memory, model):
     model.script(ASK, Reply(calls=[bash("touch /made")]), Reply("Done."))
     options = {"ask": True, "require_approval": {"tools": ["BASH"]}}

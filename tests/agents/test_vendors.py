@@ -51,6 +51,7 @@ def test_the_default_model_and_its_api(monkeypatch, options, models, api, name):
 
 
 @THINKERS
+@pytest.mark.slow
 async def test_a_reply_goes_back_as_it_came(client, model, memory, agent):
     model.script(thinking("echo a", "echo b"), thinking("echo c"), Reply("Done."))
     result = await memory.run("Go", agent=agent, check=True)
@@ -123,12 +124,14 @@ async def test_a_model_that_is_gone_is_told_with_those_on_offer(model, memory):
 
 
 @pytest.mark.parametrize("agent", [CLAUDE, builtin("openai/scripted")], ids=["anthropic", "chat"])
+@pytest.mark.slow
 async def test_pings_count_as_life(model, memory, agent):
     model.script(Reply("Warm."), Reply("Done.", pings=3))
     await memory.run("Go", agent=agent, check=True)
     assert (await memory.run("Go", agent=agent, idle_timeout_seconds=2)).stdout == "Done."
 
 
+@pytest.mark.slow
 async def test_an_overload_is_told_in_events(client, model, memory):
     failed = Raw([{"type": "response.failed", "response": {"error": {"message": "Overloaded"}}}])
     model.script(failed, Failure(529, "Overloaded", retry_after=0, times=6), Reply("Done."))

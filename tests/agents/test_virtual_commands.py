@@ -29,6 +29,7 @@ async def test_a_failure_and_a_missing_program_are_told(sandbox):
         await sandbox.run("go", agent=claude_code())
 
 
+@pytest.mark.slow
 async def test_a_silent_command_is_stopped(sandbox):
     agent = command("while :; do echo >> beats; sleep 0.01; done")
     result = await sandbox.run("go", agent=agent, idle_timeout_seconds=0.3)

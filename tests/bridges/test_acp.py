@@ -321,6 +321,7 @@ async def test_failures_are_explained(editor, daemon, model, project):
 
 
 @pytest.mark.parametrize("name", ["mcp", "acp"])
+@pytest.mark.slow
 def test_an_editor_that_says_nothing(daemon, name):
     done = daemon.cli(name)
     assert (done.returncode, done.stdout) == (0, "") and "Traceback" not in done.stderr

@@ -249,6 +249,7 @@ async def test_changes_that_cannot_be_saved_stay_in_a_sandbox(host, new_daemon, 
         (["--copy-in", "absent"], "does not exist"),
     ],
 )
+@pytest.mark.slow
 def test_bad_flags(daemon, flags, message):
     done = daemon.cli("mcp", *flags)
     assert done.returncode and not done.stdout and message in done.stderr and "Traceback" not in done.stderr

@@ -183,6 +183,7 @@ def test_doctor(new_daemon):
     assert broken.returncode == 1 and "config.toml" in broken.stdout
 
 
+@pytest.mark.slow
 def test_completion(daemon, box):
     def offered(line):
         env = {"_CODEWORK_COMPLETE": "complete_bash", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}

@@ -27,6 +27,7 @@ def test_it_announces_itself_and_logs_json(daemon):
     assert any(daemon.url in json.loads(line)["message"] for line in daemon.log().splitlines())
 
 
+@pytest.mark.slow
 def test_a_second_daemon_on_a_home_is_refused_and_harms_nothing(daemon):
     assert f"pid {daemon.process.pid}" in refusal(daemon, "--port", "0")
     assert running_daemon(daemon.home).pid == daemon.process.pid

@@ -20,6 +20,7 @@ until (: </dev/tcp/127.0.0.1/3000) 2>/dev/null; do sleep 0.05; done; head -c 500
 
 
 @pytest.mark.parametrize("transport", ["http", "websocket"])
+@pytest.mark.slow
 async def test_requests_and_websockets(daemon, plain, transport, tmp_path):
     large, errors = os.urandom(3 << 20), []
     async with (

@@ -61,6 +61,7 @@ def strict_daemon():
 
 
 @pytest.mark.parametrize("kind", wires.ALL)
+@pytest.mark.slow
 async def test_each_gets_a_clear_error_and_the_connection_carries_on(strict_daemon, kind):
     async with wires.open_wire(kind, strict_daemon) as wire:
         for data, error_kind, named in CASES:
@@ -114,6 +115,7 @@ def test_stdin_may_be_a_file_or_nothing(new_daemon, tmp_path):
     st.booleans(),
     st.integers(1, 90),
 )
+@pytest.mark.slow
 def test_framing_does_not_depend_on_how_the_bytes_arrive(messages, headers, step):
     framing = Framing(ServerLimits(request_bytes=100))
     stream = b"".join(

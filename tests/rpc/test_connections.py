@@ -13,6 +13,7 @@ duplex = pytest.mark.parametrize("kind", wires.DUPLEX)
 
 
 @duplex
+@pytest.mark.slow
 async def test_calls_run_concurrently_and_can_be_cancelled(daemon, kind):
     async with wires.open_wire(kind, daemon) as wire:
         box = {"sandboxId": (await wire.call("sandbox.create"))["sandboxId"]}
@@ -25,6 +26,7 @@ async def test_calls_run_concurrently_and_can_be_cancelled(daemon, kind):
 
 
 @duplex
+@pytest.mark.slow
 async def test_a_subscriber_gets_each_event_in_order_until_the_end(daemon, kind):
     async with wires.open_wire(kind, daemon) as wire:
         box = {"sandboxId": (await wire.call("sandbox.create"))["sandboxId"]}

@@ -44,6 +44,7 @@ async def test_a_long_answer_is_written_while_the_loop_turns(notice, shown):
 
 
 @pytest.mark.parametrize("kind", wires.ALL)
+@pytest.mark.slow
 async def test_a_long_answer_arrives_whole(daemon, kind):
     async with wires.open_wire(kind, daemon) as wire:
         box = (await wire.call("sandbox.create"))["sandboxId"]

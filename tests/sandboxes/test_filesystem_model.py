@@ -8,6 +8,7 @@ import stat
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
@@ -198,5 +199,5 @@ class Filesystems(RuleBasedStateMachine):
             assert (sandbox.tree.used_bytes(), sandbox.tree.table.entries) == (sum(sizes), len(expected))
 
 
-TestFilesystems = Filesystems.TestCase
+TestFilesystems = pytest.mark.slow(Filesystems.TestCase)
 TestFilesystems.settings = settings(max_examples=80, stateful_step_count=50)

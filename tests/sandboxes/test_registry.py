@@ -29,6 +29,7 @@ async def test_list_by_label_in_pages(client):
     await asyncio.gather(*(each.close() for each in made))
 
 
+@pytest.mark.slow
 async def test_an_idle_sandbox_expires_and_a_busy_one_does_not(client):
     busy = await client.create_sandbox(idle_timeout_seconds=1)
     running = await started(busy, "echo up; sleep 100", exec_id="e")

@@ -67,6 +67,7 @@ async def test_snapshots_share_content_and_garbage_goes(new_daemon):
         assert query(daemon, "PRAGMA user_version") == 1
 
 
+@pytest.mark.slow
 async def test_a_file_larger_than_the_cache_reads_back_even_once_deleted(client):
     async with await client.create_sandbox(sandbox="sqldb") as sandbox:
         written = await output(sandbox, "head -c 80000000 /dev/urandom | tee f | md5sum")

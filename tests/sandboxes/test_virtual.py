@@ -10,13 +10,13 @@ from tests.daemons import serving
 from .contract import archive, output
 
 
-@pytest.fixture(scope="module", params=[2, 0], ids=["workers", "alone"])
+@pytest.fixture(scope="module", params=[2, pytest.param(0, marks=pytest.mark.slow)], ids=["workers", "alone"])
 def daemon(request):
     with serving(config=f"[server]\nworkers = {request.param}\n") as running:
         yield running
 
 
-@pytest.fixture(params=["memory", "sqldb"])
+@pytest.fixture(params=["memory", pytest.param("sqldb", marks=pytest.mark.slow)])
 def driver(request):
     return request.param
 

@@ -64,6 +64,7 @@ async def compare_with_real(commands, setup):
     assert [command for command, one, other in zip(commands, wanted, got, strict=True) if one != other] == []
 
 
+@pytest.mark.slow
 async def test_random_sed_scripts_agree_with_gnu_sed():
     rng = random.Random(1)
     setup = random_file(rng, "small", 12, "abc ") + random_file(rng, "large", 800, "abc ")
@@ -74,6 +75,7 @@ async def test_random_sed_scripts_agree_with_gnu_sed():
     await compare_with_real([f"sed {shlex.quote(s)} {rng.choice(inputs)}" for s in scripts], setup)
 
 
+@pytest.mark.slow
 async def test_random_patterns_agree_with_gnu_grep():
     rng = random.Random(2)
     setup = random_file(rng, "plain", 60, "aabc ") + random_file(rng, "accented", 60, "abé ")

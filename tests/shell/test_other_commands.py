@@ -95,6 +95,7 @@ def mutated(texts, chance):
         ('env -S "true $X"', "environment", r"-S '(.+)'"),
     ],
 )
+@pytest.mark.slow
 async def test_noise_breaks_no_parser(script, name, pattern, caplog):
     texts, chance, shell = samples(name, pattern), random.Random(1), new_shell()
     for _ in range(300):

@@ -166,6 +166,7 @@ async def stopped(shell, script, timeout):
 
 
 @pytest.mark.parametrize(("script", "limit"), BOUNDED)
+@pytest.mark.slow
 async def test_a_limit_is_named(shell, script, limit):
     notices = await stopped(shell, script, 60)
     assert limit in notices

@@ -127,6 +127,7 @@ async def test_stuck_native_calls_leave_threads_for_other_sandboxes():
         await asyncio.gather(*calls)
 
 
+@pytest.mark.slow
 async def test_a_query_that_cannot_be_interrupted_does_not_delay_the_exit():
     costly = "length(lower(upper(hex(zeroblob(9000000 + random() % 2)))))"
     script = f'sqlite3 :memory: "select 1"; timeout 1 sqlite3 :memory: "select {",".join([costly] * 1900)}"'

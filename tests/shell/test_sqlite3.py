@@ -38,6 +38,7 @@ asyncio.run(main())
 """
 
 
+@pytest.mark.slow
 def test_nothing_reaches_the_host(tmp_path):
     if not shutil.which("strace"):
         pytest.skip("strace is not installed")
@@ -112,6 +113,7 @@ async def test_a_stopped_write_leaves_the_database_whole_and_unlocked():
     assert (await shell.run(after, timeout=20)).stdout == b"1,2,3\nok\n"
 
 
+@pytest.mark.slow
 async def test_an_endless_query_times_out():
     result = await virtual.outcome(
         f"sqlite3 :memory: 'select 1' '{COUNTER} select count(*) from c'", timeout=1

@@ -79,6 +79,7 @@ async def test_a_run_takes_nothing_of_the_host(people, model):
     assert model.requests == []
 
 
+@pytest.mark.slow
 async def test_keys_and_plugin_tools_by_grant(people, model):
     alice = await people("alice", policy={"modelKeys": ["ANTHROPIC_*"]})
     box = await alice.create_sandbox()

@@ -83,6 +83,7 @@ async def test_the_files_of_a_real_sandbox_count(people):
     assert await refusal(alice.run_start(sandbox_id=box, prompt="x", agent=command("true"))) == "diskBytes"
 
 
+@pytest.mark.slow
 async def test_cost_stops_a_run_and_refuses_the_next(people, model):
     alice = await people("alice", quota={"costUsdPerDay": 0.25}, policy={"modelKeys": ["*"]})
     start = {"sandbox": {}, "prompt": "x", "agent": {"model": "anthropic/scripted"}}

@@ -84,6 +84,7 @@ async def test_revoking_cuts_off_what_is_under_way(people, duplex):
         await running
 
 
+@pytest.mark.slow
 async def test_a_browsers_websocket_signs_in_with_a_token_and_closes_when_that_expires(people):
     alice = await people("alice")
     async with aiohttp.ClientSession(people.daemon.url) as http:

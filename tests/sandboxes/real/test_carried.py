@@ -161,6 +161,7 @@ async def test_a_copy_without_its_worktrees_has_its_branches_free(create, reposi
 
 
 @host_side
+@pytest.mark.slow
 async def test_a_branch_named_codework_is_not_in_the_way(client, tmp_path):
     repository = make_repository(tmp_path / "repository")
     git(repository, "branch", "codework")

@@ -1,7 +1,9 @@
+import pytest
+
 from .choices import on
 from .contract import InNewSandboxes, InOneSandbox
 
-pytestmark = on("local", "jail", "docker", "podman")
+pytestmark = [on("local", "jail", "docker", "podman"), pytest.mark.slow]
 
 
 class TestUse(InOneSandbox):

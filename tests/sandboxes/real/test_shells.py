@@ -23,6 +23,8 @@ from codework_server.sandboxes.real.shell.held import Frame
 from codework_server.sandboxes.real.shell.host import HostTransport
 from codework_server.sandboxes.real.shell.shells import Shells
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def temporary(tmp_path_factory):
@@ -201,7 +203,6 @@ async def test_a_stopped_shell_is_replaced_or_given_up(run, monkeypatch):
     assert ((await run("true", timeout=0.1))[0], run.notices) == (124, [NO_ANSWER])
 
 
-@pytest.mark.slow
 async def test_a_script_may_be_silent_while_it_works_but_not_stuck(run, monkeypatch, tmp_path):
     monkeypatch.setattr(deadlines, "PROBE_SECONDS", 0.1)
     monkeypatch.setattr(pool, "STALL_SECONDS", 2)

@@ -101,6 +101,7 @@ FIND_WORDS = "-name -regex -type -size -perm -mtime -newermt -printf -exec -o -m
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.slow
 async def test_nonsense_on_the_command_line_fails_cleanly(name):
     shell, chance, table = (
         virtual.new_shell(tree_bytes=1 << 20),

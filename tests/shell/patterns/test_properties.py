@@ -52,6 +52,7 @@ def test_the_standard_engine_agrees_with_re2_wherever_it_is_chosen(dialect):
 
 
 @in_task
+@pytest.mark.slow
 def test_a_block_is_matched_as_its_lines_are():
     rng = random.Random(2)
     for _ in range(400):
@@ -76,6 +77,7 @@ def bracketed(pattern, line, every):
 
 @pytest.mark.parametrize("dialect", Dialect)
 @in_task
+@pytest.mark.slow
 def test_any_source_compiles_or_is_refused(dialect):
     rng, compiled = random.Random(dialect.name), 0
     for _ in range(400):

@@ -62,6 +62,7 @@ async def test_expressions(dice):
     await check([f"xan map -- {soup(dice, TOKENS, 7)} p.csv" for _ in range(600)])
 
 
+@pytest.mark.slow
 async def test_functions(dice):
     names = [name for name in FUNCTIONS if name[0].isalpha() and name not in ("move", "copy", "write")]
     await check([f"xan map {call} p.csv" for call in calls(dice, names, 10)])
@@ -82,6 +83,7 @@ async def test_imported_formats(dice):
     await check([f"printf %s {soup(dice, tokens, 9)} > f; xan from -f {name} f" for name in formats * 50])
 
 
+@pytest.mark.slow
 async def test_flags(dice):
     words = ["0", "1", "!", "", "k", "x:y", "sum(x)", "rows", "md", "json", "-1", "|"]
     commands = []

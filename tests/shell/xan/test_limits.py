@@ -57,6 +57,7 @@ async def test_ends_at_a_limit(script, limit):
     ],
     ids=lambda text: text[:50],
 )
+@pytest.mark.slow
 async def test_ends_at_the_timeout(script):
     assert (await run(script, timeout=0.3)).timed_out
 
