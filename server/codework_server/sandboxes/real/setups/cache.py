@@ -103,6 +103,7 @@ class CachedSetup:
     async def _pack_system(self, sink: IO[bytes]) -> None:
         """What `Layers.save` will keep, to be searched."""
         sandbox, flags = self._sandbox, "--no-recursion"
+        await sandbox.context.shells.drop_idle()  # A shell deletes its last job's input in its own time.
         paths = [path.lstrip("/") for path in await self._layers.changed_paths()]
         if any(hook.sudo for hook in self._hooks):
             async with sandbox.runtime.as_root(sandbox.context.shells) as root:
