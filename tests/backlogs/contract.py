@@ -4,9 +4,20 @@ from codework_client import command
 from tests.agents.steps import committing
 from tests.rigs.repositories import git
 
-from .tasks import branches, files_on, on_feedback, outcomes, start_backlog, task, writing
+from .tasks import (
+    branches,
+    files_on,
+    on_feedback,
+    outcomes,
+    start_backlog,
+    task,
+    until_exists,
+    until_task,
+    writing,
+)
 
 SET_UP = "mkdir -p node_modules; cat /proc/sys/kernel/random/uuid >node_modules/stamp"
+GO = "node_modules/go"
 
 
 class BacklogContract:
@@ -14,7 +25,7 @@ class BacklogContract:
         def adding(name):
             resolve = "printf 'a\\nb\\n' >both; git commit -qam resolved"
             first = f"cp node_modules/stamp {name}; git add {name}; {writing('both', name)}"
-            return on_feedback("conflicts with main", resolve, first)
+            return on_feedback("conflicts with main", resolve, f"{until_exists(GO)}; {first}")
 
         hooks = {"sandbox": {"onSandboxReady": [{"command": SET_UP}]}}
         egress = {"allow": []} if setup.driver == "jail" else None  # The other images lack a forwarder.
@@ -27,6 +38,11 @@ class BacklogContract:
             parallel=2,
             max_fixes=0,
         )
+        # They conflict only if both begin before either is merged.
+        for name in "ab":
+            await until_task(backlog, name, lambda each: each.run_ids)
+        for each in (await backlog.refresh()).tasks[:2]:
+            await client.sandbox_exec(sandbox_id=each.sandbox_id, command=f"touch {GO}")
         ended = await backlog.wait()
         assert list(outcomes(ended).values()) == ["merged", "merged", ("failed", "check_failed")], ended
         assert (repository / "a").read_text() == (repository / "b").read_text()

@@ -107,9 +107,10 @@ async def test_lfs_content_follows_the_hosts_commits_in_and_a_merge_out(create, 
 async def test_lfs_content_is_downloaded_from_the_users_server_alone(create, repository):
     origin = make_repository(repository.with_name("origin"))
     track_with_lfs(origin, {"lost.dat": "lost\n"})
-    shutil.rmtree(origin / ".git/lfs/objects")
+    [lost] = (origin / ".git/lfs/objects").glob("*/*/*")
     elsewhere = "[lfs]\nurl = file:///nowhere\n"
     commit(origin, {"far.dat": "far\n", ".lfsconfig": elsewhere})
+    lost.unlink()  # Only now, since a commit may store a recent file again.
     git(repository, "lfs", "install", "--local")
     git(repository, "remote", "add", "origin", origin.as_uri())
     git(repository, "fetch", "-q", "origin", "main:agent/work")
