@@ -60,9 +60,9 @@ class Inbox:
 
     async def close_unless_new(self) -> bool:
         """False if a message has come since the last fetch. It is then fetched."""
-        if await self._table.close(self._info.run_id, len(self.rows)):
+        known = len(self.rows)  # Before the wait, during which another task may fetch.
+        if await self._table.close(self._info.run_id, known):
             return True
-        known = len(self.rows)
         await self.fetch()
         return len(self.rows) == known
 
