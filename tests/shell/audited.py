@@ -34,6 +34,8 @@ WATCHED = (
     "mmap.",
 )
 ZONES = os.path.dirname(tzdata.__file__)
+OWN_THREAD = r"/proc/self/task/\d+/stat"
+"""Read when queries run at once: each one's memory is counted from its thread's page faults."""
 
 # Ordinary ways in which a script asks for its surroundings. Each must see only the sandbox.
 PROBES = [
@@ -69,8 +71,7 @@ def _is_zone(event, arguments):
 
 
 def _is_own_thread(event, arguments):
-    """A query's memory is counted from its thread's page faults."""
-    return event == "open" and re.fullmatch(r"/proc/self/task/\d+/stat", str(arguments[0]))
+    return event == "open" and re.fullmatch(OWN_THREAD, str(arguments[0]))
 
 
 async def main(pattern):

@@ -16,7 +16,7 @@ CANARY = "canary-5f1c9e"
 
 # What the interpreter and the C library themselves do: load code, read time zones, size the heap.
 HARMLESS_PATH = re.compile(
-    r'"(?:[^"]*(?:\.pyc?|\.so[.0-9]*)|/etc/localtime|/dev/urandom|/(?:proc/)?sys/[^"]*|)"'
+    rf'"(?:[^"]*(?:\.pyc?|\.so[.0-9]*)|/etc/localtime|/dev/urandom|/(?:proc/)?sys/[^"]*|{audited.OWN_THREAD}|)"'
 )
 
 
