@@ -14,6 +14,11 @@ TERM_SECONDS = 2
 """Between SIGTERM and SIGKILL, for a program such as git to remove its lock files."""
 
 
+def stat_fields(pid: int) -> list[bytes]:
+    """The fields of a process's `stat` after its name: the state, the parent, the group and so on."""
+    return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].split()
+
+
 def work_done(group: int) -> tuple[int, int] | None:
     """The CPU time of a process group, in ticks, and the bytes that it has read and written. This blocks."""
     ticks = moved = 0
@@ -64,8 +69,8 @@ def _has_tag(folder: Path, tag: str) -> bool:
 
 
 def _processes() -> Iterator[tuple[Path, list[bytes]]]:
-    """The folder of each, and the fields of its `stat` from the state on."""
+    """The folder of each, and its `stat_fields`."""
     for folder in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            if fields := (folder / "stat").read_bytes().rpartition(b") ")[2].split():
+            if fields := stat_fields(int(folder.name)):
                 yield folder, fields

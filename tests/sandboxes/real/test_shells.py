@@ -22,6 +22,7 @@ from codework_server.sandboxes.real.shell.commands import (
 from codework_server.sandboxes.real.shell.held import Frame
 from codework_server.sandboxes.real.shell.host import HostTransport
 from codework_server.sandboxes.real.shell.shells import Shells
+from tests.agents.steps import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -71,8 +72,7 @@ async def test_no_output_strays_into_another_command(run):
 
 async def test_a_command_returns_when_all_programs_are_ended(run, tmp_path):
     running = asyncio.create_task(run("trap '' TERM; touch began; sleep 100"))
-    while not (tmp_path / "began").exists():
-        await asyncio.sleep(0.01)
+    await eventually(lambda: asyncio.to_thread((tmp_path / "began").exists))
     await run.shells.kill_all()
     assert (await running)[0] == 137
     assert await run("echo on") == (0, "on\n", "")

@@ -17,6 +17,7 @@ import msgspec
 
 from codework_protocol.errors import SandboxFailed
 
+from .....host_processes import stat_fields
 from ...layout import OWN
 from ...shell.scripts import bash_source
 from ...shell.transport import SandboxGone
@@ -90,7 +91,7 @@ class JailProcess:
         try:
             pid = msgspec.json.decode(self._info.read_bytes(), type=BubblewrapInfo).child_pid
             # The number may be another's by now. The parent is bubblewrap, whose name no jail can change.
-            if pid > 1 and (self._is_named(pid) or self._is_named(int(_status(pid)[1]))):
+            if pid > 1 and (self._is_named(pid) or self._is_named(int(stat_fields(pid)[1]))):
                 return pid
         except (OSError, msgspec.DecodeError):
             pass
@@ -134,7 +135,7 @@ class JailProcess:
         deadline = time.monotonic() + END_SECONDS
         with suppress(ProcessLookupError, FileNotFoundError):
             os.kill(pid, signal.SIGKILL)
-            while _status(pid)[0] != b"Z" and time.monotonic() < deadline:
+            while stat_fields(pid)[0] != b"Z" and time.monotonic() < deadline:
                 time.sleep(0.002)
 
     @contextmanager
@@ -145,8 +146,3 @@ class JailProcess:
                 stack.callback(os.close, descriptor)
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield
-
-
-def _status(pid: int) -> list[bytes]:
-    """The process's state and its parent."""
-    return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].split()[:2]
